@@ -1,0 +1,139 @@
+// Our kinds as the engine uses them: checked, parsed and ready to apply.
+import type { Pattern } from '../values/pattern.ts'
+import type { Leaf, Path } from '../values/tree.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+
+export type Action = 'Deny' | 'Warn' | 'Audit'
+
+export type ChannelName =
+  'postRenderers' | 'valueFiles' | 'preserveValues' | 'jobImage' | 'unmanaged' | 'unreadableSources' | 'manifests'
+
+/** What selectors see of a release. */
+export interface Identity {
+  kind: string
+  /** The object's name, and the Helm release's where that differs. `match` takes any; `exclude` only the first. */
+  names: readonly string[]
+  namespace: string
+  targetNamespace: string
+  /** The chart's name or, while that is unknown, the names that stand in for it. */
+  charts: readonly string[]
+  /** A version or a range. Absent when unknown. */
+  chartVersion?: string
+  project?: string
+  /** An Argo CD destination's name and server. */
+  clusters?: readonly string[]
+}
+
+export type Labels = Readonly<Record<string, string>>
+/** Called only when a selector or variable needs it. A namespace that does not exist has no labels. */
+export type LabelsOf = (namespace: string) => Labels
+
+export interface EachRule {
+  path: Pattern
+  defaults: readonly Leaf[]
+  enforce: readonly Leaf[]
+}
+
+export interface EnsureRule {
+  /** Wildcards may stand before the last key: the list is then ensured in every map that they match. */
+  path: Pattern
+  key?: string
+  items: readonly Value[]
+}
+
+export interface SchemaViolation {
+  /** Below the checked value. For a missing or surplus property, that property. */
+  path: Path
+  /** Such as "must be <= 3". Quotes the schema, never the value. */
+  reason: string
+}
+
+export interface SchemaRule {
+  path: Pattern
+  message?: string
+  check(value: Value): SchemaViolation[]
+}
+
+export interface ChartChoice {
+  name?: string
+  repository?: string
+  version?: string
+}
+
+export interface ChartRule extends ChartChoice {
+  /** Whatever the rule names must be known and fit; a range must lie inside the rule's. */
+  allows(chart: ChartChoice): boolean
+}
+
+/** The verbs over one tree: a release's values, or its object's `spec`. */
+export interface RuleSet {
+  defaults: readonly Leaf[]
+  enforce: readonly Leaf[]
+  lock: readonly Pattern[]
+  ensure: readonly EnsureRule[]
+  each: readonly EachRule[]
+  atomic: readonly Pattern[]
+  allowOnly?: readonly Pattern[]
+  validate: readonly SchemaRule[]
+}
+
+export interface Rules {
+  values: RuleSet
+  object?: RuleSet
+  allowCharts?: readonly ChartRule[]
+  message?: string
+}
+
+export type Variable =
+  | { name: string; namespaceLabel: string }
+  | { name: string; configMap: { namespace: string; name: string; key: string } }
+
+export interface Policy {
+  name: string
+  priority: number
+  action: Action
+  onConflict: 'Reject' | 'Override'
+  allowChannels: ReadonlySet<ChannelName>
+  variables: readonly Variable[]
+  /**
+   * The rules with variables expanded; the same object for the same values. A write that needs a variable with no
+   * value is left out, and an enforced one becomes a lock. In a check, such a variable equals nothing.
+   */
+  rules(variables: ReadonlyMap<string, string>): Rules
+}
+
+export interface Mirror {
+  name: string
+  priority: number
+  action: Action
+  mirrors: readonly { from: string; to: string }[]
+  keep: readonly string[]
+  imagePullSecrets: readonly string[]
+  jobImage?: string
+  charts: boolean
+  whenUnreadable: 'Wait' | 'Write'
+  /** Absent when Pods are not rewritten. */
+  coversPodsIn?: (namespaceLabels: Labels) => boolean
+}
+
+export interface Overlay {
+  name: string
+  namespace: string
+  release: { kind: string; name: string; chart?: string }
+  order: number
+  values: ValueMap
+}
+
+export interface AppliedPolicy {
+  policy: Policy
+  /** Paths that exceptions take out of the policy: neither judged nor written. */
+  excepted: readonly Pattern[]
+}
+
+/** What applies to one release. Policies and mirrors come strongest first: by priority, then by name. */
+export interface Selection {
+  policies: readonly AppliedPolicy[]
+  mirrors: readonly Mirror[]
+  /** Names of the unexpired exceptions that cover the release. */
+  exceptions: readonly string[]
+}

@@ -1,0 +1,128 @@
+// The controller-neutral picture of a release that adapters give the engine.
+import type { ChannelName, ChartChoice, Identity } from '../policy/model.ts'
+import type { SetMode } from '../values/set.ts'
+import type { Path } from '../values/tree.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+import type { KubeObject, ObjectRef, ObjectView } from './object.ts'
+
+/** A field of an object, from the object's root. */
+export interface Place {
+  object: ObjectRef
+  field: Path
+}
+
+/** Why a layer's values are not known. */
+export interface Unread {
+  /** `absent`: it may still arrive. `opaque`: we cannot see it. `invalid`: we cannot read it as the controller would. */
+  state: 'absent' | 'opaque' | 'invalid'
+  reason: string
+  line?: number
+  /** What it holds or refers to, so that the ratchet notices a change. Never shown. */
+  content?: Value
+  /** For an opaque layer; `unreadableSources` unless given. */
+  channel?: ChannelName
+}
+
+/** One input of Helm's values. */
+export interface Layer {
+  /** For people: `ConfigMap/web-values`, `HelmChart/web spec.set`. */
+  source: string
+  place: Place
+  /** The release object that holds the layer or refers to it. */
+  owner: ObjectRef
+  /** What the layer sets by itself. Empty while unread. */
+  values: ValueMap
+  unread?: Unread
+  /** Present when the layer is a `--set` argument, which edits the values below it. */
+  assignment?: { expression: string; mode: SetMode }
+  /** A path that the layer is declared to set, even while its content is unknown. */
+  target?: Path
+  secret?: boolean
+  /** True for a layer that can beat the slot although it is listed below it. */
+  mayOutrank?: boolean
+  /** How we can change the layer, if it sits in its owner: as a tree at `place`, or as one encoded scalar there. */
+  edit?: 'tree' | { encode(value: Value): Value | undefined; entry: Path }
+  /** Tells the values that a distribution or an operator put there, which are not the team's. */
+  isVendors?: (path: Path) => boolean
+}
+
+/** A way to change what is installed that does not go through values. */
+export interface Channel {
+  name: ChannelName
+  place: Place
+  content: Value
+  /** Completes "… which": what the channel can do. */
+  effect: string
+}
+
+/** A likely mistake that only the adapter can see. */
+export interface Advice {
+  rule: 'failurePolicy' | 'orphan'
+  place: Place
+  message: string
+}
+
+export interface Release {
+  identity: Identity
+  /** The release that this one is generated from. Its policies apply here too. */
+  parent?: Identity
+  /** Helm's name for the release. */
+  releaseName: string
+  /** Tells apart the releases of one object, such as `spec.sources[1]`. */
+  part?: string
+  chart: ChartChoice & { place: Place; /** The source that would name it is not there yet. */ pending?: boolean }
+  /** The objects that exist, the one that takes defaults first. */
+  members: readonly KubeObject[]
+  /** Lowest first. */
+  layers: readonly Layer[]
+  /** The layer that we write in each member, at most one each. It may not be in the object yet. */
+  slots: readonly Layer[]
+  /** The object that takes what ranks below the team. Without it, Helm does not run. */
+  base: ObjectRef
+  /** Merges layers as the controller does. Throws a ValuesError where it would fail. */
+  compose(layers: readonly Layer[]): ValueMap
+  channels: readonly Channel[]
+  advice: readonly Advice[]
+  /** The distribution's or an operator's: its chart and its own fields are not a team's choice. */
+  vendored?: boolean
+  suspended?: boolean
+}
+
+export interface Resource {
+  group: string
+  /** Every version that we read, newest first. */
+  versions: readonly string[]
+  kind: string
+  plural: string
+}
+
+/** A kind whose objects make up releases. */
+export interface ReleaseResource extends Resource {
+  /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
+  specFields: readonly string[]
+  /** Top-level fields besides `spec` that the adapter reads. */
+  otherFields?: readonly string[]
+  /** Annotations and labels that the adapter reads. */
+  annotations?: readonly string[]
+  labels?: readonly string[]
+}
+
+/** A field outside the values that names something to pull. */
+export interface Pull {
+  /** `ociChart` has no scheme; `chart` is a URL. */
+  kind: 'jobImage' | 'chart' | 'ociChart'
+  field: Path
+}
+
+export interface Adapter {
+  resources: readonly ReleaseResource[]
+  /** The other kinds that its releases refer to. */
+  sources: readonly Resource[]
+  /** The releases that an object of `resources` belongs to. */
+  releases(object: KubeObject, view: ObjectView): Release[]
+  /** What an object of `resources` or `sources` refers to directly. */
+  references(object: KubeObject): ObjectRef[]
+  /** The fields of an object that hold values as YAML text, set or not. */
+  textFields?(object: KubeObject): Path[]
+  pulls?(object: KubeObject): Pull[]
+}

@@ -1,0 +1,60 @@
+export type Scalar = null | boolean | number | string
+export type Value = Scalar | Value[] | ValueMap
+
+/**
+ * Values are shared between reviews and caches, so they are never changed in place. Their keys are users' text:
+ * go through `getKey` and `setKey`, to which `__proto__` and `constructor` are plain data, as they are to Helm.
+ */
+export interface ValueMap {
+  [key: string]: Value
+}
+
+/** Input that Helm would refuse, or that is past a limit. The message never quotes the input: it may be a Secret. */
+export class ValuesError extends Error {
+  readonly line: number | undefined
+
+  constructor(message: string, line?: number) {
+    super(message)
+    this.line = line
+  }
+}
+
+export function isMap(value: unknown): value is ValueMap {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+export function getKey(map: ValueMap, key: string): Value | undefined {
+  return Object.hasOwn(map, key) ? map[key] : undefined
+}
+
+/** For a map that is still being built. */
+export function setKey(map: ValueMap, key: string, value: Value): void {
+  if (key !== '__proto__') map[key] = value
+  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true })
+}
+
+export function isEqual(a: Value | undefined, b: Value | undefined): boolean {
+  if (a === b) return true
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => isEqual(item, b[i]))
+  if (!isMap(a) || !isMap(b)) return false
+  const keys = Object.keys(a)
+  return keys.length === Object.keys(b).length && keys.every((key) => isEqual(a[key], getKey(b, key)))
+}
+
+/** JSON with sorted keys: equal values give equal text. */
+export function canonicalJson(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`
+  if (!isMap(value)) return JSON.stringify(value)
+  const entries = Object.keys(value)
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key] ?? null)}`)
+  return `{${entries.join(',')}}`
+}
+
+/** A copy with every string changed, map keys aside. */
+export function mapStrings(value: Value, change: (text: string) => string): Value {
+  if (typeof value === 'string') return change(value)
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change))
+  if (!isMap(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]))
+}
