@@ -1,0 +1,70 @@
+// Our kinds. Their types, their checks, the CRDs and the schemas for editors all come from these schemas.
+import type { FromSchema } from 'json-schema-to-ts'
+import { CHART_PROFILE } from './schema/chart-profile.ts'
+import type { LABEL_SELECTOR, Schema, SELECTOR } from './schema/common.ts'
+import { REGISTRY_MIRROR } from './schema/registry-mirror.ts'
+import { OVERLAY_STATUS, STATUS, type CONDITION } from './schema/status.ts'
+import { VALUES_EXCEPTION } from './schema/values-exception.ts'
+import { VALUES_OVERLAY } from './schema/values-overlay.ts'
+import { VALUES_POLICY } from './schema/values-policy.ts'
+
+export const GROUP = 'valuesguard.dev'
+export const VERSION = 'v1alpha1'
+export const API_VERSION = `${GROUP}/${VERSION}`
+
+export type ValuesPolicySpec = FromSchema<typeof VALUES_POLICY>
+export type ValuesOverlaySpec = FromSchema<typeof VALUES_OVERLAY>
+export type ValuesExceptionSpec = FromSchema<typeof VALUES_EXCEPTION>
+export type RegistryMirrorSpec = FromSchema<typeof REGISTRY_MIRROR>
+export type ChartProfileSpec = FromSchema<typeof CHART_PROFILE>
+export type SelectorSpec = FromSchema<typeof SELECTOR>
+export type LabelSelectorSpec = FromSchema<typeof LABEL_SELECTOR>
+export type Condition = FromSchema<typeof CONDITION>
+export type Status = FromSchema<typeof STATUS>
+export type OverlayStatus = FromSchema<typeof OVERLAY_STATUS>
+
+export type Profile = ChartProfileSpec & { name: string }
+
+export type KindName = 'ValuesPolicy' | 'ValuesOverlay' | 'ValuesException' | 'RegistryMirror' | 'ChartProfile'
+
+export interface Kind {
+  kind: KindName
+  plural: string
+  namespaced: boolean
+  /** Of the whole object. */
+  schema: Schema
+}
+
+function objectSchema(kind: KindName, spec: Schema, status: Schema): Schema {
+  return {
+    type: 'object',
+    description: spec.description,
+    additionalProperties: false,
+    required: ['apiVersion', 'kind', 'metadata', ...(spec.required ? ['spec'] : [])],
+    properties: {
+      apiVersion: { type: 'string', description: 'The group and version of the API.', enum: [API_VERSION] },
+      kind: { type: 'string', description: 'The kind of object.', enum: [kind] },
+      metadata: {
+        type: 'object',
+        description: 'Standard Kubernetes metadata.',
+        required: ['name'],
+        properties: { name: { type: 'string', description: "The object's name.", minLength: 1, maxLength: 253 } },
+      },
+      spec,
+      status,
+    },
+  }
+}
+
+function define(kind: KindName, plural: string, spec: Schema): Kind {
+  const namespaced = kind === 'ValuesOverlay'
+  return { kind, plural, namespaced, schema: objectSchema(kind, spec, namespaced ? OVERLAY_STATUS : STATUS) }
+}
+
+export const KINDS: readonly Kind[] = [
+  define('ValuesPolicy', 'valuespolicies', VALUES_POLICY),
+  define('ValuesOverlay', 'valuesoverlays', VALUES_OVERLAY),
+  define('ValuesException', 'valuesexceptions', VALUES_EXCEPTION),
+  define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR),
+  define('ChartProfile', 'chartprofiles', CHART_PROFILE),
+]

@@ -1,0 +1,126 @@
+// Pieces that several kinds' schemas share.
+
+/** The part of JSON Schema that our kinds are written in. All of it has a counterpart in a CRD. */
+export interface Schema {
+  type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean'
+  description?: string
+  properties?: Readonly<Record<string, Schema>>
+  additionalProperties?: boolean | Schema
+  required?: readonly string[]
+  items?: Schema
+  enum?: readonly string[]
+  pattern?: string
+  minimum?: number
+  maximum?: number
+  minLength?: number
+  maxLength?: number
+  minItems?: number
+  maxItems?: number
+  maxProperties?: number
+}
+
+export const MAX_ENTRIES = 1000
+
+export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
+export const TEXTS = { type: 'array', maxItems: MAX_ENTRIES, items: TEXT } as const
+export const RANK = { type: 'integer', minimum: -2147483648, maximum: 2147483647 } as const
+export const ACTION = { type: 'string', enum: ['Deny', 'Warn', 'Audit'] } as const
+export const RELEASE_KIND = {
+  type: 'string',
+  enum: ['HelmRelease', 'HelmChart', 'Application', 'ProjectHelmChart'],
+} as const
+
+const GLOBS = { ...TEXTS, minItems: 1 } as const
+
+export const LABEL_SELECTOR = {
+  type: 'object',
+  additionalProperties: false,
+  properties: {
+    matchLabels: {
+      type: 'object',
+      description: 'Labels that must all be present, with these values.',
+      maxProperties: MAX_ENTRIES,
+      additionalProperties: { type: 'string' },
+    },
+    matchExpressions: {
+      type: 'array',
+      description: 'Requirements that must all hold.',
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'object',
+        additionalProperties: false,
+        required: ['key', 'operator'],
+        properties: {
+          key: { ...TEXT, description: "The label's name." },
+          operator: {
+            type: 'string',
+            description: 'How the label relates to `values`.',
+            enum: ['In', 'NotIn', 'Exists', 'DoesNotExist'],
+          },
+          values: {
+            type: 'array',
+            description: 'At least one for In and NotIn; none for Exists and DoesNotExist.',
+            maxItems: MAX_ENTRIES,
+            items: { type: 'string' },
+          },
+        },
+      },
+    },
+  },
+} as const
+
+export const SELECTOR = {
+  type: 'object',
+  description: 'Every given field must hold; any entry of a list may. Names are globs, with * and ?.',
+  additionalProperties: false,
+  properties: {
+    kinds: {
+      ...GLOBS,
+      description: 'Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.',
+      items: RELEASE_KIND,
+    },
+    names: { ...GLOBS, description: "The object's name. A policy's or mirror's `match` also tries the Helm release's." },
+    charts: {
+      ...GLOBS,
+      description: "The chart's name. While that is unknown, its source's name and the object's name stand in.",
+    },
+    chartVersion: {
+      ...TEXT,
+      description:
+        'A Helm version range. To be matched, a release may have any version that could be in it; to be excluded or excepted, it must be known to lie inside.',
+    },
+    namespaces: {
+      ...GLOBS,
+      description:
+        "To be matched, either the object's namespace or the target namespace must fit; to be excluded or excepted, both.",
+    },
+    namespaceSelector: { ...LABEL_SELECTOR, description: 'Like `namespaces`, by their labels.' },
+    targetNamespaces: { ...GLOBS, description: 'The namespace that the chart is installed into.' },
+    projects: { ...GLOBS, description: "An Argo CD Application's project. Never holds for other kinds." },
+    clusters: {
+      ...GLOBS,
+      description: "An Argo CD Application's destination, by name or server. Never holds for other kinds.",
+    },
+  },
+} as const
+
+export const MATCH = {
+  type: 'array',
+  description: 'The releases that this applies to: any one selector may hold. Absent means every release.',
+  minItems: 1,
+  maxItems: MAX_ENTRIES,
+  items: SELECTOR,
+} as const
+
+export const EXCLUDE = {
+  type: 'array',
+  description: 'Releases to leave out although they match: any one selector may hold.',
+  maxItems: MAX_ENTRIES,
+  items: SELECTOR,
+} as const
+
+export const PROTECT = {
+  type: 'boolean',
+  description:
+    'While true, this object cannot be deleted or set to Audit, since either takes its values out of every release.',
+} as const

@@ -1,0 +1,56 @@
+import { ACTION, EXCLUDE, LABEL_SELECTOR, MATCH, MAX_ENTRIES, PROTECT, RANK, TEXT, TEXTS } from './common.ts'
+
+export const REGISTRY_MIRROR = {
+  type: 'object',
+  description: 'Moves the images of Helm releases to another registry.',
+  additionalProperties: false,
+  properties: {
+    match: MATCH,
+    exclude: EXCLUDE,
+    priority: {
+      ...RANK,
+      description: 'Decides between two mirrors: the higher wins, then the name that sorts first. Default 0.',
+    },
+    protect: PROTECT,
+    mirrors: {
+      type: 'array',
+      description: 'Where images go. The longest `from` wins, on whole path segments of the normalised reference.',
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'object',
+        additionalProperties: false,
+        required: ['from', 'to'],
+        properties: {
+          from: { ...TEXT, description: 'A registry, a path in one such as ghcr.io/acme, or * for all.' },
+          to: {
+            ...TEXT,
+            description:
+              'What replaces it. {registry} is the original registry; {name} keeps the last segment of the path alone.',
+          },
+        },
+      },
+    },
+    keep: { ...TEXTS, description: 'Registries, or paths in them, that are never rewritten.' },
+    action: {
+      ...ACTION,
+      description: 'For a known image that stays outside the mirror: Warn (the default) or Deny. Audit writes nothing.',
+    },
+    imagePullSecrets: { ...TEXTS, description: "Names of pull secrets to add to the team's own." },
+    jobImage: { ...TEXT, description: 'The Helm job image for k3s and RKE2 HelmCharts that set none.' },
+    charts: { type: 'boolean', description: 'When true, chart locations move too. Default false.' },
+    whenUnreadable: {
+      type: 'string',
+      description:
+        "While a layer of values cannot be read: Wait (the default) adds no image keys; Write adds a profile's images all the same.",
+      enum: ['Wait', 'Write'],
+    },
+    pods: {
+      type: 'object',
+      description: 'Also rewrite the images of Pods. Absent: Pods are left alone.',
+      additionalProperties: false,
+      properties: {
+        namespaceSelector: { ...LABEL_SELECTOR, description: 'The namespaces whose Pods are rewritten. Empty means all.' },
+      },
+    },
+  },
+} as const

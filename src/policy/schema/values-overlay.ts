@@ -1,0 +1,26 @@
+import { RANK, RELEASE_KIND, TEXT } from './common.ts'
+
+export const VALUES_OVERLAY = {
+  type: 'object',
+  description: "Values to add to one release in this namespace. They are judged like the team's own.",
+  additionalProperties: false,
+  required: ['release'],
+  properties: {
+    release: {
+      type: 'object',
+      description: "The release, in the overlay's own namespace.",
+      additionalProperties: false,
+      required: ['kind', 'name'],
+      properties: {
+        kind: { ...RELEASE_KIND, description: "The release object's kind. For a HelmChartConfig, write HelmChart." },
+        name: { ...TEXT, description: "The release object's name." },
+        chart: { ...TEXT, description: 'Picks one source of an Argo CD Application, by its chart.' },
+      },
+    },
+    order: {
+      ...RANK,
+      description: "A release's overlays apply in ascending order, then by name; the later wins. Default 0.",
+    },
+    values: { type: 'object', description: 'The Helm values to add.' },
+  },
+} as const

@@ -1,0 +1,174 @@
+import { ACTION, EXCLUDE, MATCH, MAX_ENTRIES, PROTECT, RANK, TEXT, TEXTS } from './common.ts'
+
+const MESSAGE = { type: 'string', maxLength: 2048 } as const
+
+const DEFAULTS = {
+  type: 'object',
+  description: 'Written only where the team sets neither the path nor a non-map above it.',
+} as const
+
+const ENFORCE = {
+  type: 'object',
+  description: 'Each leaf is written and locked; a list is one leaf. Teams may add keys beside it.',
+} as const
+
+const LOCK = {
+  ...TEXTS,
+  description: 'Paths that teams may not set: nor anything under them, nor a non-map above them.',
+} as const
+
+const ENSURE = {
+  type: 'array',
+  description: "Lists that must hold certain items. Missing ones are appended, and the team's stay.",
+  maxItems: MAX_ENTRIES,
+  items: {
+    type: 'object',
+    additionalProperties: false,
+    required: ['path', 'items'],
+    properties: {
+      path: { ...TEXT, description: 'The list. Wildcards may stand before the last key.' },
+      key: {
+        ...TEXT,
+        description:
+          'The field that identifies an item. One with the same key and other content is a conflict. Absent: whole items are compared.',
+      },
+      items: { type: 'array', description: 'The required items.', minItems: 1, maxItems: MAX_ENTRIES, items: {} },
+    },
+  },
+} as const
+
+const VARIABLE = {
+  type: 'object',
+  description: 'Where the value comes from. Give exactly one source.',
+  additionalProperties: false,
+  properties: {
+    namespaceLabel: {
+      ...TEXT,
+      description: "A label of the release object's namespace or, if that lacks it, of the target namespace.",
+    },
+    configMap: {
+      type: 'object',
+      description: 'A key of a ConfigMap.',
+      additionalProperties: false,
+      required: ['namespace', 'name', 'key'],
+      properties: {
+        namespace: { ...TEXT, description: "The ConfigMap's namespace." },
+        name: { ...TEXT, description: "The ConfigMap's name." },
+        key: { ...TEXT, description: 'The key under `data`.' },
+      },
+    },
+  },
+} as const
+
+export const VALUES_POLICY = {
+  type: 'object',
+  description:
+    'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
+  additionalProperties: false,
+  properties: {
+    match: MATCH,
+    exclude: EXCLUDE,
+    defaults: DEFAULTS,
+    enforce: ENFORCE,
+    lock: LOCK,
+    allowOnly: {
+      ...TEXTS,
+      description: 'Teams may set only these paths and what is under them. `lock` and `enforce` beat it.',
+    },
+    validate: {
+      type: 'array',
+      description: 'JSON Schemas that effective values must meet.',
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'object',
+        additionalProperties: false,
+        required: ['schema'],
+        properties: {
+          path: { ...TEXT, description: 'Every value at this path is checked. Absent means the whole values.' },
+          schema: { type: 'object', description: 'A JSON Schema (draft 7). Patterns are in RE2 syntax.' },
+          message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
+        },
+      },
+    },
+    allowCharts: {
+      type: 'array',
+      description: 'What a matching release may install: any one entry may fit.',
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'object',
+        additionalProperties: false,
+        properties: {
+          name: { ...TEXT, description: "The chart's name, as a glob." },
+          repository: { ...TEXT, description: "The repository's URL, as a glob." },
+          version: { ...TEXT, description: "A Helm version range that the release's version or range must lie inside." },
+        },
+      },
+    },
+    allowChannels: {
+      type: 'array',
+      description:
+        'Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that could defeat one of its rules is a finding.',
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'string',
+        enum: [
+          'postRenderers',
+          'valueFiles',
+          'preserveValues',
+          'jobImage',
+          'unmanaged',
+          'unreadableSources',
+          'manifests',
+        ],
+      },
+    },
+    action: {
+      ...ACTION,
+      description:
+        'Deny (the default) refuses. Warn admits with a warning, and still writes what does not conflict. Audit writes nothing and only reports.',
+    },
+    onConflict: {
+      type: 'string',
+      description:
+        "What happens to a team's value that differs from an enforced one. Reject (the default) makes it a finding; Override replaces it, with a warning.",
+      enum: ['Reject', 'Override'],
+    },
+    priority: {
+      ...RANK,
+      description:
+        'Decides between two policies that write one path: the higher wins, then the name that sorts first. Default 0.',
+    },
+    protect: PROTECT,
+    message: { ...MESSAGE, description: 'Added to each finding, such as whom to ask.' },
+    each: {
+      type: 'array',
+      description: "Defaults and enforced values for every map that the team's values have at a path.",
+      maxItems: MAX_ENTRIES,
+      items: {
+        type: 'object',
+        additionalProperties: false,
+        required: ['path'],
+        properties: {
+          path: { ...TEXT, description: 'Such as controllers.*.containers.*' },
+          defaults: DEFAULTS,
+          enforce: ENFORCE,
+        },
+      },
+    },
+    ensure: ENSURE,
+    atomic: { ...TEXTS, description: 'Paths whose default is skipped whole once the team sets anything under them.' },
+    vars: {
+      type: 'object',
+      description: "Variables by name. {name} expands, as text, in this policy's rules. A missing value is a finding.",
+      maxProperties: 32,
+      additionalProperties: VARIABLE,
+    },
+    object: {
+      type: 'object',
+      description:
+        "Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.",
+      additionalProperties: false,
+      properties: { defaults: DEFAULTS, enforce: ENFORCE, lock: LOCK, ensure: ENSURE },
+    },
+  },
+} as const
