@@ -1,5 +1,5 @@
 // The controller-neutral picture of a release that adapters give the engine.
-import type { ChannelName, ChartChoice, Identity } from '../policy/model.ts'
+import type { ChannelName, Identity } from '../policy/model.ts'
 import type { SetMode } from '../values/set.ts'
 import type { Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
@@ -37,7 +37,11 @@ export interface Layer {
   assignment?: { expression: string; mode: SetMode }
   /** A path that the layer is declared to set, even while its content is unknown. */
   target?: Path
+  /** True when it can set nothing but `target`. */
+  confined?: boolean
   secret?: boolean
+  /** The layer that we write in its owner. It may not be in the object yet. */
+  slot?: boolean
   /** True for a layer that can beat the slot although it is listed below it. */
   mayOutrank?: boolean
   /** How we can change the layer, if it sits in its owner: as a tree at `place`, or as one encoded scalar there. */
@@ -62,21 +66,30 @@ export interface Advice {
   message: string
 }
 
+export interface Chart {
+  name?: string
+  /** A version or a range. */
+  version?: string
+  place: Place
+  /** The spellings of where it comes from; `pending` while the object that would say is not there. */
+  repositories(): readonly string[] | 'pending'
+}
+
 export interface Release {
   identity: Identity
+  /** A second way to select it, when its objects land in two namespaces. */
+  alias?: Identity
   /** The release that this one is generated from. Its policies apply here too. */
   parent?: Identity
   /** Helm's name for the release. */
   releaseName: string
   /** Tells apart the releases of one object, such as `spec.sources[1]`. */
   part?: string
-  chart: ChartChoice & { place: Place; /** The source that would name it is not there yet. */ pending?: boolean }
+  chart: Chart
   /** The objects that exist, the one that takes defaults first. */
   members: readonly KubeObject[]
-  /** Lowest first. */
-  layers: readonly Layer[]
-  /** The layer that we write in each member, at most one each. It may not be in the object yet. */
-  slots: readonly Layer[]
+  /** Lowest first. Reads other objects, so it is not called for a release that nothing governs. */
+  layers(): readonly Layer[]
   /** The object that takes what ranks below the team. Without it, Helm does not run. */
   base: ObjectRef
   /** Merges layers as the controller does. Throws a ValuesError where it would fail. */
@@ -115,6 +128,7 @@ export interface Pull {
 }
 
 export interface Adapter {
+  /** The kinds that make up its releases. The first names the release and takes its defaults. */
   resources: readonly ReleaseResource[]
   /** The other kinds that its releases refer to. */
   sources: readonly Resource[]
@@ -122,6 +136,8 @@ export interface Adapter {
   releases(object: KubeObject, view: ObjectView): Release[]
   /** What an object of `resources` or `sources` refers to directly. */
   references(object: KubeObject): ObjectRef[]
+  /** The fields of an object that hold values in any form. `object` rules do not see them. */
+  valueFields(object: KubeObject): Path[]
   /** The fields of an object that hold values as YAML text, set or not. */
   textFields?(object: KubeObject): Path[]
   pulls?(object: KubeObject): Pull[]

@@ -41,9 +41,13 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
 }
 
+export function namespaceOf({ metadata }: KubeObject): string {
+  return typeof metadata.namespace === 'string' ? metadata.namespace : ''
+}
+
 export function refOf(object: KubeObject): ObjectRef {
-  const namespace = textAt(object, 'metadata', 'namespace') ?? ''
-  return { group: groupOf(object.apiVersion), kind: object.kind, namespace, name: object.metadata.name }
+  const { apiVersion, kind, metadata } = object
+  return { group: groupOf(apiVersion), kind, namespace: namespaceOf(object), name: metadata.name }
 }
 
 export function refKey({ group, kind, namespace, name }: ObjectRef): string {
@@ -67,4 +71,9 @@ export function textAt(root: Value | undefined, ...path: Path): string | undefin
 export function listAt(root: Value | undefined, ...path: Path): readonly Value[] {
   const value = getAt(root, path)
   return Array.isArray(value) ? value : []
+}
+
+/** False for what a Go controller cannot tell from an absent field. */
+export function isSet(value: Value | undefined): value is Value {
+  return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value)
 }

@@ -75,10 +75,13 @@ export const APPLICATION: ReleaseResource = {
   otherFields: ['operation'],
 }
 
-export function refTo({ group, kind }: Resource, namespace: string, name: string): ObjectRef {
+/** Not a cluster's kind: files in a Git repository, named by its URL as the namespace and a path or glob as the name. */
+export const VALUE_FILE = { group: 'valuesguard.dev', kind: 'ValueFile' }
+
+export function refTo({ group, kind }: Pick<Resource, 'group' | 'kind'>, namespace: string, name: string): ObjectRef {
   return { group, kind, namespace, name }
 }
 
-export function isOf(resource: Resource, ref: Pick<ObjectRef, 'group' | 'kind'>): boolean {
+export function isOf(resource: Pick<Resource, 'group' | 'kind'>, ref: Pick<ObjectRef, 'group' | 'kind'>): boolean {
   return resource.kind === ref.kind && resource.group === ref.group
 }

@@ -1,0 +1,157 @@
+import type { Identity } from '../policy/model.ts'
+import { formatPath } from '../values/pattern.ts'
+import { getAt, type Path } from '../values/tree.ts'
+import { isEqual, isMap } from '../values/value.ts'
+import { fileParameterLayers, valueFileLayers } from './argo-files.ts'
+import { parameterLayers } from './argo-parameters.ts'
+import { chartAt, chartNames } from './chart-name.ts'
+import { composeAsHelm, invalidLayer, once, problemAsFile, siteIn, textLayer, treeLayer } from './layers.ts'
+import type { Adapter, Channel, Chart, Layer, Pull, Release } from './model.ts'
+import { isSet, listAt, refOf, textAt, type KubeObject, type ObjectView } from './object.ts'
+import { APPLICATION } from './resources.ts'
+
+const SYNC = ['operation', 'sync']
+const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
+const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
+const MAX_SOURCES = 100
+
+export const argo: Adapter = {
+  resources: [APPLICATION],
+  sources: [],
+  releases: (app, view) => {
+    const sources = specSources(app)
+    const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, view))
+    return [...planned, ...operationReleases(app, sources, view)]
+  },
+  references: () => [],
+  valueFields: (app) => specSources(app).flatMap((at) => VALUE_FIELDS.map((name) => [...at, 'helm', name])),
+  textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
+  pulls: (app) => specSources(app).flatMap((at) => pullsOf(app, at)),
+}
+
+function sourcesUnder(app: KubeObject, parent: Path): Path[] {
+  const several = listAt(app, ...parent, 'sources').map((_, i) => [...parent, 'sources', i])
+  if (several.length > 0) return several
+  return isMap(getAt(app, [...parent, 'source'])) ? [[...parent, 'source']] : []
+}
+
+function specSources(app: KubeObject): Path[] {
+  const sources = sourcesUnder(app, ['spec'])
+  const dry = ['spec', 'sourceHydrator', 'drySource']
+  // The hydrator replaces `source`, but a sync still picks up `sources`.
+  return isMap(getAt(app, dry)) ? [dry, ...sources.filter((at) => at[1] === 'sources')] : sources
+}
+
+function otherTool(app: KubeObject, at: Path): string | undefined {
+  return OTHER_TOOLS.find((tool) => isMap(getAt(app, [...at, tool])))
+}
+
+/** A folder in Git with no `helm` block may or may not be a chart, and writing one would force it to be. */
+function isChart(app: KubeObject, at: Path): boolean {
+  if (textAt(app, ...at, 'chart') !== undefined) return true
+  const onlyReferenced = textAt(app, ...at, 'ref') !== undefined && textAt(app, ...at, 'path') === undefined
+  return isSet(getAt(app, [...at, 'helm'])) && !onlyReferenced && otherTool(app, at) === undefined
+}
+
+/** What a sync or rollback installs in place of the spec. It is judged and never edited, or Argo CD would sync again. */
+function operationReleases(app: KubeObject, sources: Path[], view: ObjectView): Release[] {
+  if (!isMap(getAt(app, SYNC))) return []
+  const overrides = sourcesUnder(app, SYNC)
+  return (overrides.length > 0 ? overrides : sources).flatMap((at, i) => {
+    if (!isChart(app, at)) return []
+    const revision = textAt(app, ...SYNC, 'revisions', i) ?? textAt(app, ...SYNC, 'revision')
+    const pinned = textAt(app, ...at, 'chart') === undefined ? undefined : revision
+    const sameSource = isEqual(getAt(app, at), getAt(app, sources[i] ?? []))
+    if (sameSource && (pinned === undefined || pinned === textAt(app, ...at, 'targetRevision'))) return []
+    const release = releaseOf(app, at, view, pinned)
+    const layers = once(() => release.layers().map((layer) => ({ ...layer, edit: undefined })))
+    return [{ ...release, part: formatPath(overrides.length > 0 ? at : SYNC), layers }]
+  })
+}
+
+function releaseOf(app: KubeObject, at: Path, view: ObjectView, revision?: string): Release {
+  const base = refOf(app)
+  const chart = chartOf(app, at, revision)
+  const releaseName = textAt(app, ...at, 'helm', 'releaseName') ?? base.name
+  const identity: Identity = {
+    kind: APPLICATION.kind,
+    names: [...new Set([base.name, releaseName])],
+    namespace: base.namespace,
+    targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
+    charts: chartNames(chart.name, chartAt(textAt(app, ...at, 'repoURL') ?? '').name, base.name),
+    chartVersion: chart.version,
+    project: textAt(app, 'spec', 'project'),
+    clusters: clustersOf(app),
+  }
+  const rendersInto = textAt(app, ...at, 'helm', 'namespace')
+  return {
+    identity,
+    alias: rendersInto === undefined ? undefined : { ...identity, targetNamespace: rendersInto },
+    releaseName,
+    part: at[1] === 'source' ? undefined : formatPath(at),
+    chart,
+    members: [app],
+    base,
+    layers: once(() => layersOf(app, at, view)),
+    compose: composeAsHelm,
+    channels: channelsOf(app, at),
+    advice: [],
+  }
+}
+
+function clustersOf(app: KubeObject): string[] {
+  const local = ['in-cluster', 'https://kubernetes.default.svc']
+  const given = ['name', 'server'].flatMap((key) => textAt(app, 'spec', 'destination', key) ?? [])
+  return given.some((cluster) => local.includes(cluster)) ? [...new Set([...given, ...local])] : given
+}
+
+function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart {
+  const place = { object: refOf(app), field: at }
+  const url = textAt(app, ...at, 'repoURL') ?? ''
+  const named = textAt(app, ...at, 'chart')
+  const version = revision ?? textAt(app, ...at, 'targetRevision') ?? '*'
+  const repositories = url.includes('://') ? [url] : [url, `oci://${url}`]
+  if (named !== undefined) return { name: chartAt(named).name, version, place, repositories: () => repositories }
+  const { name } = chartAt(textAt(app, ...at, 'path') ?? '')
+  if (name !== undefined || !url.startsWith('oci://')) return { name, place, repositories: () => repositories }
+  const artifact = chartAt(url)
+  return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
+}
+
+function layersOf(app: KubeObject, at: Path, view: ObjectView): Layer[] {
+  const helm = [...at, 'helm']
+  if (Number(at.at(-1)) >= MAX_SOURCES) {
+    return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at))]
+  }
+  // `valuesObject` switches `values` off, even when empty.
+  const usesText = (getAt(app, [...helm, 'valuesObject']) ?? null) === null && Boolean(getAt(app, [...helm, 'values']))
+  const inline = usesText
+    ? textLayer(app, [...helm, 'values'])
+    : treeLayer(app, [...helm, 'valuesObject'], problemAsFile)
+  const name = textAt(app, ...helm, 'releaseName') ?? ''
+  const templated = invalidLayer(siteIn(app, [...helm, 'releaseName']), 'Helm would run it as a template', name)
+  return [
+    ...(name.includes('{{') ? [templated] : []),
+    ...valueFileLayers(app, at, view),
+    { ...inline, slot: true, edit: otherTool(app, at) === undefined ? inline.edit : undefined },
+    ...parameterLayers(app, at),
+    ...fileParameterLayers(app, at, view),
+  ]
+}
+
+function channelsOf(app: KubeObject, at: Path): Channel[] {
+  const tool = otherTool(app, at)
+  const fields = [...(tool === undefined ? [] : [[...at, tool]]), [...SYNC, 'manifests']]
+  return fields.flatMap((field) => {
+    const content = getAt(app, field)
+    if (!isSet(content) && !isMap(content)) return []
+    return [{ name: 'manifests', place: { object: refOf(app), field }, content, effect: "replaces Helm's output" }]
+  })
+}
+
+function pullsOf(app: KubeObject, at: Path): Pull[] {
+  const url = textAt(app, ...at, 'repoURL') ?? ''
+  const named = textAt(app, ...at, 'chart') !== undefined
+  if (!named && !(url.startsWith('oci://') && isChart(app, at))) return []
+  return [{ kind: url.includes('://') ? 'chart' : 'ociChart', field: [...at, 'repoURL'] }]
+}

@@ -1,0 +1,26 @@
+export interface ChartLocation {
+  name?: string
+  version?: string
+  /** Everything before the last segment. */
+  parent: string
+}
+
+const MAX_SEGMENT = 512
+
+/** Reads a chart's name, and any version, from the last segment of a URL or path. */
+export function chartAt(location: string): ChartLocation {
+  const segments = (location.split(/[?#]/, 1)[0] ?? '').split('/')
+  while (segments.at(-1) === '' || segments.at(-1) === '.') segments.pop()
+  const last = segments.pop()?.slice(0, MAX_SEGMENT) ?? ''
+  const [untagged = '', tag] = (last.split('@', 1)[0] ?? '').split(':')
+  const file = untagged.replace(/\.(tgz|tar\.gz|git)$/, '')
+  const versionAt = file.search(/-v?\d+\.\d+\.\d/)
+  const name = versionAt < 0 ? file : file.slice(0, versionAt)
+  const version = tag ?? (versionAt < 0 ? undefined : file.slice(versionAt + 1))
+  return { name: name === '' || name === '..' ? undefined : name, version, parent: segments.join('/') }
+}
+
+/** The chart's name or, while that is unknown, the names that stand in for it. */
+export function chartNames(name: string | undefined, ...standIns: (string | undefined)[]): string[] {
+  return name === undefined ? [...new Set(standIns)].filter((standIn) => standIn !== undefined) : [name]
+}

@@ -1,0 +1,106 @@
+// Builds layers from what a release object holds itself.
+import { inlineProblem } from '../values/inline.ts'
+import { limitProblem } from '../values/limits.ts'
+import { formatPath } from '../values/pattern.ts'
+import { readValues } from '../values/read.ts'
+import { applySet, type SetMode } from '../values/set.ts'
+import { getAt, merge, withValue, type Path } from '../values/tree.ts'
+import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
+import type { Layer } from './model.ts'
+import { refOf, type KubeObject } from './object.ts'
+
+/** Where a layer is, before its content is read. */
+export type Site = Omit<Layer, 'values'>
+
+/** Marks a working copy of an object whose text fields hold their parsed values. */
+export const OPENED = Symbol('opened')
+
+export function siteIn(object: KubeObject, field: Path): Site {
+  const owner = refOf(object)
+  return { source: `${owner.kind}/${owner.name} ${formatPath(field)}`, place: { object: owner, field }, owner }
+}
+
+export function invalidLayer(site: Site, problem: ValuesError | string, content?: Value): Layer {
+  const { message: reason, line } = typeof problem === 'string' ? new ValuesError(problem) : problem
+  return { ...site, values: {}, edit: undefined, unread: { state: 'invalid', reason, line, content } }
+}
+
+export function parsedLayer(site: Site, text: string): Layer {
+  const { values, problem } = readValues(text, { cache: !site.secret })
+  return problem ? { ...invalidLayer(site, problem, text), values } : { ...site, values }
+}
+
+/** A field that holds values as YAML text. */
+export function textLayer(object: KubeObject, field: Path): Layer {
+  const site: Site = { ...siteIn(object, field), edit: 'tree' }
+  const content = getAt(object, field) ?? ''
+  if (typeof content === 'string') return parsedLayer(site, content)
+  if (isMap(content) && OPENED in object) return { ...site, values: content }
+  return invalidLayer(site, 'it must be text; put | after its name', content)
+}
+
+/** A field that holds values as JSON. `problemIn` knows what its controller would misread. */
+export function treeLayer(
+  object: KubeObject,
+  field: Path,
+  problemIn: (values: ValueMap) => ValuesError | undefined = () => undefined,
+): Layer {
+  const site: Site = { ...siteIn(object, field), edit: 'tree' }
+  const values = getAt(object, field) ?? {}
+  const tooBig = limitProblem(values)
+  if (tooBig) return invalidLayer(site, tooBig)
+  if (!isMap(values)) return invalidLayer(site, 'it must be a map', values)
+  const problem = problemIn(values)
+  return problem ? invalidLayer(site, problem, values) : { ...site, values }
+}
+
+/** For a controller that turns JSON values into a YAML file, where the key `<<` starts to merge. */
+export function problemAsFile(values: ValueMap): ValuesError | undefined {
+  return hasMergeKey(values) ? new ValuesError('a key named << would become a YAML merge key') : inlineProblem(values)
+}
+
+function hasMergeKey(value: Value): boolean {
+  if (Array.isArray(value)) return value.some(hasMergeKey)
+  return isMap(value) && (Object.hasOwn(value, '<<') || Object.values(value).some(hasMergeKey))
+}
+
+/** One `--set` argument. It has a `target`, and can be edited, only if it makes exactly one assignment. */
+export function assignmentLayer(site: Site, expression: string, mode: SetMode): Layer {
+  let values: ValueMap = {}
+  let paths: Path[]
+  try {
+    paths = applySet(values, expression, mode)
+  } catch (error) {
+    if (!(error instanceof ValuesError)) throw error
+    return invalidLayer(site, error, expression)
+  }
+  const [target, ...others] = paths
+  // Further keys would be pieces of the Secret's value, which findings and reports would then show.
+  if (site.secret && others.length > 0) {
+    return invalidLayer(site, 'a comma or brace in its content sets further keys; escape it with \\', expression)
+  }
+  // Alone, `a[0].b=` leaves no trace, though it does set `b` on an item that exists.
+  if (target && others.length === 0 && getAt(values, target) === undefined) values = withValue(values, target, '')
+  const layer = { ...site, values, assignment: { expression, mode } }
+  return others.length === 0 ? { ...layer, target } : { ...layer, edit: undefined }
+}
+
+/** Text as the value of a `--set-string` argument. */
+export function escapeForSet(text: string): string {
+  return text.replace(/[\\,]|^\{/g, '\\$&')
+}
+
+/** Helm's own order: files merge, then each `--set` argument edits the result. */
+export function composeAsHelm(layers: readonly Layer[]): ValueMap {
+  const files = layers.filter((layer) => !layer.assignment)
+  const merged = files.map((layer) => layer.values).reduce(merge, {})
+  if (files.length === layers.length) return merged
+  const values = structuredClone(merged)
+  for (const { assignment } of layers) if (assignment) applySet(values, assignment.expression, assignment.mode)
+  return values
+}
+
+export function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined
+  return () => (made ??= { value: make() }).value
+}

@@ -1,0 +1,80 @@
+import type { Identity } from '../policy/model.ts'
+import { getAt, startsWith, type Path } from '../values/tree.ts'
+import { isMap, type Value } from '../values/value.ts'
+import { composeAsHelm, once, treeLayer } from './layers.ts'
+import type { Adapter } from './model.ts'
+import { foundObject, namespaceOf, refOf, textAt, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
+import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE, PROJECT_HELM_CHART, refTo } from './resources.ts'
+
+const VALUES = ['spec', 'values']
+const OPERATOR_VALUES = ['global', 'cattle']
+
+export const rancher: Adapter = {
+  resources: [PROJECT_HELM_CHART],
+  sources: [],
+  releases: (object) => {
+    const base = refOf(object)
+    const place = { object: base, field: ['spec', 'helmApiVersion'] }
+    return [
+      {
+        identity: identityOf(object),
+        releaseName: textAt(object, 'status', 'releaseName') ?? base.name,
+        chart: { name: textAt(object, ...place.field), place, repositories: () => [] },
+        members: [object],
+        base,
+        layers: once(() => [{ ...treeLayer(object, VALUES), slot: true }]),
+        compose: composeAsHelm,
+        channels: [],
+        advice: [],
+      },
+    ]
+  },
+  references: () => [],
+  valueFields: () => [VALUES],
+}
+
+function identityOf(project: KubeObject): Identity {
+  const { kind, name, namespace } = refOf(project)
+  const charts = [textAt(project, 'spec', 'helmApiVersion') ?? name]
+  return { kind, names: [name], namespace, targetNamespace: namespace, charts }
+}
+
+/** The ProjectHelmChart that an operator generated this HelmChart from. */
+export function projectRefOf(helmChart: KubeObject): ObjectRef | undefined {
+  const annotation = (name: string): string | undefined => textAt(helmChart, 'metadata', 'annotations', name)
+  const [namespace, name] = [annotation(OWNER_NAMESPACE), annotation(OWNER_NAME)]
+  if (!annotation(OWNER_GVK)?.endsWith(`Kind=${PROJECT_HELM_CHART.kind}`)) return undefined
+  return namespace === undefined || name === undefined ? undefined : refTo(PROJECT_HELM_CHART, namespace, name)
+}
+
+export interface Project {
+  identity: Identity
+  isOperators: (path: Path) => boolean
+}
+
+/** For a HelmChart that a project operator generated: whose it is, and which of its values are the operator's. */
+export function projectOf(helmChart: KubeObject, view: ObjectView): Project | undefined {
+  const api = textAt(helmChart, 'metadata', 'labels', HELM_API_VERSION)
+  const ref = projectRefOf(helmChart)
+  if (api === undefined && !ref) return undefined
+  const parent = ref && foundObject(view.get(ref))
+  if (parent) {
+    const values = getAt(parent, VALUES)
+    return { identity: identityOf(parent), isOperators: (path) => !reaches(values, path) }
+  }
+  const namespace = ref?.namespace ?? namespaceOf(helmChart)
+  // The label holds the API's group alone.
+  const charts = api === undefined ? [] : [api, `${api}/v1alpha1`]
+  const names = [ref?.name ?? helmChart.metadata.name]
+  return {
+    identity: { kind: PROJECT_HELM_CHART.kind, names, namespace, targetNamespace: namespace, charts },
+    isOperators: (path) => startsWith(path, OPERATOR_VALUES),
+  }
+}
+
+function reaches(values: Value | undefined, path: Path): boolean {
+  return path.some((_, i) => {
+    const value = getAt(values, path.slice(0, i + 1))
+    return value !== undefined && (i === path.length - 1 || !isMap(value))
+  })
+}
