@@ -1,0 +1,7 @@
+apiVersion: v2
+name: valuesguard
+description: "Policy for Helm values: base values, locks and image mirrors for Flux, k3s, Argo CD and Rancher"
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [admission, policy, helm, flux, k3s, rke2, argocd, air-gap]
