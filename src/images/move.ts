@@ -1,0 +1,159 @@
+// Finds the values that make a chart assemble each image's mirror name, or leaves the image whole where it was.
+import type { Mirror } from '../policy/model.ts'
+import { formatPath } from '../values/pattern.ts'
+import { placeImage, placePrefix, type Placement } from './mirror.ts'
+import type { ImageEdit } from './model.ts'
+import { pathKey, textOf, type Concern, type KeyedPiece, type NamedImage } from './named-image.ts'
+import { nameOf, parseImage, splitVersion } from './reference.ts'
+
+export interface Moves {
+  edits: ImageEdit[]
+  concerns: Concern[]
+  /** Some image comes from a mirror, or will after the edits. */
+  usesMirror: boolean
+}
+
+interface Placed {
+  image: NamedImage
+  text: string
+  placement: Placement
+}
+
+type Change = [piece: KeyedPiece, text: string]
+
+const TEMPLATE = /\{\{|\$\{/
+
+export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirror[]): Moves {
+  const moves: Moves = { edits: [], concerns: [], usesMirror: false }
+  const all = images.map((image) => place(image, mirrors))
+  const users = groupBy(
+    all.flatMap((placed) => placed.image.rest.flatMap(({ path }) => (path ? [{ path, placed }] : []))),
+    ({ path }) => pathKey(path),
+  )
+  const done = new Set<Placed>()
+
+  const tryMove = (head: KeyedPiece, group: readonly Placed[], mayChangeRest: boolean): boolean => {
+    const mirror = group.map(({ placement }) => placement).find((placement) => placement.state === 'moved')?.mirror
+    if (!mirror) return false
+    const members = new Set(group)
+    // A key that also names an image outside the group must stay as it is.
+    const owned = new Map<string, boolean>()
+    const mayChange = (key: string): boolean => {
+      if (!owned.has(key)) owned.set(key, users.get(key)?.every(({ placed }) => members.has(placed)) ?? false)
+      return mayChangeRest && owned.get(key) === true
+    }
+    const changes = solve(head, group, mirrors, mayChange)
+    if (!changes) return false
+    const inputs = [head.path, ...group.flatMap(({ image }) => image.inputs)]
+    for (const [{ path, written }, value] of changes) {
+      moves.edits.push({ kind: written ? 'move' : 'profile', path, value, mirror, inputs })
+    }
+    for (const placed of group) done.add(placed)
+    return true
+  }
+
+  // If the cluster later sets its system default registry, that replaces ours instead of stacking on it.
+  for (const group of groupBy(all, ({ image }) => image.systemHead && pathKey(image.systemHead.path)).values()) {
+    const head = group[0].image.systemHead
+    const below = group.map((p) => ({ ...p, image: { ...p.image, rest: [p.image.head, ...p.image.rest] } }))
+    if (head && tryMove(head, below, false)) for (const placed of group) done.add(placed)
+  }
+  for (const group of groupBy(all, (placed) =>
+    done.has(placed) ? undefined : pathKey(placed.image.head.path),
+  ).values()) {
+    if (tryMove(group[0].image.head, group, true)) continue
+    for (const placed of group) if (placed.image.ownHead) tryMove(placed.image.ownHead, [placed], true)
+  }
+
+  for (const placed of all) {
+    const { state } = placed.placement
+    if (state === 'inside' || (state === 'moved' && done.has(placed))) moves.usesMirror = true
+    else if (state !== 'kept' && !placed.image.idle) moves.concerns.push(concernOf(placed))
+  }
+  return moves
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | undefined): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return groups
+}
+
+function place(image: NamedImage, mirrors: readonly Mirror[]): Placed {
+  const text = textOf(image)
+  if (image.open) return { image, text, placement: placePrefix(text, mirrors) }
+  const [name, version] = splitVersion(text)
+  // A tag that the chart or Flux fills in later does not stand in the way of moving the name.
+  if (!TEMPLATE.test(version)) return { image, text, placement: placeImage(text, mirrors) }
+  const placed = placeImage(name, mirrors)
+  return {
+    image,
+    text,
+    placement: placed.state === 'moved' ? { ...placed, reference: placed.reference + version } : placed,
+  }
+}
+
+/** The name that an image must have after the edits. One that stays is spelled with its host. */
+function targetOf({ image, text, placement }: Placed): string | undefined {
+  if (placement.state === 'moved') return image.held === undefined ? placement.reference : undefined
+  const parsed = image.open ? undefined : parseImage(text)
+  return parsed && nameOf(parsed) + splitVersion(text)[1]
+}
+
+/** Changes that give every image of a group its target, with one value for the head that they share. */
+function solve(
+  head: KeyedPiece,
+  group: readonly Placed[],
+  mirrors: readonly Mirror[],
+  mayChange: (key: string) => boolean,
+): Change[] | undefined {
+  const targets = group.map(targetOf)
+  const changesFor = (start: string): Change[] | undefined => {
+    const texts = new Map<string, Change>()
+    for (const [i, { image }] of group.entries()) {
+      const target = targets[i]
+      if (target === undefined) return undefined
+      if (textOf({ ...image, head: { ...head, text: start } }) === target && !image.rest[0]?.path) continue
+      const [first, ...fixed] = image.rest
+      const end = textOf({ ...image, head: { ...head, text: '' }, rest: fixed })
+      const text = target.slice(start.length + 1, target.length - end.length)
+      if (!first?.path || text === '' || target !== `${start}/${text}${end}`) return undefined
+      const key = pathKey(first.path)
+      const spelled = first.text.startsWith('/') ? `/${text}` : text
+      if ((texts.get(key)?.[1] ?? spelled) !== spelled || (spelled !== first.text && !mayChange(key))) return undefined
+      texts.set(key, [{ ...first, path: first.path }, spelled])
+    }
+    const own: Change = [head, head.text.endsWith('/') ? `${start}/` : start]
+    return [own, ...texts.values()].filter(([piece, text]) => piece.text !== text || (piece === head && !head.written))
+  }
+
+  const [{ image } = {}, target] = [group[0], targets[0]]
+  if (!image || target === undefined) return undefined
+  if (image.rest.length === 0) return changesFor(target.slice(0, target.length - (image.suffix?.length ?? 0)))
+  // The registry's own place in the mirror comes first: it also suits images that we do not know of.
+  const natural = placePrefix(head.text, mirrors)
+  const preferred = natural.state === 'moved' ? changesFor(natural.reference) : undefined
+  if (preferred) return preferred
+  const segments = splitVersion(target)[0].split('/')
+  const options = segments.slice(1).map((_, i) => changesFor(segments.slice(0, -1 - i).join('/')))
+  return options.filter((changes) => changes !== undefined).sort((a, b) => a.length - b.length)[0]
+}
+
+function concernOf({ image, text, placement }: Placed): Concern {
+  const { head, inputs } = image
+  const at = { path: head.path, inputs }
+  if (placement.state === 'invalid') {
+    return { ...at, kind: 'unsure', message: 'This is not a plain image reference, so it is not moved to the mirror.' }
+  }
+  const subject = image.open ? `The images under ${text}` : `The image ${text}`
+  const reason =
+    placement.state === 'moved'
+      ? (image.held ?? `no value of ${formatPath(head.path)} gives every image that uses it its name in the mirror.`)
+      : image.open
+        ? 'no one mirror rule moves them all. Name the repository as well, or add a ChartProfile.'
+        : 'no mirror rule covers it. Add a rule for it, or list it under keep.'
+  return { ...at, kind: 'outside', message: `${subject} would be pulled from outside the mirror: ${reason}` }
+}

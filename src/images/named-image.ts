@@ -1,0 +1,49 @@
+import type { Path } from '../values/tree.ts'
+import type { ImageProblem } from './model.ts'
+
+/** A stretch of an image's name, and the key that holds it. */
+export interface Piece {
+  /** Absent when the text cannot be changed. */
+  path?: Path
+  text: string
+  /** The values set this key. Otherwise the text is the chart's default. */
+  written: boolean
+}
+
+export type KeyedPiece = Piece & { path: Path }
+
+/** An image as a chart puts it together: `head`, then each of `rest` after a slash, then `suffix`. */
+export interface NamedImage {
+  head: KeyedPiece
+  rest: readonly Piece[]
+  suffix?: string
+  /** `head` is a registry, and what the chart puts after it is not known. */
+  open?: boolean
+  /** A key of this image alone that outranks `head`, for when the images that share `head` cannot move together. */
+  ownHead?: KeyedPiece
+  /** A system default registry that is not set yet, and that the chart would put in front of `head`. */
+  systemHead?: KeyedPiece
+  /** Why the image is not to be moved. */
+  held?: string
+  /** The release does not seem to pull it: it is moved if it can be, and not reported otherwise. */
+  idle?: boolean
+  /** Every key that decides the name. */
+  inputs: readonly Path[]
+}
+
+/** A problem, before it is known which mirror answers for it. */
+export type Concern = Omit<ImageProblem, 'mirror'>
+
+export function textOf({ head, rest, suffix = '' }: NamedImage): string {
+  return rest.reduce((text, piece) => `${text.replace(/\/$/, '')}/${piece.text.replace(/^\//, '')}`, head.text) + suffix
+}
+
+/** A key for maps. Cheaper than `formatPath`, and never shown. */
+export function pathKey(path: Path): string {
+  return JSON.stringify(path)
+}
+
+/** RKE2, k3s and Rancher set this key for the whole cluster. */
+export function isSystemRegistry(path: Path): boolean {
+  return path.at(-1) === 'systemDefaultRegistry'
+}
