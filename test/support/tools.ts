@@ -1,0 +1,82 @@
+// Finds the real programs that tests run. As a script, it installs what is missing and prints where each one is.
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { packagePath } from '../../src/package-root.ts'
+
+const PACKAGES = {
+  etcd: 'etcd=3.4.16',
+  'kube-apiserver': 'kubernetes-server=1.34.3',
+  kubectl: 'kubernetes-client=1.34.3',
+  helm: 'kubernetes-helm=4.2.0',
+  flux: 'flux=2.8.8',
+  kustomize: 'kustomize=5.8.1',
+  opa: 'opa=1.17.0',
+}
+
+export type ToolName = keyof typeof PACKAGES
+
+const TOOLS = Object.keys(PACKAGES) as ToolName[]
+const CREATE = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
+const PINS = Object.values(PACKAGES)
+const PREFIX = packagePath('.tools', createHash('sha256').update(PINS.join()).digest('hex').slice(0, 8))
+
+function locate(program: string): string | undefined {
+  const folders = [process.env.KUBEBUILDER_ASSETS, ...(process.env.PATH ?? '').split(delimiter), join(PREFIX, 'bin')]
+  return folders.flatMap((folder) => (folder ? [join(folder, program)] : [])).find((path) => existsSync(path))
+}
+
+/** Each caller installs beside the final folder and renames, so nobody sees half an installation. */
+function install(micromamba: string): void {
+  const staging = `${PREFIX}.${process.pid}`
+  mkdirSync(dirname(PREFIX), { recursive: true })
+  console.error(`# Installing ${PINS.join(' ')} from conda-forge into ${PREFIX}`)
+  try {
+    execFileSync(micromamba, [...CREATE, '--prefix', staging, ...PINS], { stdio: ['ignore', 'ignore', 'inherit'] })
+    renameSync(staging, PREFIX)
+  } catch (error) {
+    if (!existsSync(PREFIX)) throw error
+  } finally {
+    rmSync(staging, { recursive: true, force: true })
+  }
+}
+
+function findTool(name: ToolName): string | undefined {
+  const micromamba = locate('micromamba')
+  if (!locate(name) && micromamba && !existsSync(PREFIX)) install(micromamba)
+  return locate(name)
+}
+
+function howToGet(names: readonly ToolName[]): string {
+  return (
+    `${names.join(', ')} not found. Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba ` +
+    '(https://mamba.readthedocs.io), and the tests fetch them from conda-forge.'
+  )
+}
+
+/** A program's path. Ask `needs` first, so that the test is skipped without it. */
+export function tool(name: ToolName): string {
+  const path = findTool(name)
+  if (path === undefined) throw new Error(howToGet([name]))
+  return path
+}
+
+/** Options for a tap test: it is skipped, loudly, unless the programs are there. */
+export function needs(...names: ToolName[]): { skip: string | false } {
+  const missing = names.filter((name) => !findTool(name))
+  if (missing.length === 0) return { skip: false }
+  console.error(`\n!!! SKIPPING TESTS: ${howToGet(missing)}\n`)
+  return { skip: howToGet(missing) }
+}
+
+/** A PATH on which a child process finds the same programs. */
+export function toolPath(): string {
+  return [process.env.KUBEBUILDER_ASSETS, process.env.PATH, join(PREFIX, 'bin')].filter(Boolean).join(delimiter)
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  if (needs(...TOOLS).skip) process.exitCode = 1
+  else for (const name of TOOLS) console.log(tool(name))
+}
