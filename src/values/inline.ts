@@ -1,0 +1,49 @@
+import { MAX_KEY_SPAN } from './limits.ts'
+import { ValuesError, type Value, type ValueMap } from './value.ts'
+
+/** JSON leaves these unescaped. go-yaml refuses them, but for U+0085, which it takes for a line break. */
+const UNSAFE = /[\x7f-\x9f\ufeff\ufffe\uffff]/
+/** Go's JSON encoder writes each of these as six characters. */
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g
+const LONGEST_ESCAPE = 6
+
+/**
+ * Flux and Argo CD read the JSON of inline values with a YAML parser and ignore its error, so one bad character drops
+ * all of them, the enforced ones too.
+ */
+export function inlineProblem(values: ValueMap): ValuesError | undefined {
+  const pending: (Value | undefined)[] = [values]
+  while (pending.length > 0) {
+    const node = pending.pop()
+    if (typeof node === 'string') {
+      if (UNSAFE.test(node)) return unsafeCharacter('string')
+    } else if (Array.isArray(node)) {
+      for (const item of node) pending.push(item)
+    } else if (typeof node === 'object' && node !== null) {
+      for (const key in node) {
+        const problem = keyProblem(key)
+        if (problem) return problem
+        pending.push(node[key])
+      }
+    }
+  }
+  return undefined
+}
+
+function keyProblem(key: string): ValuesError | undefined {
+  if (UNSAFE.test(key)) return unsafeCharacter('key')
+  if (key === '<<') return new ValuesError('a key is "<<", which turns into a merge key when the values become YAML')
+  if (key.length * LONGEST_ESCAPE + 2 <= MAX_KEY_SPAN) return undefined
+  const encoded = JSON.stringify(key).replace(ESCAPED_BY_GO, '_'.repeat(LONGEST_ESCAPE))
+  if (Array.from(encoded).length <= MAX_KEY_SPAN) return undefined
+  return new ValuesError(
+    `a key is longer than ${MAX_KEY_SPAN - 2} characters as JSON, which makes the controller drop all inline values`,
+  )
+}
+
+function unsafeCharacter(where: string): ValuesError {
+  return new ValuesError(
+    `a ${where} holds a control character (U+007F to U+009F, U+FEFF, U+FFFE or U+FFFF), ` +
+      'which makes the controller drop or change the inline values',
+  )
+}
