@@ -79,7 +79,10 @@ export const SELECTOR = {
       description: 'Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.',
       items: RELEASE_KIND,
     },
-    names: { ...GLOBS, description: "The object's name. A policy's or mirror's `match` also tries the Helm release's." },
+    names: {
+      ...GLOBS,
+      description: "The object's name. A policy's or mirror's `match` also tries the Helm release's.",
+    },
     charts: {
       ...GLOBS,
       description: "The chart's name. While that is unknown, its source's name and the object's name stand in.",

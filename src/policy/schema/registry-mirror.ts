@@ -49,7 +49,10 @@ export const REGISTRY_MIRROR = {
       description: 'Also rewrite the images of Pods. Absent: Pods are left alone.',
       additionalProperties: false,
       properties: {
-        namespaceSelector: { ...LABEL_SELECTOR, description: 'The namespaces whose Pods are rewritten. Empty means all.' },
+        namespaceSelector: {
+          ...LABEL_SELECTOR,
+          description: 'The namespaces whose Pods are rewritten. Empty means all.',
+        },
       },
     },
   },

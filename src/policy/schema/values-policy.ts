@@ -100,7 +100,10 @@ export const VALUES_POLICY = {
         properties: {
           name: { ...TEXT, description: "The chart's name, as a glob." },
           repository: { ...TEXT, description: "The repository's URL, as a glob." },
-          version: { ...TEXT, description: "A Helm version range that the release's version or range must lie inside." },
+          version: {
+            ...TEXT,
+            description: "A Helm version range that the release's version or range must lie inside.",
+          },
         },
       },
     },

@@ -1,0 +1,100 @@
+import type { KindName, Profile } from './kinds.ts'
+import { once } from './libraries.ts'
+import type { AppliedPolicy, Identity, LabelsOf, Mirror, Policy, Selection } from './model.ts'
+import type { Broken, Exception, Parsed, Resources } from './parse.ts'
+import type { ScopedMirror } from './read-mirror.ts'
+import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
+import type { Scope } from './selector.ts'
+
+const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
+const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number => b.priority - a.priority || byName(a, b)
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>()
+  for (const item of items) {
+    const group = groups.get(keyOf(item))
+    if (group) group.push(item)
+    else groups.set(keyOf(item), [item])
+  }
+  return groups
+}
+
+/** All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts. */
+export class PolicySet {
+  /** Strongest first: by priority, then by name. */
+  readonly policies: readonly Policy[]
+  readonly mirrors: readonly Mirror[]
+  readonly exceptions: readonly Exception[]
+  readonly broken: readonly Broken[]
+  readonly #policyIndex: ScopeIndex<{ scope: Scope; whole: AppliedPolicy }>
+  readonly #mirrorIndex: ScopeIndex<ScopedMirror>
+  readonly #exceptionsByPolicy: ReadonlyMap<string, ScopeIndex<{ scope: Scope; exception: Exception }>>
+  readonly #profiles: ReadonlyMap<string, readonly Profile[]>
+  readonly #bundledProfiles: () => ReadonlyMap<string, readonly Profile[]>
+
+  constructor(parsed: readonly Parsed[], bundledProfiles: () => readonly Profile[] = () => []) {
+    const latest = [...new Map(parsed.map((item) => [`${item.kind}/${item.name}`, item])).values()].sort(byName)
+    const all = <K extends KindName>(kind: K): Resources[K][] =>
+      latest.flatMap((item) => (item.ok && item.kind === kind ? [item.resource as Resources[K]] : []))
+    const policies = all('ValuesPolicy').sort(strongestFirst)
+    const mirrors = all('RegistryMirror').sort(strongestFirst)
+
+    this.policies = policies
+    this.mirrors = mirrors
+    this.exceptions = all('ValuesException')
+    this.broken = latest.filter((item) => !item.ok).filter(({ kind }) => kind !== 'ValuesOverlay')
+    this.#policyIndex = new ScopeIndex(
+      policies.map((policy) => ({ scope: policy.scope, whole: { policy, excepted: [] } })),
+    )
+    this.#mirrorIndex = new ScopeIndex(mirrors)
+    this.#exceptionsByPolicy = new Map(
+      Array.from(
+        groupBy(this.exceptions, ({ policy }) => policy),
+        ([policy, exceptions]) => [
+          policy,
+          new ScopeIndex(
+            exceptions.map((exception) => ({ scope: { match: exception.match, exclude: [] }, exception })),
+          ),
+        ],
+      ),
+    )
+    this.#profiles = groupBy(all('ChartProfile'), ({ chart }) => chart)
+    this.#bundledProfiles = once(() => groupBy(bundledProfiles(), ({ chart }) => chart))
+  }
+
+  /** What applies to a release. One that another object generates has that object's identity too. */
+  select(identities: readonly Identity[], labelsOf: LabelsOf, now: number): Selection {
+    const policies: AppliedPolicy[] = []
+    const exceptions: string[] = []
+    for (const { whole } of this.#policyIndex.find(identities, labelsOf)) {
+      const covering = this.#exceptionsByPolicy
+        .get(whole.policy.name)
+        ?.find(identities, labelsOf)
+        .map(({ exception }) => exception)
+        .filter(({ expires = Infinity, match }) => now < expires && anySurelyHolds(match, identities, labelsOf))
+      if (!covering?.length) {
+        policies.push(whole)
+        continue
+      }
+      exceptions.push(...covering.map(({ name }) => name))
+      if (covering.every(({ paths }) => paths)) {
+        policies.push({ policy: whole.policy, excepted: covering.flatMap(({ paths = [] }) => paths) })
+      }
+    }
+    return { policies, mirrors: this.#mirrorIndex.find(identities, labelsOf), exceptions }
+  }
+
+  /** The users' own profiles of a chart or, when they have none, the bundled ones. */
+  profilesFor(chart: string): readonly Profile[] {
+    return this.#profiles.get(chart) ?? this.#bundledProfiles().get(chart) ?? []
+  }
+
+  /** When the next exception ends, in milliseconds since the epoch. */
+  nextExpiry(now: number): number | undefined {
+    const next = this.exceptions.reduce(
+      (soonest, { expires = now }) => (expires > now ? Math.min(soonest, expires) : soonest),
+      Infinity,
+    )
+    return next === Infinity ? undefined : next
+  }
+}

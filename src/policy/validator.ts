@@ -1,0 +1,141 @@
+// Runs a policy's JSON Schema on ajv, changed so that no value makes it slow, throw, or repeat itself.
+import type { Ajv, CodeKeywordDefinition, DefinedError, KeywordCxt } from 'ajv'
+import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/value.ts'
+import { ajv } from './libraries.ts'
+import type { SchemaViolation } from './model.ts'
+import { compileRegex } from './regex.ts'
+import { pathOfPointer } from './shape.ts'
+import { readable } from './variables.ts'
+
+const MAX_REASON = 300
+
+/** ajv tells compiled patterns apart by their text. */
+const regExp = Object.assign(
+  (source: string) => {
+    const regex = compileRegex(source)
+    return { test: (text: string) => regex.test(text), toString: () => source }
+  },
+  { code: 'RE2JS' },
+)
+
+/** Throws what ajv throws for a schema that it cannot compile. */
+export function compileValidator(schema: ValueMap): (value: Value) => SchemaViolation[] {
+  // An instance keeps all that it has compiled, so each schema gets its own.
+  const compiler = new (ajv().Ajv)({
+    allErrors: true,
+    verbose: true,
+    ownProperties: true,
+    meta: false,
+    validateSchema: false,
+    strict: false,
+    logger: false,
+    inlineRefs: false,
+    code: { regExp },
+  })
+  compareAsJson(compiler)
+  for (const keyword of ['anyOf', 'oneOf', 'contains']) wrap(compiler, keyword, keepLastError)
+  wrap(compiler, 'propertyNames', (cxt, generate) => {
+    generate(cxt)
+    dropErrorsBut(cxt, 'propertyNames')
+  })
+  wrap(compiler, '$ref', appendErrors)
+  const validate = compiler.compile(schema)
+  return (value) => {
+    if (validate(value)) return []
+    const errors = validate.errors as DefinedError[]
+    validate.errors = null
+    return errors.filter(({ keyword }) => keyword !== 'if').map((error) => violationOf(error, value))
+  }
+}
+
+/** ajv's own comparison calls a map's `valueOf` key, and compares every pair of items for `uniqueItems`. */
+function compareAsJson(compiler: Ajv): void {
+  const checks = {
+    const: (wanted: Value, value: Value) => isEqual(wanted, value),
+    enum: (allowed: Value[], value: Value) => allowed.some((wanted) => isEqual(wanted, value)),
+    uniqueItems: (unique: boolean, value: Value) =>
+      !unique || !Array.isArray(value) || new Set(value.map(canonicalJson)).size === value.length,
+  }
+  for (const [keyword, validate] of Object.entries(checks)) {
+    compiler.removeKeyword(keyword).addKeyword({ keyword, validate, errors: false })
+  }
+}
+
+type Wrapper = (cxt: KeywordCxt, generate: (cxt: KeywordCxt) => void) => void
+
+function wrap(compiler: Ajv, keyword: string, wrapper: Wrapper): void {
+  const definition = compiler.getKeyword(keyword) as CodeKeywordDefinition
+  const generate = definition.code
+  definition.trackErrors = true
+  // Under `not` and `if`, ajv collects no errors.
+  definition.code = (cxt) => {
+    if (cxt.allErrors) wrapper(cxt, generate)
+    else generate(cxt)
+  }
+}
+
+/** A failed `anyOf` is one violation, not one for each alternative. ajv reports the keyword's own error last. */
+const keepLastError: Wrapper = (cxt, generate) => {
+  const { _ } = ajv()
+  const before = cxt.errsCount
+  generate(cxt)
+  cxt.gen.if(_`errors > ${before}`, _`vErrors.splice(${before}, errors - ${before} - 1); errors = vErrors.length`)
+}
+
+function dropErrorsBut(cxt: KeywordCxt, keyword: string): void {
+  const { _ } = ajv()
+  const before = cxt.errsCount
+  const refill = _`for (const e of vErrors.splice(${before})) if (e.keyword === ${keyword}) vErrors.push(e)`
+  cxt.gen.if(_`errors > ${before}`, _`${refill}; errors = vErrors.length`)
+}
+
+/** ajv copies all errors so far after each failed `$ref`, which is quadratic in a long list of bad items. */
+const appendErrors: Wrapper = (cxt, generate) => {
+  const { _ } = ajv()
+  const earlier = cxt.gen.const('earlier', _`vErrors`)
+  cxt.gen.code(_`vErrors = null; errors = 0`)
+  generate(cxt)
+  const append = _`for (const e of vErrors ?? []) ${earlier}.push(e)`
+  cxt.gen.if(_`${earlier} !== null`, _`${append}; vErrors = ${earlier}; errors = vErrors.length`)
+}
+
+function violationOf(error: DefinedError, root: Value): SchemaViolation {
+  const path = pathOfPointer(root, error.instancePath)
+  if (error.keyword === 'required' || error.keyword === 'dependencies')
+    path.push(readable(error.params.missingProperty))
+  if (error.keyword === 'additionalProperties') path.push(error.params.additionalProperty)
+  if (error.keyword === 'propertyNames') path.push(error.params.propertyName)
+  const reason = readable(reasonOf(error)).replace(/[\n\r]/g, ' ')
+  return { path, reason: reason.length > MAX_REASON ? `${reason.slice(0, MAX_REASON)}…` : reason }
+}
+
+function reasonOf(error: DefinedError): string {
+  const schema = (): string => JSON.stringify(error.schema)
+  switch (error.keyword) {
+    case 'const':
+      return `must be ${schema()}`
+    case 'enum':
+      return `must be one of ${schema()}`
+    case 'required':
+      return 'must be set'
+    case 'dependencies':
+      return `must be set when ${error.params.property} is`
+    case 'additionalProperties':
+    case 'false schema':
+      return 'must not be set'
+    case 'propertyNames':
+      return `must have a name that meets ${schema()}`
+    case 'uniqueItems':
+      return 'must not hold an item twice'
+    case 'not':
+      return schema() === '{}' ? 'must not be set' : `must not meet ${schema()}`
+    case 'anyOf':
+      return `must meet one of ${schema()}`
+    case 'oneOf':
+      return `must meet exactly one of ${schema()}`
+    case 'contains':
+      return `must hold an item that meets ${schema()}`
+    default:
+      return error.message ?? 'is not valid'
+  }
+}

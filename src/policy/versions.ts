@@ -1,0 +1,143 @@
+// Helm's version ranges, as sets of intervals. npm's semver reads the operators, but its own comparisons leave
+// prereleases out of every range, which would let one slip out of a policy.
+import { LRUCache } from 'lru-cache'
+import type { Comparator, SemVer } from 'semver'
+import { ValuesError } from '../values/value.ts'
+import { semver } from './libraries.ts'
+
+/** From `low`, up to but without `high`. */
+interface Interval {
+  low: SemVer
+  high: SemVer
+}
+
+export interface VersionRange {
+  /** False only when the version or range is known and shares no version with this range. */
+  mayInclude(version: string | undefined): boolean
+  /** True only when the version or range is known and lies wholly inside. */
+  contains(version: string | undefined): boolean
+}
+
+const MAX_LENGTH = 256
+const PRERELEASE = /\d-[0-9A-Za-z]/
+const LOWEST = '0.0.0-0'
+const HIGHEST = `${Number.MAX_SAFE_INTEGER}.0.0`
+
+const releaseRanges = new LRUCache<string, Interval[]>({ max: 512 })
+
+/** Reads a range from one of our kinds. Throws a ValuesError when it is not one, or when no version can meet it. */
+export function parseVersionRange(text: string): VersionRange {
+  const wide = intervalsOf(text, false)
+  if (!wide) throw new ValuesError('is not a version range; write one such as 1.2.x, ^1.2.0 or ">=1.2.0, <2.0.0"')
+  const narrow = intervalsOf(text, true) ?? []
+  if (wide.length === 0) throw new ValuesError('no version can meet this range; write || between alternatives')
+  return {
+    mayInclude(version) {
+      const given = releaseIntervals(version)
+      // 1.2.0-rc.1 sorts before 1.2.0, but a rule for 1.2.0 and later is meant for it too.
+      return given.length === 0 || intersect(wide, [...given, ...given.flatMap(finalRelease)]).length > 0
+    },
+    contains(version) {
+      const given = releaseIntervals(version)
+      return given.length > 0 && intersect(given, complement(narrow)).length === 0
+    },
+  }
+}
+
+/** Empty when unknown: absent, or something else than a version, such as a Git branch. */
+function releaseIntervals(text: string | undefined): Interval[] {
+  if (text === undefined || text.length > MAX_LENGTH) return []
+  let intervals = releaseRanges.get(text)
+  if (!intervals) releaseRanges.set(text, (intervals = intervalsOf(text, true) ?? []))
+  return intervals
+}
+
+function finalRelease({ low }: Interval): Interval[] {
+  if (low.prerelease.length === 0 || (low.prerelease.length === 1 && low.prerelease[0] === 0)) return []
+  const final = version(`${low.major}.${low.minor}.${low.patch}`)
+  return [{ low: final, high: next(final) }]
+}
+
+/** With `narrow`, `<2.0.0` stops short of 2.0.0's prereleases, as it does in Helm unless the range names one. */
+function intervalsOf(text: string, narrow: boolean): Interval[] | undefined {
+  if (text.length > MAX_LENGTH) return undefined
+  try {
+    return union(text.split('||').flatMap((alternative) => alternativeOf(alternative, narrow)))
+  } catch {
+    return undefined
+  }
+}
+
+function alternativeOf(text: string, narrow: boolean): Interval[] {
+  const plain = text
+    .replace(/[+_][0-9A-Za-z.-]+/g, '') // Build metadata; an OCI tag writes its + as _.
+    .replace(/(?<![-\w.])([vV]?)([\d.]+)/g, (_all, _v, core: string) => core.replace(/\b0+(?=\d)/g, ''))
+    .replaceAll(',', ' ')
+    .replaceAll('=>', '>=')
+    .replaceAll('=<', '<=')
+  if (plain.trim() === '') throw new TypeError('An empty range')
+  const excluded: Interval[] = []
+  const rest = plain.replace(/!=\s*(\S+)/g, (_all, range: string) => {
+    excluded.push(...npmIntervals(range, false))
+    return ''
+  })
+  return intersect(npmIntervals(rest, narrow && !PRERELEASE.test(plain)), complement(union(excluded)))
+}
+
+function npmIntervals(text: string, narrow: boolean): Interval[] {
+  const [comparators = []] = new (semver().Range)(text).set
+  return comparators.reduce(
+    (met, comparator) => intersect(met, [intervalOf(comparator, narrow)]),
+    [{ low: version(LOWEST), high: version(HIGHEST) }],
+  )
+}
+
+function intervalOf({ operator, semver: bound, value }: Comparator, narrow: boolean): Interval {
+  const all = { low: version(LOWEST), high: version(HIGHEST) }
+  if (value === '') return all
+  if (operator === '>=') return { ...all, low: bound }
+  if (operator === '>') return { ...all, low: next(bound) }
+  if (operator === '<=') return { ...all, high: next(bound) }
+  if (operator !== '<') return { low: bound, high: next(bound) }
+  return { ...all, high: narrow && bound.prerelease.length === 0 ? version(`${bound.version}-0`) : bound }
+}
+
+function version(text: string): SemVer {
+  return new (semver().SemVer)(text)
+}
+
+function next({ major, minor, patch, prerelease, version: text }: SemVer): SemVer {
+  return version(prerelease.length > 0 ? `${text}.0` : `${major}.${minor}.${patch + 1}-0`)
+}
+
+const isBefore = (a: SemVer, b: SemVer): boolean => a.compare(b) < 0
+const hasVersions = ({ low, high }: Interval): boolean => isBefore(low, high)
+
+function intersect(these: readonly Interval[], those: readonly Interval[]): Interval[] {
+  return these
+    .flatMap((a) =>
+      those.map((b) => ({
+        low: isBefore(a.low, b.low) ? b.low : a.low,
+        high: isBefore(a.high, b.high) ? a.high : b.high,
+      })),
+    )
+    .filter(hasVersions)
+}
+
+/** Sorted, with no two that touch. */
+function union(intervals: readonly Interval[]): Interval[] {
+  const joined: Interval[] = []
+  for (const interval of intervals.toSorted((a, b) => a.low.compare(b.low))) {
+    const last = joined.at(-1)
+    if (!last || isBefore(last.high, interval.low)) joined.push({ ...interval })
+    else if (isBefore(last.high, interval.high)) last.high = interval.high
+  }
+  return joined
+}
+
+/** The gaps in a union. */
+function complement(intervals: readonly Interval[]): Interval[] {
+  return [...intervals.map(({ low }) => low), version(HIGHEST)]
+    .map((high, i) => ({ low: intervals[i - 1]?.high ?? version(LOWEST), high }))
+    .filter(hasVersions)
+}
