@@ -14,14 +14,14 @@ releases:
     versions:
       - v1
     plural: helmchartconfigs
-  - group: helm.cattle.io
-    versions:
-      - v1alpha1
-    plural: projecthelmcharts
   - group: argoproj.io
     versions:
       - v1alpha1
     plural: applications
+  - group: helm.cattle.io
+    versions:
+      - v1alpha1
+    plural: projecthelmcharts
 chartSources:
   - group: source.toolkit.fluxcd.io
     versions:
@@ -163,23 +163,6 @@ changeConditions:
             [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
               type(o2) == map && type(n2) == map &&
               [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
-  - name: helm.cattle.io/projecthelmcharts-changed
-    expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' || request.operation != 'UPDATE' || !(
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
-          ['helmApiVersion'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          has(o0.projectNamespaceSelector) == has(n0.projectNamespaceSelector) &&
-          o0.?values.orValue({}) == n0.?values.orValue({}) &&
-          [o0.?projectNamespaceSelector.orValue({})].all(o1, [n0.?projectNamespaceSelector.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['matchExpressions'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?matchExpressions.orValue([])].all(o2, [n1.?matchExpressions.orValue([])].all(n2, o2 == n2 ||
-              type(o2) == list && type(n2) == list && size(o2) == size(n2) && size(o2) <= 16 &&
-              [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i3, i3 >= size(o2) || [o2[i3]].all(o3, [n2[i3]].all(n3, o3 == n3 ||
-                type(o3) == map && type(n3) == map &&
-                [o3, n3].all(s, size(s) <= 32 && s.all(k, o3[?k] == n3[?k] || [o3, n3].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))))
   - name: argoproj.io/applications-changed
     expression: |-
       request.resource.group != 'argoproj.io' || request.resource.resource != 'applications' || request.operation != 'UPDATE' || !(
@@ -244,3 +227,20 @@ changeConditions:
             [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
               type(o2) == map && type(n2) == map &&
               [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
+  - name: helm.cattle.io/projecthelmcharts-changed
+    expression: |-
+      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' || request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
+          type(o0) == map && type(n0) == map &&
+          ['helmApiVersion'].all(k,
+            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          has(o0.projectNamespaceSelector) == has(n0.projectNamespaceSelector) &&
+          o0.?values.orValue({}) == n0.?values.orValue({}) &&
+          [o0.?projectNamespaceSelector.orValue({})].all(o1, [n0.?projectNamespaceSelector.orValue({})].all(n1, o1 == n1 ||
+            type(o1) == map && type(n1) == map &&
+            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['matchExpressions'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
+            [o1.?matchExpressions.orValue([])].all(o2, [n1.?matchExpressions.orValue([])].all(n2, o2 == n2 ||
+              type(o2) == list && type(n2) == list && size(o2) == size(n2) && size(o2) <= 16 &&
+              [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i3, i3 >= size(o2) || [o2[i3]].all(o3, [n2[i3]].all(n3, o3 == n3 ||
+                type(o3) == map && type(n3) == map &&
+                [o3, n3].all(s, size(s) <= 32 && s.all(k, o3[?k] == n3[?k] || [o3, n3].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))))

@@ -125,6 +125,11 @@ webhooks:
         resources: [pods]
         operations: [CREATE]
         scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods/ephemeralcontainers]
+        operations: [UPDATE]
+        scope: Namespaced
     matchConditions:
       - name: not-our-pod
         expression: >-

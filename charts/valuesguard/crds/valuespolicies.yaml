@@ -1,0 +1,615 @@
+# Generated from src/policy/schema/ by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: valuespolicies.valuesguard.dev
+spec:
+  group: valuesguard.dev
+  scope: Cluster
+  names:
+    kind: ValuesPolicy
+    listKind: ValuesPolicyList
+    plural: valuespolicies
+    singular: valuespolicy
+    shortNames:
+      - vpolicy
+    categories:
+      - valuesguard
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Action
+          type: string
+          jsonPath: .spec.action
+        - name: Priority
+          type: integer
+          jsonPath: .spec.priority
+          priority: 1
+        - name: Protect
+          type: boolean
+          jsonPath: .spec.protect
+          priority: 1
+        - name: Matched
+          type: integer
+          jsonPath: .status.matched
+        - name: Violating
+          type: integer
+          jsonPath: .status.violating
+        - name: Would-Change
+          type: integer
+          jsonPath: .status.wouldChange
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Status
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm
+            --set`; * is one key, [*] any list item and ** any depth.
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              description: Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm
+                --set`; * is one key, [*] any list item and ** any depth.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                match:
+                  type: array
+                  description: "The releases that this applies to: any one selector may hold. Absent means every release."
+                  minItems: 1
+                  maxItems: 1000
+                  items:
+                    type: object
+                    description: Every given field must hold; any entry of a list may. Names are globs, with * and ?.
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      kinds:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        items:
+                          type: string
+                          enum:
+                            - HelmRelease
+                            - HelmChart
+                            - Application
+                            - ProjectHelmChart
+                      names:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The object's name. A policy's or mirror's `match` also tries the Helm release's.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      charts:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The chart's name. While that is unknown, its source's name and the object's name stand in.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      chartVersion:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: A Helm version range. To be matched, a release may have any version that could be in it; to be excluded or
+                          excepted, it must be known to lie inside.
+                      namespaces:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: To be matched, either the object's namespace or the target namespace must fit; to be excluded or excepted,
+                          both.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      namespaceSelector:
+                        type: object
+                        description: Like `namespaces`, by their labels.
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          matchLabels:
+                            type: object
+                            description: Labels that must all be present, with these values.
+                            maxProperties: 1000
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            type: array
+                            description: Requirements that must all hold.
+                            maxItems: 1000
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                key:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1024
+                                  description: The label's name. Required.
+                                operator:
+                                  type: string
+                                  description: How the label relates to `values`. Required.
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  type: array
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
+                                  maxItems: 1000
+                                  items:
+                                    type: string
+                      targetNamespaces:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The namespace that the chart is installed into.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      projects:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: An Argo CD Application's project. Never holds for other kinds.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      clusters:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                exclude:
+                  type: array
+                  description: "Releases to leave out although they match: any one selector may hold."
+                  maxItems: 1000
+                  items:
+                    type: object
+                    description: Every given field must hold; any entry of a list may. Names are globs, with * and ?.
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      kinds:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        items:
+                          type: string
+                          enum:
+                            - HelmRelease
+                            - HelmChart
+                            - Application
+                            - ProjectHelmChart
+                      names:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The object's name. A policy's or mirror's `match` also tries the Helm release's.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      charts:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The chart's name. While that is unknown, its source's name and the object's name stand in.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      chartVersion:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: A Helm version range. To be matched, a release may have any version that could be in it; to be excluded or
+                          excepted, it must be known to lie inside.
+                      namespaces:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: To be matched, either the object's namespace or the target namespace must fit; to be excluded or excepted,
+                          both.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      namespaceSelector:
+                        type: object
+                        description: Like `namespaces`, by their labels.
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          matchLabels:
+                            type: object
+                            description: Labels that must all be present, with these values.
+                            maxProperties: 1000
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            type: array
+                            description: Requirements that must all hold.
+                            maxItems: 1000
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                key:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1024
+                                  description: The label's name. Required.
+                                operator:
+                                  type: string
+                                  description: How the label relates to `values`. Required.
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  type: array
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
+                                  maxItems: 1000
+                                  items:
+                                    type: string
+                      targetNamespaces:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: The namespace that the chart is installed into.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      projects:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: An Argo CD Application's project. Never holds for other kinds.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      clusters:
+                        type: array
+                        maxItems: 1000
+                        minItems: 1
+                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                defaults:
+                  type: object
+                  description: Written only where the team sets neither the path nor a non-map above it.
+                  x-kubernetes-preserve-unknown-fields: true
+                enforce:
+                  type: object
+                  description: Each leaf is written and locked; a list is one leaf. Teams may add keys beside it.
+                  x-kubernetes-preserve-unknown-fields: true
+                lock:
+                  type: array
+                  maxItems: 1000
+                  description: "Paths that teams may not set: nor anything under them, nor a non-map above them."
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                allowOnly:
+                  type: array
+                  maxItems: 1000
+                  description: Teams may set only these paths and what is under them. `lock` and `enforce` beat it.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                validate:
+                  type: array
+                  description: JSON Schemas that effective values must meet.
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: Every value at this path is checked. Absent means the whole values.
+                      schema:
+                        type: object
+                        description: A JSON Schema (draft 7). Patterns are in RE2 syntax. Required.
+                        x-kubernetes-preserve-unknown-fields: true
+                      message:
+                        type: string
+                        maxLength: 2048
+                        description: Added to the findings of this schema.
+                allowCharts:
+                  type: array
+                  description: "What a matching release may install: any one entry may fit."
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The chart's name, as a glob.
+                      repository:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The repository's URL, as a glob.
+                      version:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: A Helm version range that the release's version or range must lie inside.
+                allowChannels:
+                  type: array
+                  description: Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that
+                    could defeat one of its rules is a finding.
+                  maxItems: 1000
+                  items:
+                    type: string
+                    enum:
+                      - postRenderers
+                      - valueFiles
+                      - preserveValues
+                      - jobImage
+                      - unmanaged
+                      - unreadableSources
+                      - manifests
+                action:
+                  type: string
+                  enum:
+                    - Deny
+                    - Warn
+                    - Audit
+                  description: Deny (the default) refuses. Warn admits with a warning, and still writes what does not conflict. Audit
+                    writes nothing and only reports.
+                onConflict:
+                  type: string
+                  description: What happens to a team's value that differs from an enforced one. Reject (the default) makes it a finding;
+                    Override replaces it, with a warning.
+                  enum:
+                    - Reject
+                    - Override
+                priority:
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  description: "Decides between two policies that write one path: the higher wins, then the name that sorts first. Default
+                    0."
+                protect:
+                  type: boolean
+                  description: While true, this object cannot be deleted or set to Audit, since either takes its values out of every
+                    release.
+                message:
+                  type: string
+                  maxLength: 2048
+                  description: Added to each finding, such as whom to ask.
+                each:
+                  type: array
+                  description: Defaults and enforced values for every map that the team's values have at a path.
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: Such as controllers.*.containers.* Required.
+                      defaults:
+                        type: object
+                        description: Written only where the team sets neither the path nor a non-map above it.
+                        x-kubernetes-preserve-unknown-fields: true
+                      enforce:
+                        type: object
+                        description: Each leaf is written and locked; a list is one leaf. Teams may add keys beside it.
+                        x-kubernetes-preserve-unknown-fields: true
+                ensure:
+                  type: array
+                  description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The list. Wildcards may stand before the last key. Required.
+                      key:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: "The field that identifies an item. One with the same key and other content is a conflict. Absent: whole
+                          items are compared."
+                      items:
+                        type: array
+                        description: The required items. Required.
+                        minItems: 1
+                        maxItems: 1000
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                atomic:
+                  type: array
+                  maxItems: 1000
+                  description: Paths whose default is skipped whole once the team sets anything under them.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                vars:
+                  type: object
+                  description: Variables by name. {name} expands, as text, in this policy's rules. A missing value is a finding.
+                  maxProperties: 32
+                  additionalProperties:
+                    type: object
+                    description: Where the value comes from. Give exactly one source.
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      namespaceLabel:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: A label of the release object's namespace or, if that lacks it, of the target namespace.
+                      configMap:
+                        type: object
+                        description: A key of a ConfigMap.
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          namespace:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: The ConfigMap's namespace. Required.
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: The ConfigMap's name. Required.
+                          key:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: The key under `data`. Required.
+                object:
+                  type: object
+                  description: Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    defaults:
+                      type: object
+                      description: Written only where the team sets neither the path nor a non-map above it.
+                      x-kubernetes-preserve-unknown-fields: true
+                    enforce:
+                      type: object
+                      description: Each leaf is written and locked; a list is one leaf. Teams may add keys beside it.
+                      x-kubernetes-preserve-unknown-fields: true
+                    lock:
+                      type: array
+                      maxItems: 1000
+                      description: "Paths that teams may not set: nor anything under them, nor a non-map above them."
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    ensure:
+                      type: array
+                      description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
+                      maxItems: 1000
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          path:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: The list. Wildcards may stand before the last key. Required.
+                          key:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: "The field that identifies an item. One with the same key and other content is a conflict. Absent: whole
+                              items are compared."
+                          items:
+                            type: array
+                            description: The required items. Required.
+                            minItems: 1
+                            maxItems: 1000
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+            status:
+              type: object
+              description: What the controller last saw.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                conditions:
+                  type: array
+                  description: Ready, and others such as a tie between policies of equal priority.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about, such as Ready. Required.
+                      status:
+                        type: string
+                        description: Whether it holds. Required.
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                        description: The cause, as one word for programs. Required.
+                      message:
+                        type: string
+                        description: The cause, for people. Required.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed. Required.
+                      observedGeneration:
+                        type: integer
+                        minimum: 0
+                        description: The generation of the object that this describes.
+                observedGeneration:
+                  type: integer
+                  minimum: 0
+                  description: The generation of the object that this describes.
+                matched:
+                  type: integer
+                  minimum: 0
+                  description: How many releases this applies to.
+                violating:
+                  type: integer
+                  minimum: 0
+                  description: How many of them break one of its rules.
+                wouldChange:
+                  type: integer
+                  minimum: 0
+                  description: How many of them do not hold what it writes, or in Audit would write.

@@ -1,0 +1,128 @@
+{{/* Takes (list resources verbs), where resources are {group, plural}. */}}
+{{- define "valuesguard.resourceRules" -}}
+{{- $groups := dict -}}
+{{- range first . }}{{ $_ := set $groups .group (append (get $groups .group | default list) .plural) }}{{ end -}}
+{{- $verbs := last . -}}
+{{- range $group, $plurals := $groups }}
+- apiGroups: [{{ $group }}]
+  resources: [{{ join ", " $plurals }}]
+  verbs: [{{ $verbs }}]
+{{- end }}
+{{- end -}}
+
+{{/* A process's rights over cluster-scoped objects. Takes (list $ component). */}}
+{{- define "valuesguard.clusterRules" -}}
+{{- $ := first . -}}
+{{- $policies := ($.Files.Get "generated/resources.yaml" | fromYaml).policies -}}
+- apiGroups: [valuesguard.dev]
+  resources: [{{ join ", " $policies }}]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+{{- if eq (last .) "controller" }}
+- apiGroups: [valuesguard.dev]
+  resources: [{{ join "/status, " $policies }}/status]
+  verbs: [patch]
+{{- else if eq $.Values.certificates.mode "selfManaged" }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [{{ include "valuesguard.name" $ }}]
+  verbs: [get, list, watch, patch]
+{{- end }}
+{{- end -}}
+
+{{/* A process's rights in the namespaces that it governs. Takes (list $ component). */}}
+{{- define "valuesguard.governedRules" -}}
+{{- $ := first . -}}
+{{- $controller := eq (last .) "controller" -}}
+{{- $resources := $.Files.Get "generated/resources.yaml" | fromYaml -}}
+{{- $verbs := ternary "get, list, watch, patch" "get, list, watch" $controller -}}
+{{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.chartSources) $verbs) | trim }}
+- apiGroups: [valuesguard.dev]
+  resources: [valuesoverlays]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [configmaps{{ if $.Values.readSecrets }}, secrets{{ end }}]
+  verbs: [get{{ if $controller }}, list, watch{{ end }}]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- if $controller }}
+- apiGroups: [valuesguard.dev]
+  resources: [valuesoverlays/status]
+  verbs: [patch]
+- apiGroups: [openreports.io]
+  resources: [reports]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [wgpolicyk8s.io]
+  resources: [policyreports]
+  verbs: [get, list, watch, create, patch, delete]
+{{- if $.Values.controller.jobLogs }}
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{/* A process's rights in our own namespace. RBAC cannot limit a create by name. Takes (list $ component). */}}
+{{- define "valuesguard.ownRules" -}}
+{{- $ := first . -}}
+{{- if $.Values.watchNamespaces }}
+{{- /* A policy's vars need a place that no team writes to. */}}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get]
+{{- end }}
+{{- if eq (last .) "controller" }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ include "valuesguard.name" $ }}]
+  verbs: [get, update]
+{{- else if eq $.Values.certificates.mode "selfManaged" }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ include "valuesguard.tlsSecret" $ }}]
+  verbs: [get, update]
+{{- end -}}
+{{- end -}}
+
+{{/* Takes {root, kind, suffix, rules}. A Role is in our own namespace. */}}
+{{- define "valuesguard.role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}
+metadata:
+  {{- include (ternary "valuesguard.metadata" "valuesguard.clusterMetadata" (eq .kind "Role")) (list .root .suffix) | nindent 2 }}
+rules:
+  {{- .rules | nindent 2 }}
+{{- end -}}
+
+{{/* Binds a role to a process. Takes {root, component, kind, suffix, namespace}; with no namespace, everywhere. */}}
+{{- define "valuesguard.binding" }}
+{{- $name := include "valuesguard.name" .root }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+metadata:
+  {{- include "valuesguard.clusterMetadata" (list .root .suffix) | nindent 2 }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ $name }}{{ .suffix }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}-{{ .component }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end -}}

@@ -1,0 +1,27 @@
+{{- range $component := list "webhook" "controller" }}
+{{- if (get $.Values $component).enabled }}
+{{- $process := list $ $component }}
+{{- $suffix := print "-" $component }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "valuesguard.metadata" (list $ $suffix) | nindent 2 }}
+
+{{- $cluster := dict "root" $ "component" $component "kind" "ClusterRole" "suffix" $suffix }}
+{{- include "valuesguard.role" (set $cluster "rules" (include "valuesguard.clusterRules" $process)) }}
+{{- include "valuesguard.binding" $cluster }}
+
+{{- $governed := dict "root" $ "component" $component "kind" "ClusterRole" "suffix" (print $suffix "-releases") }}
+{{- include "valuesguard.role" (set $governed "rules" (include "valuesguard.governedRules" $process)) }}
+{{- range $.Values.watchNamespaces | default (list "") }}
+{{- include "valuesguard.binding" (set $governed "namespace" .) }}
+{{- end }}
+
+{{- with include "valuesguard.ownRules" $process | trim }}
+{{- $own := dict "root" $ "component" $component "kind" "Role" "suffix" $suffix "namespace" $.Release.Namespace "rules" . }}
+{{- include "valuesguard.role" $own }}
+{{- include "valuesguard.binding" $own }}
+{{- end }}
+{{- end }}
+{{- end }}
