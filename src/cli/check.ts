@@ -1,0 +1,36 @@
+import { InputError } from '../files/input-error.ts'
+import type { InputOptions } from './input-options.ts'
+import { exitStatus, findingsOf, identityOf, type Results } from './output/results.ts'
+import { jsonText, paintFor, printDiagnostics } from './output/terminal.ts'
+import { asText } from './output/text.ts'
+import { reviewPaths } from './review-paths.ts'
+
+export interface CheckOptions extends InputOptions {
+  output: 'text' | 'json' | 'sarif' | 'junit' | 'github'
+  chart?: string[]
+}
+
+export async function check(paths: string[], options: CheckOptions): Promise<number> {
+  if (paths.length === 0 && !options.chart) throw new InputError('name a file, a folder, or - for standard input')
+  const reviewed = await reviewPaths(paths, options)
+  const results = { releases: reviewed.releases, diagnostics: reviewed.diagnostics.all }
+  printDiagnostics(results.diagnostics)
+  process.stdout.write(await format(results, options.output))
+  return exitStatus(results)
+}
+
+async function format(results: Results, output: CheckOptions['output']): Promise<string> {
+  if (output === 'text') return asText(results, paintFor(process.stdout))
+  if (output === 'json') return asJson(results)
+  const { asSarif, asJunitReport, asGithub } = await import('./output/ci.ts')
+  return { sarif: asSarif, junit: asJunitReport, github: asGithub }[output](results)
+}
+
+function asJson({ releases }: Results): string {
+  return jsonText({
+    releases: releases.map((release) => {
+      const { report } = release
+      return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings: findingsOf(release) }
+    }),
+  })
+}

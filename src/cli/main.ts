@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander'
+import { Diagnostics } from '../files/diagnostics.ts'
+import { InputError } from '../files/input-error.ts'
+import { register as check } from './commands/check.ts'
+import { register as render } from './commands/render.ts'
+import { register as serve } from './commands/serve.ts'
+import { examples } from './input-options.ts'
+import { printDiagnostics } from './output/terminal.ts'
+import { version } from './version.ts'
+
+const COMMANDS = [check, render, serve]
+
+// A reader such as `head` may leave early. The exit status still tells the verdict.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return
+    process.exitCode = 2
+    if (stream === process.stdout) printDiagnostics([{ level: 'error', reason: `cannot write: ${error.message}` }])
+  })
+}
+
+const program = new Command('valuesguard')
+  .description('Policy for Helm values: base values, locks and image mirrors for Flux, k3s, Argo CD and Rancher')
+  .version(version())
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride()
+  .addHelpText(
+    'after',
+    examples(
+      'valuesguard check -p policies/ apps/',
+      'valuesguard explain -p policies/ release.yaml',
+      'valuesguard help check',
+    ) + '\nExit status: 0 admitted, 1 something denied, 2 unreadable input or wrong usage.',
+  )
+for (const register of COMMANDS) register(program)
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  // Even a crash exits 2, since 1 would read as a verdict.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
+  if (error instanceof InputError) {
+    const diagnostics = new Diagnostics()
+    diagnostics.keep(error)
+    printDiagnostics(diagnostics.all)
+  } else if (!(error instanceof CommanderError)) console.error(error)
+}

@@ -1,0 +1,93 @@
+// Reports for CI systems. Each holds the faults in the input too, so that a broken file shows where findings do.
+import { isAbsolute, sep } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { formatPosition, type Position } from '../../files/input-error.ts'
+import { STDIN_NAME } from '../../files/read-file.ts'
+import { RULES } from '../../review/model.ts'
+import { version } from '../version.ts'
+import { asJunit } from './junit.ts'
+import { findingsOf, nameOf, sentenceOf, type Results } from './results.ts'
+import { jsonText, lines, printable } from './terminal.ts'
+import { summaryOf } from './text.ts'
+
+interface Annotation {
+  rule: string
+  level: 'error' | 'warning' | 'note'
+  text: string
+  position: Position | undefined
+}
+
+const LEVELS = { deny: 'error', warn: 'warning', audit: 'note' } as const
+const DESCRIPTIONS = Object.entries({ ...RULES, file: 'An input file cannot be read, or is not used in full.' })
+
+function annotationsOf({ releases, diagnostics }: Results): Annotation[] {
+  const all = [
+    ...diagnostics.map(({ level, reason, position }) => ({ rule: 'file', level, text: reason, position })),
+    ...releases.flatMap((release) =>
+      findingsOf(release).map((finding) => {
+        const text = `${nameOf(release.report)}: ${sentenceOf(finding)}`
+        return { rule: finding.rule, level: LEVELS[finding.severity], text, position: finding }
+      }),
+    ),
+  ]
+  return all.map((one) => (one.position?.file === STDIN_NAME ? { ...one, position: undefined } : one))
+}
+
+export function asSarif(results: Results): string {
+  const rules = DESCRIPTIONS.map(([id, text]) => ({ id, shortDescription: { text } }))
+  const found = annotationsOf(results).map(({ rule, level, text, position }) => ({
+    ruleId: rule,
+    level,
+    // Square brackets would make a link, and braces a placeholder.
+    message: {
+      text: printable(text)
+        .replace(/[\\[\]]/g, '\\$&')
+        .replace(/[{}]/g, '$&$&'),
+    },
+    locations: position && [
+      {
+        physicalLocation: {
+          artifactLocation: { uri: uriOf(position.file) },
+          region: { startLine: position.line ?? 1 },
+        },
+      },
+    ],
+  }))
+  const run = { tool: { driver: { name: 'valuesguard', version: version(), rules } }, results: found }
+  return jsonText({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] })
+}
+
+function uriOf(file: string): string {
+  return isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join('/')
+}
+
+export function asGithub(results: Results): string {
+  const data = (text: string): string => printable(text).replaceAll('%', '%25')
+  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent)
+  const commands = annotationsOf(results).map(({ rule, level, text, position }) => {
+    const place = position ? `file=${property(position.file)},line=${position.line ?? 1},` : ''
+    return `::${level === 'note' ? 'notice' : level} ${place}title=valuesguard ${rule}::${data(text)}`
+  })
+  return lines([...commands, summaryOf(results)])
+}
+
+export function asJunitReport({ releases, diagnostics }: Results): string {
+  const broken = diagnostics
+    .filter(({ level }) => level === 'error')
+    .map(({ reason, position }) => ({
+      group: 'input',
+      name: position ? formatPosition(position) : 'input',
+      position,
+      errors: [reason],
+    }))
+  const judged = releases.map((release) => {
+    const findings = findingsOf(release)
+    const said = (denies: boolean): string[] =>
+      findings
+        .filter(({ severity }) => (severity === 'deny') === denies)
+        .map((finding) => `${formatPosition(finding)}: ${sentenceOf(finding)}`)
+    const position = release.locate()
+    return { group: position.file, name: nameOf(release.report), position, failures: said(true), notes: said(false) }
+  })
+  return asJunit('valuesguard check', [...broken, ...judged])
+}

@@ -1,0 +1,36 @@
+// The outcome of a check, as every output format sees it.
+import type { Diagnostic } from '../../files/diagnostics.ts'
+import type { Position } from '../../files/input-error.ts'
+import type { ReviewedRelease } from '../../load/file-review.ts'
+import type { Finding, ReleaseName } from '../../review/model.ts'
+
+export type PlacedFinding = Omit<Finding, 'location' | 'violation'> & Position
+
+export interface Results {
+  releases: readonly ReviewedRelease[]
+  diagnostics: readonly Diagnostic[]
+}
+
+export function findingsOf(release: ReviewedRelease): PlacedFinding[] {
+  return release.report.findings.map(({ rule, severity, policy, path, source, message, location }) => {
+    const { file, line } = release.locate(location)
+    return { rule, severity, policy, path, source, message, file, line }
+  })
+}
+
+export function nameOf({ kind, namespace, name, part }: ReleaseName): string {
+  return `${kind} ${namespace}/${name}${part === undefined ? '' : ` ${part}`}`
+}
+
+export function identityOf({ kind, namespace, name, part, chart }: ReleaseName): ReleaseName {
+  return { kind, namespace, name, part, chart }
+}
+
+export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 'policy' | 'rule'>): string {
+  return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
+}
+
+export function exitStatus({ releases, diagnostics }: Results): number {
+  if (diagnostics.some(({ level }) => level === 'error')) return 2
+  return releases.every(({ report }) => report.allowed) ? 0 : 1
+}

@@ -1,0 +1,37 @@
+import { formatPosition } from '../../files/input-error.ts'
+import type { ReviewedRelease } from '../../load/file-review.ts'
+import type { Severity } from '../../review/model.ts'
+import { findingsOf, nameOf, sentenceOf, type Results } from './results.ts'
+import { count, lines, printable, type Paint, type Style } from './terminal.ts'
+
+const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
+
+export function headingOf(release: ReviewedRelease, paint: Paint): string {
+  const { allowed, chart } = release.report
+  const about = [chart === undefined ? [] : `chart ${chart}`, formatPosition(release.locate())].flat().join(', ')
+  const verdict = allowed ? paint('green', 'admitted') : paint('red', 'denied')
+  return `${paint('bold', printable(nameOf(release.report)))}: ${verdict} ${paint('dim', printable(`(${about})`))}`
+}
+
+export function findingRows(release: ReviewedRelease, paint: Paint): string[] {
+  return findingsOf(release).map((finding) => {
+    const severity = paint(STYLES[finding.severity], `${finding.severity}:`)
+    return `  ${severity} ${printable(`${formatPosition(finding)}: ${sentenceOf(finding)}`)}`
+  })
+}
+
+export function releaseRows(release: ReviewedRelease, paint: Paint): string[] {
+  return [headingOf(release, paint), ...findingRows(release, paint)]
+}
+
+export function summaryOf({ releases, diagnostics }: Results): string {
+  const denied = releases.filter(({ report }) => !report.allowed).length
+  const errors = diagnostics.filter(({ level }) => level === 'error').length
+  const verdicts = `${count(releases.length, 'release')}: ${releases.length - denied} admitted, ${denied} denied`
+  return errors > 0 ? `${verdicts}; ${count(errors, 'error')} in the input` : verdicts
+}
+
+export function asText(results: Results, paint: Paint): string {
+  if (results.releases.length === 0) return ''
+  return lines([...results.releases.flatMap((release) => releaseRows(release, paint)), '', summaryOf(results)])
+}

@@ -1,0 +1,55 @@
+import { InputError, InputErrors, type Position } from './input-error.ts'
+
+export interface Diagnostic {
+  /** An error makes the command exit 2 once it has done what it can. */
+  level: 'error' | 'warning'
+  reason: string
+  position?: Position | undefined
+}
+
+/** What there is to say about the inputs themselves, each thing once, so that one bad file hides no other. */
+export class Diagnostics {
+  readonly #seen = new Map<string, Diagnostic>()
+
+  get all(): Diagnostic[] {
+    return [...this.#seen.values()]
+  }
+
+  get errors(): Diagnostic[] {
+    return this.all.filter(({ level }) => level === 'error')
+  }
+
+  error(reason: string, position?: Position): void {
+    this.#add('error', reason, position)
+  }
+
+  warn(reason: string, position?: Position): void {
+    this.#add('warning', reason, position)
+  }
+
+  /** Runs `read`, and keeps an InputError in place of its result. */
+  attempt<T>(read: () => T): T | undefined {
+    try {
+      return read()
+    } catch (error) {
+      this.keep(error)
+      return undefined
+    }
+  }
+
+  /** Keeps an InputError and throws anything else. */
+  keep(error: unknown): void {
+    if (!(error instanceof InputError)) throw error
+    for (const one of error instanceof InputErrors ? error.errors : [error]) this.error(one.reason, one.position)
+  }
+
+  throwErrors(): void {
+    const errors = this.errors.map(({ reason, position }) => new InputError(reason, position))
+    if (errors.length > 0) throw new InputErrors(errors)
+  }
+
+  #add(level: Diagnostic['level'], reason: string, at?: Position): void {
+    const position = at && { file: at.file, line: at.line }
+    this.#seen.set(JSON.stringify([reason, position]), { level, reason, position })
+  }
+}

@@ -1,0 +1,107 @@
+import { packagePath } from '../package-root.ts'
+import { API_VERSION, GROUP, type Profile } from '../policy/kinds.ts'
+import { parseResource, type Parsed } from '../policy/parse.ts'
+import { groupOf, type KubeObject } from '../releases/object.ts'
+import { formatPath } from '../values/pattern.ts'
+import type { Path } from '../values/tree.ts'
+import { isEqual } from '../values/value.ts'
+import { readDocument } from '../values/yaml/document.ts'
+import { isCollection, type YamlNode } from '../values/yaml/nodes.ts'
+import { Diagnostics } from './diagnostics.ts'
+import { parseJson, type Document } from './documents.ts'
+import { formatPosition, type Position } from './input-error.ts'
+import { objectDocuments, objectOf, ourKindOf } from './manifests.ts'
+import { positionOf } from './positions.ts'
+import { readText } from './read-file.ts'
+import { findFiles } from './walk.ts'
+
+export const TEST_KIND = 'ValuesTest'
+
+export interface PolicyFiles {
+  parsed: Parsed[]
+  objects: KubeObject[]
+  /** Where each was written, in the same order. */
+  documents: Document[]
+}
+
+/** Our cluster-scoped kinds in files and folders. Other objects, overlays and tests among them are passed over. */
+export function readPolicyFiles(paths: readonly string[]): PolicyFiles {
+  const diagnostics = new Diagnostics()
+  const byName = new Map<string, Document>()
+  for (const path of paths) {
+    const errorsBefore = diagnostics.errors.length
+    const documents = documentsAt(path, diagnostics).filter(isPolicyDocument)
+    if (documents.length === 0 && diagnostics.errors.length === errorsBefore) {
+      diagnostics.error('holds no ValuesPolicy, RegistryMirror, ValuesException or ChartProfile', { file: path })
+    }
+    for (const document of documents) {
+      refuseRepeatedKeys(document, diagnostics)
+      const { kind, metadata } = objectOf(document)
+      const name = `${kind}/${metadata.name}`
+      const earlier = byName.get(name) ?? document
+      byName.set(name, earlier)
+      if (isEqual(earlier.value.spec, document.value.spec)) continue
+      diagnostics.error(`${name} is also defined at ${formatPosition(positionOf(earlier))}`, positionOf(document))
+    }
+  }
+  const documents = [...byName.values()]
+  const objects = documents.map((document) => objectOf(document))
+  const parsed = documents.map((document) =>
+    parseOurs(objectOf(document), (field) => positionOf(document, field), diagnostics),
+  )
+  diagnostics.throwErrors()
+  return { parsed, objects, documents }
+}
+
+/** The objects in the files at a path, as written: nothing is built. */
+export function documentsAt(path: string, diagnostics: Diagnostics): Document[] {
+  return findFiles(path, diagnostics).flatMap(
+    ({ file, named }) => diagnostics.attempt(() => objectDocuments(readText(file), file, diagnostics, named)) ?? [],
+  )
+}
+
+/** A misspelt kind or group counts, so that it is refused rather than passed over. */
+function isPolicyDocument(document: Document): boolean {
+  const { apiVersion, kind } = objectOf(document)
+  const ours = ourKindOf(kind)
+  return ours ? !ours.namespaced : groupOf(apiVersion) === GROUP && kind !== TEST_KIND
+}
+
+/** Go lets the last of two equal keys win, which in a policy would drop a rule in silence. */
+export function refuseRepeatedKeys(document: Document, diagnostics: Diagnostics): void {
+  const { text, line } = document.slice()
+  const visit = (node: YamlNode): void => {
+    const seen = new Set<string>()
+    for (const { name, line: at, node: child } of isCollection(node) ? node.entries : []) {
+      const position = { file: document.file, line: line + at - 1 }
+      if (name !== undefined && seen.has(name)) diagnostics.error(`the key ${name} is given twice`, position)
+      if (name !== undefined) seen.add(name)
+      visit(child)
+    }
+  }
+  if (!parseJson(text)) visit(readDocument(text).root)
+}
+
+/** Parses an object of one of our kinds, and reports each fault at its line. */
+export function parseOurs(object: KubeObject, locate: (field: Path) => Position, diagnostics: Diagnostics): Parsed {
+  const parsed = parseResource(object)
+  const name = `${object.kind}/${object.metadata.name}`
+  if (object.apiVersion !== API_VERSION) {
+    diagnostics.error(`${name}: apiVersion must be ${API_VERSION}`, locate(['apiVersion']))
+  } else if (!parsed.ok) {
+    for (const { field, message } of parsed.errors) {
+      diagnostics.error(`${name}: ${field.length > 0 ? `${formatPath(field)}: ` : ''}${message}`, locate(field))
+    }
+  }
+  return parsed
+}
+
+let profiles: readonly Profile[] | undefined
+
+/** The chart profiles that ship in the package. */
+export function bundledProfiles(): readonly Profile[] {
+  profiles ??= readPolicyFiles([packagePath('policies', 'profiles')]).parsed.flatMap((parsed) =>
+    parsed.ok && parsed.kind === 'ChartProfile' ? [parsed.resource] : [],
+  )
+  return profiles
+}

@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+
+export type Built = { ok: true; yaml: string } | { ok: false; reason: string }
+
+const PROGRAMS = [
+  ['kustomize', 'build'],
+  ['kubectl', 'kustomize'],
+] as const
+const TIMEOUT_SECONDS = 120
+const MAX_OUTPUT_MIB = 256
+
+/** Writes files into a temporary folder and builds `entry` there. Plugins, Helm and Git stay off. */
+export function runKustomize(files: ReadonlyMap<string, string | Buffer>, entry: string): Built {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-')))
+  try {
+    for (const [path, content] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true })
+      writeFileSync(join(folder, path), content)
+    }
+    return build(folder, entry)
+  } finally {
+    rmSync(folder, { recursive: true, force: true })
+  }
+}
+
+function build(folder: string, entry: string): Built {
+  for (const [program, verb] of PROGRAMS) {
+    // Flux lifts this restriction too, and the folder holds nothing but what may be read.
+    const { error, status, stdout, stderr } = spawnSync(
+      program,
+      [verb, '--load-restrictor=LoadRestrictionsNone', entry],
+      {
+        cwd: folder,
+        env: { ...process.env, GIT_ALLOW_PROTOCOL: 'none' },
+        encoding: 'utf8',
+        stdio: ['ignore', 'pipe', 'pipe'],
+        timeout: TIMEOUT_SECONDS * 1000,
+        maxBuffer: MAX_OUTPUT_MIB * 2 ** 20,
+      },
+    )
+    const code = (error as NodeJS.ErrnoException | undefined)?.code
+    if (code === 'ENOENT') continue
+    if (code === 'ETIMEDOUT') return { ok: false, reason: `${program} took more than ${TIMEOUT_SECONDS} seconds` }
+    if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }
+    if (error) return { ok: false, reason: `${program} could not be run (${code ?? error.message})` }
+    if (status === 0) return { ok: true, yaml: stdout }
+    // Later lines can quote a whole object, a Secret too.
+    const [, message = 'it failed'] = /^error: (.*)/im.exec(stderr) ?? []
+    return { ok: false, reason: `${program}: ${message.replaceAll(folder, '')}` }
+  }
+  return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
+}
