@@ -20,34 +20,36 @@ export interface Rewrite {
  */
 export function rewriteText(text: string, wanted: ValueMap): Rewrite {
   const current = readValues(text)
-  const problem = current.problem ?? limitProblem(wanted)
-  if (problem) throw problem
+  const obstacle = current.problem ?? limitProblem(wanted)
+  if (obstacle) throw obstacle
   if (isEqual(current.values, wanted)) return { text, undo: [] }
 
   const source = terminated(text, text.includes('\r\n') ? '\r\n' : '\n')
-  const document = readDocument(source)
-  const writer = new Writer(source, document.root)
-  const attempt = (splices: Splice[]): Rewrite | ValuesError => {
+  let refusal = ''
+  // A new block scalar on an unterminated last line would be read in two ways.
+  for (const splices of edits(source, wanted, source === text)) {
     const edited = applySplices(source, splices)
     const result = source === text ? edited : unterminated(edited)
-    const reading = readValues(result)
-    if (reading.problem) return reading.problem
-    if (!isEqual(reading.values, wanted)) return new ValuesError('Helm would read them differently')
-    return { text: result, undo: invertSplices(text, result, splices) }
+    const { values, problem } = readValues(result)
+    if (!problem && isEqual(values, wanted)) return { text: result, undo: invertSplices(text, result, splices) }
+    refusal = problem?.message ?? 'Helm would read them differently'
   }
-
-  const minimal = attempt(new Editor(source, writer).edit(document, wanted))
-  if (!(minimal instanceof ValuesError)) return minimal
-  // An edit can change the lines around it: a removed key may leave a comment to be swallowed by a block scalar.
-  const start = source.startsWith('\ufeff') ? 1 : 0
-  const fresh = writer.isJson ? writer.flow(wanted) + writer.lineBreak : writer.blockEntries(additionsOf(wanted), 0)
-  const whole = attempt([[start, source.length - start, fresh]])
-  if (whole instanceof ValuesError) throw new ValuesError(`the values cannot be written as YAML: ${whole.message}`)
-  return whole
+  throw new ValuesError(`the values cannot be written as YAML: ${refusal}`)
 }
 
-/** Takes the final line break off again, unless Helm would then read the text differently. */
+/** Ever wider ways to write the values. An edit can spoil its neighbours: a block scalar swallows a comment below it. */
+function* edits(text: string, wanted: ValueMap, literalBlocks: boolean): Generator<Splice[]> {
+  const document = readDocument(text)
+  yield new Editor(text, new Writer(text, document.root, { literalBlocks }), { sweep: false }).edit(document, wanted)
+  const writer = new Writer(text, document.root, { literalBlocks: false })
+  yield new Editor(text, writer, { sweep: true }).edit(document, wanted)
+  const start = text.startsWith('\ufeff') ? 1 : 0
+  const whole = writer.isJson ? writer.flow(wanted) + writer.lineBreak : writer.blockEntries(additionsOf(wanted), 0)
+  yield [[start, text.length - start, whole]]
+}
+
+/** Takes the final line break off again, where Helm can do without it. */
 function unterminated(text: string): string {
-  const shorter = text.slice(0, text.endsWith('\r\n') ? -2 : text.endsWith('\n') ? -1 : undefined)
+  const shorter = text.replace(/\r?\n$/, '')
   return shorter.endsWith('\n') || lastLineProblem(shorter) ? text : shorter
 }

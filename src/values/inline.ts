@@ -32,7 +32,6 @@ export function inlineProblem(values: ValueMap): ValuesError | undefined {
 
 function keyProblem(key: string): ValuesError | undefined {
   if (UNSAFE.test(key)) return unsafeCharacter('key')
-  if (key === '<<') return new ValuesError('a key is "<<", which turns into a merge key when the values become YAML')
   if (key.length * LONGEST_ESCAPE + 2 <= MAX_KEY_SPAN) return undefined
   const encoded = JSON.stringify(key).replace(ESCAPED_BY_GO, '_'.repeat(LONGEST_ESCAPE))
   if (Array.from(encoded).length <= MAX_KEY_SPAN) return undefined

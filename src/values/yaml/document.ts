@@ -40,7 +40,7 @@ export function lastLineProblem(text: string): ValuesError | undefined {
 
 /** Helm 4 ends the last line before it parses, which shows in a block scalar there. */
 export function terminated(text: string, lineBreak = '\n'): string {
-  return text === '' || text === '\ufeff' || text.endsWith('\n') ? text : text + lineBreak
+  return text === '' || text === '\ufeff' || text.endsWith('\n') || text.endsWith('\r') ? text : text + lineBreak
 }
 
 function refuse(text: string, pattern: RegExp, message: string): void {

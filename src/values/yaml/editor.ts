@@ -5,17 +5,20 @@ import type { Syntax } from './parser.ts'
 import { planEntries, type Plan } from './plan.ts'
 import { additionsOf, type Writer } from './writer.ts'
 
-const COMMENT_LINE = /( *)#.*\r?\n/y
+const FILLER_LINE = /( *)(#.*)?\r?\n/y
 
 /** Works out the splices that give a text other values. The text's last line is terminated. */
 export class Editor {
   readonly #text: string
   readonly #writer: Writer
+  readonly #sweep: boolean
   readonly #splices: Splice[] = []
   /** What each anchor that survives will hold. Nodes are visited in the text's order, so this is known at its aliases. */
   readonly #anchored = new Map<YamlNode | undefined, Value>()
 
-  constructor(text: string, writer: Writer) {
+  /** With `sweep`, a removed entry takes along the blank lines and indented comments below it. */
+  constructor(text: string, writer: Writer, { sweep }: { sweep: boolean }) {
+    this.#sweep = sweep
     this.#text = text
     this.#writer = writer
   }
@@ -61,7 +64,8 @@ export class Editor {
   #replace({ node, key, column, afterIndicator }: Entry, wanted: Value, inFlow: boolean): void {
     const isEmpty = node.start === node.end
     const isWord = (node.kind === 'plain' || node.kind === 'quoted') && !isEmpty && !node.properties?.tag
-    if (isWord && (typeof wanted !== 'object' || wanted === null)) {
+    const staysWord = inFlow || node.kind === 'quoted' || !this.#writer.isLiteralBlock(wanted)
+    if (isWord && staysWord && (typeof wanted !== 'object' || wanted === null)) {
       this.#splice(node.start, node.end, this.#writer.scalar(wanted, inFlow, this.#text[node.start]))
       this.#keep(node, wanted)
     } else if (inFlow || afterIndicator === undefined) {
@@ -81,7 +85,7 @@ export class Editor {
     else this.#editFlow(node, plan)
   }
 
-  #editBlock({ entries, end }: CollectionNode, { kept, appended }: Plan): void {
+  #editBlock({ entries, end: entriesEnd }: CollectionNode, { kept, appended }: Plan): void {
     const column = entries[0]?.column ?? 0
     // In `- a: 1` the first entry shares its line with the dash; if it goes, the next that stays takes its place.
     let vacated: number | undefined
@@ -90,23 +94,26 @@ export class Editor {
       if (wanted === undefined) {
         const lineStart = entry.start - column
         if (this.#text.slice(lineStart, entry.start).trim() !== '') vacated = entry.start
-        if (vacated === undefined) this.#splice(lineStart, this.#nextLine(entry.node.end), '')
+        const end = this.#nextLine(entry.node.end)
+        if (vacated === undefined) this.#splice(lineStart, this.#sweep ? this.#afterFiller(end, column) : end, '')
         continue
       }
-      const inserted = before.map((addition) => this.#writer.blockEntry(addition, column) + ' '.repeat(column))
+      const inserted = before.map((addition) => this.#writer.blockEntry(addition, column) + this.#writer.margin(column))
       this.#splice(vacated ?? entry.start, entry.start, inserted.join(''))
       vacated = undefined
       this.#editEntry(entry, wanted, false)
     }
     if (appended.length === 0) return
-    const at = this.#afterDeeperComments(this.#nextLine(end), column)
+    const at = this.#afterFiller(this.#nextLine(entriesEnd), column)
     this.#splice(at, at, this.#writer.blockEntries(appended, column))
   }
 
   #editFlow({ entries, start, end }: CollectionNode, { kept, appended }: Plan): void {
     const opening = this.#text.slice(start, entries[0]?.start ?? start)
     const lineStart = opening.lastIndexOf('\n') + 1
-    const comma = `,${lineStart ? this.#writer.lineBreak + opening.slice(lineStart) : this.#writer.space}`
+    const { lineBreak, space } = this.#writer
+    const comma = (): string =>
+      `,${lineStart ? lineBreak + this.#writer.margin(opening.length - lineStart, opening.at(-1)) : space}`
     const added = appended.map((addition) => this.#writer.flowEntry(addition))
     let vacated: number | undefined
     let last: YamlNode | undefined
@@ -116,7 +123,7 @@ export class Editor {
         vacated ??= entry.start
         continue
       }
-      const inserted = before.map((addition) => this.#writer.flowEntry(addition) + comma)
+      const inserted = before.map((addition) => this.#writer.flowEntry(addition) + comma())
       this.#splice(vacated ?? entry.start, entry.start, inserted.join(''))
       vacated = undefined
       this.#editEntry(entry, wanted, true)
@@ -124,12 +131,12 @@ export class Editor {
     }
     const entriesEnd = entries.at(-1)?.node.end ?? start + 1
     if (!last) {
-      if (added.length > 0) this.#splice(vacated ?? entriesEnd, entriesEnd, added.join(comma))
+      if (added.length > 0) this.#splice(vacated ?? entriesEnd, entriesEnd, added.join(`,${space}`))
       else if (entries.length > 0) this.#splice(start + 1, end - 1, '')
     } else if (vacated !== undefined || added.length > 0) {
       // Without the space, the colon in `{a:, b: 1}` would be part of the key.
-      const space = endsEmpty(last) ? ' ' : ''
-      this.#splice(last.end, entriesEnd, space + added.map((text) => comma + text).join(''))
+      const gap = endsEmpty(last) ? ' ' : ''
+      this.#splice(last.end, entriesEnd, gap + added.map((text) => comma() + text).join(''))
     }
   }
 
@@ -137,12 +144,12 @@ export class Editor {
     return this.#text.indexOf('\n', offset) + 1
   }
 
-  /** Comments that are indented under the last entry stay with it. */
-  #afterDeeperComments(offset: number, column: number): number {
-    COMMENT_LINE.lastIndex = offset
-    let at = offset
-    while ((COMMENT_LINE.exec(this.#text)?.[1]?.length ?? 0) > column) at = COMMENT_LINE.lastIndex
-    return at
+  /** Comments that are indented under an entry stay with it. */
+  #afterFiller(offset: number, column: number): number {
+    for (let at = (FILLER_LINE.lastIndex = offset); ; at = FILLER_LINE.lastIndex) {
+      const [line, margin = '', comment] = FILLER_LINE.exec(this.#text) ?? []
+      if (line === undefined || (comment === undefined ? !this.#sweep : margin.length <= column)) return at
+    }
   }
 
   #splice(start: number, end: number, insert: string): void {

@@ -14,7 +14,6 @@ export interface Syntax {
 const NAME = /[&*][\w-]+(?=[ \t\r\n?:,\]}%@`]|$)/y
 const TAG = /!(?:!?[\w./:-]+)?(?=[ \t\r\n]|$)/y
 const NEVER_STARTS_PLAIN = ',[]{}#&*!|>%@`'
-const BAD_INDENT = 'a line is not indented like the keys or items around it'
 
 /**
  * Parses the syntax that go-yaml v2 accepts. JavaScript's parsers follow YAML 1.2, which reads some texts differently
@@ -33,8 +32,8 @@ class Parser extends Scanner {
     if (this.next === '%') this.fail('Helm 4 does not accept a % directive; remove it')
     this.#takeMarker('---')
     const root = this.#blockNode(-1, false)
-    this.skipToToken(false)
-    if (!this.atDocumentEdge()) this.fail(BAD_INDENT)
+    // Nothing can continue at column -1: this refuses text after the root, which Helm would silently drop.
+    this.#continuesAt(-1)
     const end = this.at
     if (root.end > root.start) this.#takeMarker('...')
     do this.skipToToken(false)
@@ -128,7 +127,7 @@ class Parser extends Scanner {
     this.skipToToken(false)
     if (this.atDocumentEdge()) return false
     if (!this.entryAllowed) this.fail('text follows a complete value; check its quotes and brackets')
-    if (this.column > column) this.fail(BAD_INDENT)
+    if (this.column > column) this.fail('a line is not indented like the keys or items around it')
     return this.column === column
   }
 

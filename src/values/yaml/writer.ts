@@ -1,4 +1,5 @@
-import { isMap, type Scalar, type Value } from '../value.ts'
+import { MAX_TEXT_LENGTH, TOO_LONG } from '../limits.ts'
+import { isMap, ValuesError, type Scalar, type Value } from '../value.ts'
 import { isCollection, type YamlNode } from './nodes.ts'
 
 /** A new key with its value, or a new list item. */
@@ -13,6 +14,7 @@ const WIDEST_INDENT = 8
 /** What some YAML 1.1 or 1.2 reader takes for a boolean, null or number, among the texts that PLAIN allows. */
 const OTHER_TYPE = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+)$/i
 const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g
+const UNFIT_FOR_BLOCK = /^\s|\n\n$|[ \t](?:\n|$)|[^\P{C}\n\t]|[\u2028\u2029]/u
 
 /** Writes new values in the style of an existing text. */
 export class Writer {
@@ -22,14 +24,23 @@ export class Writer {
   readonly space: string
   readonly #mapIndent: number
   readonly #listIndent: number
+  readonly #literalBlocks: boolean
+  #indented = 0
 
-  constructor(text: string, root: YamlNode) {
+  constructor(text: string, root: YamlNode, { literalBlocks }: { literalBlocks: boolean }) {
+    this.#literalBlocks = literalBlocks
     this.lineBreak = text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n'
     this.isJson = isCollection(root) && root.style === 'flow' && isJson(text)
     const first = isCollection(root) ? root.entries[0] : undefined
     this.space = this.isJson && first && first.afterIndicator === first.node.start ? '' : ' '
     this.#mapIndent = indentOf('map', root) ?? 2
     this.#listIndent = indentOf('list', root) ?? this.#mapIndent
+  }
+
+  /** Counted, since a text chooses its own indentation and every new line repeats it. */
+  margin(width: number, blank = ' '): string {
+    if ((this.#indented += width) > MAX_TEXT_LENGTH) throw new ValuesError(`with the new values, ${TOO_LONG}`)
+    return blank.repeat(width)
   }
 
   /** `quote` is the first character of the scalar being replaced, whose quotes are kept where they can be. */
@@ -41,6 +52,11 @@ export class Writer {
       UNPRINTABLE,
       (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
     )
+  }
+
+  /** Whether `blockValue` would write the value after a `|`. */
+  isLiteralBlock(value: Value): boolean {
+    return this.#literalBlocks && typeof value === 'string' && value.includes('\n') && !UNFIT_FOR_BLOCK.test(value)
   }
 
   flow(value: Value): string {
@@ -57,7 +73,7 @@ export class Writer {
 
   /** Whole lines. */
   blockEntries(additions: readonly Addition[], column: number): string {
-    return additions.map((addition) => ' '.repeat(column) + this.blockEntry(addition, column)).join('')
+    return additions.map((addition) => this.margin(column) + this.blockEntry(addition, column)).join('')
   }
 
   /** From the key or dash to the end of the entry's last line. */
@@ -68,6 +84,14 @@ export class Writer {
 
   /** What follows a colon or dash. `lineEnd` ends the line that they are on, and may hold comments. */
   blockValue(value: Value, column: number, isItem: boolean, lineEnd = this.lineBreak): string {
+    if (typeof value === 'string' && this.isLiteralBlock(value) && lineEnd === this.lineBreak) {
+      const indent = column + (isItem ? 2 : this.#mapIndent)
+      const lines = value
+        .replace(/\n$/, '')
+        .split('\n')
+        .map((line) => (line && this.margin(indent) + line) + lineEnd)
+      return ` |${value.endsWith('\n') ? '' : '-'}${lineEnd}${lines.join('')}`
+    }
     if (typeof value !== 'object' || value === null) return ` ${this.scalar(value, false)}${lineEnd}`
     const additions = additionsOf(value)
     if (additions.length === 0) return ` ${this.flow(value)}${lineEnd}`
