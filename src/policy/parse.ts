@@ -71,7 +71,7 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
   if (isMap(spec) && spec.object !== undefined) spec.object = withoutEmptyFields(spec.object)
   // The status is the controller's, and may be that of a later version.
   checkShape(definition.schema, { ...object, spec, status: {} }, [], problems)
-  if (!isMap(spec)) return undefined
+  if (!isMap(spec) || problems.isFull) return undefined
 
   const { kind } = definition
   switch (kind) {

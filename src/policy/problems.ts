@@ -1,6 +1,7 @@
 import { formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
+import { MAX_ENTRIES } from './schema/common.ts'
 
 export interface FieldError {
   /** From the object's root, such as `['spec', 'lock', 0]`. */
@@ -20,8 +21,12 @@ export class Problems {
   readonly errors: FieldError[] = []
   readonly #misshapen = new Set<string>()
 
+  get isFull(): boolean {
+    return this.errors.length >= MAX_ERRORS
+  }
+
   add(field: Path, message: string): void {
-    if (this.errors.length < MAX_ERRORS) this.errors.push({ field, message })
+    if (!this.isFull) this.errors.push({ field, message })
   }
 
   /** For a field whose value is not of its declared type. Later checks pass over it, and over what holds it. */
@@ -36,7 +41,7 @@ export class Problems {
 
   /** Reads a field that is present and well shaped. A ValuesError becomes that field's problem. */
   read<T, R>(field: Path, value: T | undefined, read: (value: T, field: Path) => R): R | undefined {
-    if (value === undefined || !this.isWellShaped(field)) return undefined
+    if (value === undefined || this.isFull || !this.isWellShaped(field)) return undefined
     try {
       return read(value, field)
     } catch (error) {
@@ -47,7 +52,7 @@ export class Problems {
   }
 
   readEach<T, R>(field: Path, list: readonly T[] | undefined, read: (item: T, field: Path) => R | undefined): R[] {
-    if (!Array.isArray(list)) return []
+    if (!Array.isArray(list) || list.length > MAX_ENTRIES) return []
     return list.map((item: T, i) => this.read([...field, i], item, read)).filter((result) => result !== undefined)
   }
 

@@ -30,12 +30,21 @@ export function readSchemaRule(
   if (!check) return undefined
   const isFixed = declared.uses(schema) === 0
   return (expansion) => {
-    const expanded = isFixed ? () => check : once(() => compileValidator(expandSchema(schema, expansion) as ValueMap))
+    const expanded = isFixed ? () => check : once(() => compileExpanded(schema, expansion))
     return {
       path: expansion.path(path),
       message: spec.message && readable(expansion.text(spec.message)),
       check: (value) => expanded()(value),
     }
+  }
+}
+
+/** The schema compiled without values, but a very long one can still take a pattern past RE2's limits. */
+function compileExpanded(schema: ValueMap, expansion: Expansion): SchemaRule['check'] {
+  try {
+    return compileValidator(expandSchema(schema, expansion) as ValueMap)
+  } catch {
+    return () => [{ path: [], reason: "cannot be checked: a variable's value is too long for the schema" }]
   }
 }
 

@@ -18,7 +18,6 @@ const compiler = once(
       validateSchema: false,
       strict: false,
       validateFormats: false,
-      messages: true,
       code: { optimize: false },
     }),
 )
@@ -50,6 +49,7 @@ export function checkShape(schema: Schema, value: Value, root: Path, problems: P
   const validate: ValidateFunction = compiler().compile(schema)
   if (validate(value)) return
   for (const error of validate.errors as DefinedError[]) {
+    if (problems.isFull) break
     const field = [...root, ...pathOfPointer(value, error.instancePath)]
     if (error.keyword === 'additionalProperties') {
       const name = error.params.additionalProperty

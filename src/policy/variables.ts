@@ -3,6 +3,7 @@ import type { Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import { checkLabelKey } from './label-selector.ts'
+import { once } from './libraries.ts'
 import type { Variable } from './model.ts'
 import type { Problems } from './problems.ts'
 
@@ -11,8 +12,8 @@ const VALID_NAME = new RegExp(`^${NAME}$`)
 export const REFERENCE = `\\{(${NAME})\\}`
 const REFERENCES = new RegExp(REFERENCE, 'g')
 
-/** Marks a variable that has no value. Half a surrogate pair is not Unicode, so no value that Helm gets holds one. */
-const NO_VALUE = '\ud800'
+/** Marks a variable that has no value. It is never shown, so no team can write text that equals it. */
+const noValue = once(() => crypto.randomUUID())
 
 export function readVariables(vars: ValuesPolicySpec['vars'], problems: Problems): Variable[] {
   if (!isMap(vars)) return []
@@ -70,7 +71,7 @@ export class Expansion {
   text(text: string, escape: (value: string) => string = String): string {
     return text.replace(REFERENCES, (reference, name: string) => {
       const value = this.valueOf(name)
-      return value !== undefined ? escape(value) : this.declares(name) ? `{${NO_VALUE}${name}}` : reference
+      return value !== undefined ? escape(value) : this.declares(name) ? `{${noValue()}${name}}` : reference
     })
   }
 
@@ -95,7 +96,7 @@ export class Expansion {
 
 /** Expanded text as people should see it: a variable with no value reads as it was written. */
 export function readable(text: string): string {
-  return text.replaceAll(`{${NO_VALUE}`, '{').replaceAll('{\\ud800', '{')
+  return text.includes('{') ? text.replaceAll(noValue(), '') : text
 }
 
 /** A part of a policy that is checked, and ready for its variables' values. */

@@ -19,7 +19,12 @@ export interface VersionRange {
 }
 
 const MAX_LENGTH = 256
-const PRERELEASE = /\d-[0-9A-Za-z]/
+const BUILD_METADATA = /[+_][0-9A-Za-z.-]+/g // An OCI tag writes its + as _.
+const PRERELEASE = /[\dxX*]-[0-9A-Za-z]/
+/** Helm reads these as any version, or as more versions than npm does. */
+const READ_DIFFERENTLY = /~>?\s*0\.0\.0|[<>=^]\s*v?[*xX]|\^\s*0\.0\.\d|[*xX](?:\.\d|-\w)/
+/** Beside a prerelease, Helm lets the prereleases of the next or the excluded version through these. */
+const PARTIAL_BOUND = /(?:[<>]|!=)\s*v?\d+(?!\d|\.\d+\.\d)/
 const LOWEST = '0.0.0-0'
 const HIGHEST = `${Number.MAX_SAFE_INTEGER}.0.0`
 
@@ -29,17 +34,18 @@ const releaseRanges = new LRUCache<string, Interval[]>({ max: 512 })
 export function parseVersionRange(text: string): VersionRange {
   const wide = intervalsOf(text, false)
   if (!wide) throw new ValuesError('is not a version range; write one such as 1.2.x, ^1.2.0 or ">=1.2.0, <2.0.0"')
-  const narrow = intervalsOf(text, true) ?? []
   if (wide.length === 0) throw new ValuesError('no version can meet this range; write || between alternatives')
+  const outside = complement(intervalsOf(text, true) ?? [])
   return {
     mayInclude(version) {
       const given = releaseIntervals(version)
+      if (given.length === 0) return true
       // 1.2.0-rc.1 sorts before 1.2.0, but a rule for 1.2.0 and later is meant for it too.
-      return given.length === 0 || intersect(wide, [...given, ...given.flatMap(finalRelease)]).length > 0
+      return hasInstallable(intersect(wide, [...given, ...given.map(firstFinal)]), version)
     },
     contains(version) {
       const given = releaseIntervals(version)
-      return given.length > 0 && intersect(given, complement(narrow)).length === 0
+      return given.length > 0 && !hasInstallable(intersect(given, outside), version)
     },
   }
 }
@@ -47,18 +53,28 @@ export function parseVersionRange(text: string): VersionRange {
 /** Empty when unknown: absent, or something else than a version, such as a Git branch. */
 function releaseIntervals(text: string | undefined): Interval[] {
   if (text === undefined || text.length > MAX_LENGTH) return []
+  if (namesPrerelease(text) && PARTIAL_BOUND.test(text)) return []
   let intervals = releaseRanges.get(text)
-  if (!intervals) releaseRanges.set(text, (intervals = intervalsOf(text, true) ?? []))
+  if (!intervals) releaseRanges.set(text, (intervals = intervalsOf(text, false) ?? []))
   return intervals
 }
 
-function finalRelease({ low }: Interval): Interval[] {
-  if (low.prerelease.length === 0 || (low.prerelease.length === 1 && low.prerelease[0] === 0)) return []
-  const final = version(`${low.major}.${low.minor}.${low.patch}`)
-  return [{ low: final, high: next(final) }]
+function namesPrerelease(range: string): boolean {
+  return PRERELEASE.test(range.replace(BUILD_METADATA, ''))
 }
 
-/** With `narrow`, `<2.0.0` stops short of 2.0.0's prereleases, as it does in Helm unless the range names one. */
+/** Helm picks a prerelease only for a range that names one. */
+function hasInstallable(intervals: readonly Interval[], range = ''): boolean {
+  if (namesPrerelease(range)) return intervals.length > 0
+  return intervals.some((interval) => isBefore(firstFinal(interval).low, interval.high))
+}
+
+function firstFinal({ low }: Interval): Interval {
+  const final = version(`${low.major}.${low.minor}.${low.patch}`)
+  return { low: final, high: next(final) }
+}
+
+/** With `narrow`, `<2.0.0` stops short of 2.0.0's prereleases, unless the range names a prerelease. */
 function intervalsOf(text: string, narrow: boolean): Interval[] | undefined {
   if (text.length > MAX_LENGTH) return undefined
   try {
@@ -70,18 +86,18 @@ function intervalsOf(text: string, narrow: boolean): Interval[] | undefined {
 
 function alternativeOf(text: string, narrow: boolean): Interval[] {
   const plain = text
-    .replace(/[+_][0-9A-Za-z.-]+/g, '') // Build metadata; an OCI tag writes its + as _.
-    .replace(/(?<![-\w.])([vV]?)([\d.]+)/g, (_all, _v, core: string) => core.replace(/\b0+(?=\d)/g, ''))
+    .replace(BUILD_METADATA, '')
+    .replace(/(?<![-\w.])v?([\d.]+)/gi, (_all, core: string) => core.replace(/\b0+(?=\d)/g, ''))
     .replaceAll(',', ' ')
     .replaceAll('=>', '>=')
     .replaceAll('=<', '<=')
-  if (plain.trim() === '') throw new TypeError('An empty range')
+  if (plain.trim() === '' || READ_DIFFERENTLY.test(plain)) throw new TypeError('Not a plain range')
   const excluded: Interval[] = []
   const rest = plain.replace(/!=\s*(\S+)/g, (_all, range: string) => {
     excluded.push(...npmIntervals(range, false))
     return ''
   })
-  return intersect(npmIntervals(rest, narrow && !PRERELEASE.test(plain)), complement(union(excluded)))
+  return intersect(npmIntervals(rest, narrow && !namesPrerelease(plain)), complement(union(excluded)))
 }
 
 function npmIntervals(text: string, narrow: boolean): Interval[] {
