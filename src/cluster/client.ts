@@ -72,7 +72,7 @@ const DEADLINE_MS = 30_000
 const PAGE_SIZE = 100
 const LONGEST_NAME = 253
 const JSON_TYPE = 'application/json'
-const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
+export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 
 /** Every method rejects with an ApiError. A `namespace` is empty for a cluster-scoped kind. */
 export class ClusterClient {

@@ -1,6 +1,6 @@
 // Our own kinds as they stand in a cluster, with policy files laid over them.
 import type { Logger } from 'pino'
-import { GROUP, KINDS, API_VERSION } from '../policy/kinds.ts'
+import { GROUP, KINDS, VERSION } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
@@ -38,7 +38,7 @@ export interface PolicyStoreOptions {
 export const OUR_RESOURCES: readonly (Resource & { namespaced: boolean })[] = KINDS.map(
   ({ kind, plural, namespaced }) => ({
     group: GROUP,
-    versions: [API_VERSION.slice(GROUP.length + 1)],
+    versions: [VERSION],
     kind,
     plural,
     namespaced,

@@ -68,12 +68,16 @@ export class ClusterSource implements ObjectSource {
   }
 
   get(ref: ObjectRef, signal?: AbortSignal): Lookup | Promise<Lookup> {
+    return this.cached(ref) ?? readLive(this.#options.client, ref, signal)
+  }
+
+  /** What the watches can vouch for. An object that they lack may have been written a moment ago. */
+  cached(ref: ObjectRef): Lookup | undefined {
     const namespace = isOf(NAMESPACE, ref) ? ref.name : ref.namespace
     const state = this.#watches.get(watchKey(ref, this.#options.namespaces ? namespace : ''))?.state
     if (state === 'absent') return MISSING
-    // An object that was written a moment ago may not have reached the watch, so a miss is confirmed.
     const object = state === 'current' ? this.#objects.get(refKey(ref)) : undefined
-    return object ? { state: 'found', object } : readLive(this.#options.client, ref, signal)
+    return object && { state: 'found', object }
   }
 
   overlays(kind: string, namespace: string, name: string): readonly Overlay[] {

@@ -1,0 +1,59 @@
+// Writes to our own kinds.
+import { describeError, parseResource } from '../policy/parse.ts'
+import { protectionProblem } from '../policy/protect.ts'
+import { membersOf } from '../releases/adapters.ts'
+import { foundObject, type KubeObject } from '../releases/object.ts'
+import { validateOverlay } from '../review/index.ts'
+import type { Write } from '../review/model.ts'
+import { isEqual } from '../values/value.ts'
+import { answerOf, isWrite, type Handler } from './handler.ts'
+import { denial, UNTOUCHED, type Answer } from './protocol.ts'
+import { judge } from './surroundings.ts'
+
+/** The cluster-scoped kinds. They are judged by themselves, so also while we are not ready. */
+export const validatePolicy: Handler = {
+  whenUnavailable: 'refuse',
+  whenCrashed: 'refuse',
+  review(request) {
+    const { operation, subResource, oldObject } = request
+    if (operation === 'DELETE' && subResource === undefined) return unprotected(oldObject, undefined)
+    if (!isWrite(request) || keepsSpec(request)) return UNTOUCHED
+    return invalidity(request.object) ?? unprotected(oldObject, request.object)
+  },
+}
+
+export const validateOverlayWrite: Handler = {
+  whenUnavailable: 'refuse',
+  whenCrashed: 'refuse',
+  review(request, world, deadline) {
+    if (!isWrite(request) || keepsSpec(request)) return UNTOUCHED
+    return (
+      invalidity(request.object) ??
+      judge(world, deadline, (context) =>
+        answerOf(validateOverlay(request, context), (release) =>
+          membersOf(release)
+            .map((member) => foundObject(context.objects.get(member)))
+            .find(Boolean),
+        ),
+      )
+    )
+  },
+}
+
+/** Labels and finalizers of an object that does not compile can still be edited. */
+function keepsSpec({ object, oldObject }: Write): boolean {
+  return oldObject !== undefined && isEqual(object.spec, oldObject.spec)
+}
+
+function invalidity(object: KubeObject): Answer | undefined {
+  const parsed = parseResource(object)
+  if (parsed.ok) return undefined
+  const lines = parsed.errors.map((error) => `\n  ${describeError(error)}`)
+  const message = `${object.kind} ${object.metadata.name} is not valid:${lines.join('')}`
+  return { refusal: { code: 400, reason: 'BadRequest', message } }
+}
+
+function unprotected(oldObject: KubeObject | undefined, object: KubeObject | undefined): Answer {
+  const problem = oldObject && protectionProblem(oldObject, object)
+  return problem ? { refusal: denial(problem) } : UNTOUCHED
+}

@@ -1,0 +1,37 @@
+// The net under images that no Helm value controls.
+import { mirrorPod } from '../images/pod.ts'
+import type { Labels } from '../policy/model.ts'
+import { foundObject, textAt, type KubeObject } from '../releases/object.ts'
+import { NAMESPACE, refTo } from '../releases/resources.ts'
+import { patchBetween } from '../review/patch.ts'
+import { getAt } from '../values/tree.ts'
+import type { Handler } from './handler.ts'
+import { UNTOUCHED } from './protocol.ts'
+import { judge } from './surroundings.ts'
+
+export const mutatePod: Handler = {
+  whenUnavailable: 'admit',
+  whenCrashed: 'admit',
+  review({ ref, operation, subResource, object: pod, oldObject }, world, deadline) {
+    const addsImages = subResource === undefined ? operation === 'CREATE' : subResource === 'ephemeralcontainers'
+    if (!pod || !addsImages || isOurs(pod) || isStatic(pod)) return UNTOUCHED
+    return judge(world, deadline, ({ policies, objects }) => {
+      const labels = (): Labels => {
+        const namespace = foundObject(objects.get(refTo(NAMESPACE, '', ref.namespace)))
+        return (getAt(namespace, ['metadata', 'labels']) ?? {}) as Labels
+      }
+      const mirrors = policies.mirrors.filter((mirror) => mirror.coversPodsIn?.(labels()))
+      return { patch: patchBetween(pod, mirrorPod(pod, mirrors, oldObject)) }
+    })
+  },
+}
+
+/** A wrong mirror must not keep us from starting, or nothing could take it back. */
+function isOurs(pod: KubeObject): boolean {
+  return textAt(pod, 'metadata', 'labels', 'app.kubernetes.io/name') === 'valuesguard'
+}
+
+/** The kubelet's picture of a static Pod: editing it changes nothing, and a pull secret makes it invalid. */
+function isStatic(pod: KubeObject): boolean {
+  return getAt(pod, ['metadata', 'annotations', 'kubernetes.io/config.mirror']) !== undefined
+}

@@ -1,0 +1,116 @@
+// AdmissionReview in and out.
+import type { PatchOperation } from '../review/patch.ts'
+import { textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import type { ReleaseFindings } from '../review/model.ts'
+import { isMap, type Value } from '../values/value.ts'
+
+const API_VERSION = 'admission.k8s.io/v1'
+
+export interface Request {
+  uid: string
+  ref: ObjectRef
+  operation: string
+  subResource: string | undefined
+  user: string
+  dryRun: boolean
+  /** Absent on a delete. Both objects have their name and namespace filled in. */
+  object: KubeObject | undefined
+  oldObject: KubeObject | undefined
+}
+
+export interface Refusal {
+  code: number
+  reason: string
+  message: string
+}
+
+export interface Answer {
+  refusal?: Refusal
+  patch?: readonly PatchOperation[]
+  warnings?: readonly string[]
+  /** The findings behind a verdict, for metrics and logs. */
+  releases?: readonly ReleaseFindings[]
+  /** The release objects on which a refusal is to be reported. */
+  concerns?: readonly KubeObject[]
+  /** True when no verdict could be reached. */
+  failed?: boolean
+}
+
+export const UNTOUCHED: Answer = {}
+
+export class MalformedRequest extends Error {
+  readonly statusCode = 400
+}
+
+export function denial(message: string): Refusal {
+  return { code: 403, reason: 'Forbidden', message }
+}
+
+export function parseRequest(body: unknown): Request {
+  const review = parseJson(body)
+  if (!isMap(review) || review.apiVersion !== API_VERSION || review.kind !== 'AdmissionReview') {
+    throw new MalformedRequest(`The body must be an AdmissionReview of ${API_VERSION}.`)
+  }
+  const { request } = review
+  if (!isMap(request)) throw new MalformedRequest('The review has no request.')
+  const operation = required(request, 'operation')
+  const kind = required(request, 'kind', 'kind')
+  const namespace = textAt(request, 'namespace')
+  const object = objectOf(request.object, namespace)
+  const oldObject = objectOf(request.oldObject, namespace)
+  if ((operation === 'CREATE' || operation === 'UPDATE') && !object) {
+    throw new MalformedRequest('request.object must be a Kubernetes object.')
+  }
+  const subject = object ?? oldObject
+  return {
+    uid: required(request, 'uid'),
+    ref: {
+      group: textAt(request, 'kind', 'group') ?? '',
+      kind,
+      namespace: textAt(subject, 'metadata', 'namespace') ?? '',
+      name: subject?.metadata.name ?? '',
+    },
+    operation,
+    subResource: textAt(request, 'subResource'),
+    user: textAt(request, 'userInfo', 'username') ?? '',
+    dryRun: request.dryRun === true,
+    object,
+    oldObject,
+  }
+}
+
+export function formatResponse(uid: string, { refusal, patch, warnings }: Answer): string {
+  const response = {
+    uid,
+    allowed: !refusal,
+    status: refusal,
+    warnings: warnings?.length ? warnings : undefined,
+    patchType: patch?.length ? 'JSONPatch' : undefined,
+    patch: patch?.length ? Buffer.from(JSON.stringify(patch)).toString('base64') : undefined,
+  }
+  return JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response })
+}
+
+function parseJson(body: unknown): unknown {
+  try {
+    return JSON.parse(String(body))
+  } catch {
+    // The parser's own message quotes the body, which may be a Secret.
+    throw new MalformedRequest('The body is not JSON.')
+  }
+}
+
+function required(request: Value, ...path: string[]): string {
+  const text = textAt(request, ...path)
+  if (text === undefined) throw new MalformedRequest(`request.${path.join('.')} must be a string.`)
+  return text
+}
+
+function objectOf(value: Value | undefined, namespace: string | undefined): KubeObject | undefined {
+  if (!isMap(value) || typeof value.apiVersion !== 'string' || typeof value.kind !== 'string') return undefined
+  const metadata = isMap(value.metadata) ? value.metadata : (value.metadata = {})
+  // The API server generates a name only after mutation. Its prefix stands in.
+  metadata.name = textAt(metadata, 'name') ?? textAt(metadata, 'generateName') ?? ''
+  if (namespace !== undefined) metadata.namespace = textAt(metadata, 'namespace') ?? namespace
+  return value as KubeObject
+}

@@ -1,0 +1,33 @@
+// Writes to release objects, and to the chart sources that a mirror moves.
+import { isInert, mutate, validate } from '../review/index.ts'
+import { warningsOf } from '../review/messages.ts'
+import { patchBetween } from '../review/patch.ts'
+import { answerOf, isWrite, type Handler } from './handler.ts'
+import { UNTOUCHED } from './protocol.ts'
+import { judge } from './surroundings.ts'
+
+export const mutateRelease: Handler = {
+  // Validation follows, and refuses what lacks an enforced value.
+  whenUnavailable: 'admit',
+  whenCrashed: 'refuse',
+  async review(request, world, deadline) {
+    if (!isWrite(request) || (!world.ready && isInert(request))) return UNTOUCHED
+    const { object, releases } = await judge(world, deadline, (context) => mutate(request, context))
+    return {
+      patch: object === request.object ? [] : patchBetween(request.object, object),
+      warnings: warningsOf(releases),
+    }
+  },
+}
+
+export const validateRelease: Handler = {
+  whenUnavailable: 'refuse',
+  whenCrashed: 'refuse',
+  async review(request, world, deadline) {
+    if (!isWrite(request) || (!world.ready && isInert(request))) return UNTOUCHED
+    const { object, oldObject } = request
+    const verdict = await judge(world, deadline, (context) => validate(request, context))
+    // A refused create has a new uid on each attempt, which no object will ever have.
+    return answerOf(verdict, () => oldObject ?? { ...object, metadata: { ...object.metadata, uid: '' } })
+  },
+}

@@ -1,0 +1,88 @@
+// Puts the webhook together, and runs it until a signal ends it.
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Logger } from 'pino'
+import { messageOf } from '../cluster/api-error.ts'
+import type { ClusterClient } from '../cluster/client.ts'
+import { EventWriter } from '../cluster/events.ts'
+import { InputError } from '../files/input-error.ts'
+import { bundledProfiles } from '../files/policies.ts'
+import type { Parsed } from '../policy/parse.ts'
+import { PolicySet } from '../policy/policy-set.ts'
+import { CertificateFiles } from './certificates/files.ts'
+import { throwawayCertificate } from './certificates/issue.ts'
+import type { Certificates, KeyPair } from './certificates/key-pair.ts'
+import { ManagedCertificates } from './certificates/managed.ts'
+import { ClusterSurroundings } from './cluster-surroundings.ts'
+import { sampleCommand } from './sample-command.ts'
+import { createServer } from './server.ts'
+import { standalone } from './surroundings.ts'
+
+export interface ServeOptions {
+  log: Logger
+  /** Absent: standalone. */
+  client: ClusterClient | undefined
+  files: readonly Parsed[]
+  name: string
+  namespace: string
+  watchNamespaces?: readonly string[]
+  policySelector?: string
+  /** The paths of a certificate and its key, or a way to make them. */
+  tls: KeyPair | 'managed' | 'throwaway'
+  host: string
+  port: number
+  drainSeconds: number
+}
+
+/** The longest that an API server waits for a review. */
+const IN_FLIGHT_MS = 30_000
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const { log, client, files, name, host, port, watchNamespaces: namespaces, policySelector: selector } = options
+  const certificates = await openCertificates(options)
+  const cluster = client && new ClusterSurroundings({ client, log, files, bundledProfiles, namespaces, selector })
+  const draining = new AbortController()
+  const app = createServer({
+    log,
+    certificates,
+    world: cluster ?? standalone(new PolicySet([...files], bundledProfiles)),
+    events: client && new EventWriter({ client, log, component: name }),
+    draining: draining.signal,
+  })
+  const terminated = once(process, 'SIGTERM')
+  try {
+    const url = await app.listen({ host, port }).catch((error: unknown) => {
+      throw new InputError(`Cannot listen: ${messageOf(error)}. Choose another --host or --port.`)
+    })
+    log.info({ url, standalone: !client, policyFiles: files.length }, 'listening')
+    if (options.tls === 'throwaway') showThrowaway(url, options)
+
+    await terminated
+    // Callers keep arriving until every API server has heard that this pod is going.
+    log.info({ seconds: options.drainSeconds }, 'draining')
+    draining.abort()
+    await sleep(options.drainSeconds * 1000)
+  } finally {
+    const giveUp = setTimeout(() => {
+      app.server.closeAllConnections()
+    }, IN_FLIGHT_MS)
+    await app.close()
+    clearTimeout(giveUp)
+    certificates.stop?.()
+    cluster?.stop()
+  }
+}
+
+async function openCertificates({ tls, client, log, name, namespace }: ServeOptions): Promise<Certificates> {
+  if (typeof tls === 'object') return new CertificateFiles(tls, log)
+  const placeholder = await throwawayCertificate()
+  if (tls === 'managed' && client) return new ManagedCertificates({ client, log, name, namespace, placeholder })
+  return { current: placeholder, ready: true }
+}
+
+function showThrowaway(url: string, { host, log }: ServeOptions): void {
+  log.warn('serving a throwaway certificate; a cluster needs --manage-certificates, or --tls-cert and --tls-key')
+  if (/^(localhost|127\.[\d.]+|::1)$/.test(host)) {
+    process.stdout.write(`\nTo see a review, paste this into another terminal:\n\n${sampleCommand(url)}\n\n`)
+  }
+}

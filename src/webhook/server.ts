@@ -1,0 +1,68 @@
+// HTTP, and nothing else.
+import { fastify, type FastifyInstance } from 'fastify'
+import type { Server } from 'node:https'
+import { Admission, type AdmissionOptions } from './admission.ts'
+import { expiryOf, type Certificates } from './certificates/key-pair.ts'
+import { Deadline } from './deadline.ts'
+import { Metrics } from './metrics.ts'
+import { formatResponse, parseRequest } from './protocol.ts'
+
+/** An update carries two objects of up to 3 MiB each, and an envelope. */
+export const BODY_LIMIT = 7 * 1024 * 1024
+/** The API server drops an idle connection after 90 s. If we went first, a review could be sent into a closed one. */
+const KEEP_ALIVE_MS = 120_000
+const REQUEST_MS = 35_000
+
+export interface ServerOptions extends Omit<AdmissionOptions, 'metrics'> {
+  certificates: Certificates
+  /** Once aborted, the server reports that it is not ready and asks callers to reconnect, but still answers. */
+  draining?: AbortSignal
+}
+
+/** The caller listens, and closes. */
+export function createServer(options: ServerOptions): FastifyInstance<Server> {
+  const { world, certificates, draining } = options
+  const metrics = new Metrics({
+    brokenPolicies: () => world.policies.broken.length,
+    certificateExpiry: () => expiryOf(certificates.current),
+  })
+  const admission = new Admission({ ...options, metrics })
+  const app = fastify({
+    https: { ...certificates.current },
+    bodyLimit: BODY_LIMIT,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    requestTimeout: REQUEST_MS,
+    return503OnClosing: false,
+  })
+  certificates.onChange = (pair) => {
+    app.server.setSecureContext(pair)
+  }
+
+  // Fastify's own JSON parser refuses `__proto__`, which is an ordinary key in Helm values.
+  app.removeAllContentTypeParsers()
+  app.addContentTypeParser(['application/json', '*'], { parseAs: 'buffer' }, (_request, body, done) => {
+    done(null, body)
+  })
+
+  for (const phase of ['mutate', 'validate'] as const) {
+    app.post<{ Querystring: { timeout?: unknown } }>(`/${phase}`, async ({ body, query }, reply) => {
+      const deadline = new Deadline(query.timeout)
+      const request = parseRequest(body)
+      const answer = await admission.answer(phase, request, deadline)
+      if (draining?.aborted) reply.header('connection', 'close')
+      reply.type('application/json; charset=utf-8')
+      return formatResponse(request.uid, answer)
+    })
+  }
+
+  app.get('/healthz', () => 'ok\n')
+  app.get('/readyz', (_request, reply) => {
+    const waitingFor = !world.ready ? 'policies' : !certificates.ready ? 'a certificate' : undefined
+    const problem = draining?.aborted ? 'shutting down' : waitingFor && `waiting for ${waitingFor}`
+    return reply.code(problem ? 503 : 200).send(`${problem ?? 'ok'}\n`)
+  })
+  app.get('/metrics', async (_request, reply) => {
+    return reply.type(metrics.registry.contentType).send(await metrics.registry.metrics())
+  })
+  return app
+}

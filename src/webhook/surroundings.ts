@@ -1,0 +1,54 @@
+// What reviews know of the world: a cluster's state, or policy files alone.
+import { withObjects, type ObjectSource } from '../load/source.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import type { Lookup, ObjectRef } from '../releases/object.ts'
+import { CONFIG_MAP, SECRET, VALUE_FILE } from '../releases/resources.ts'
+import type { Context } from '../review/model.ts'
+import type { Deadline } from './deadline.ts'
+
+export interface Surroundings {
+  /** False until the policies are loaded, and whenever they may be out of date. */
+  readonly ready: boolean
+  readonly policies: PolicySet
+  /** Gives `ready` a part of the deadline to become true. */
+  awaitReady(deadline: Deadline): Promise<void>
+  objects(deadline: Deadline): ObjectSource
+  /** The release objects that use a ConfigMap, Secret or chart source. */
+  dependents(ref: ObjectRef): readonly ObjectRef[]
+  looksAfter(namespace: string): boolean
+}
+
+export class NotReady extends Error {
+  constructor() {
+    super('its policies are not loaded, or may be out of date')
+  }
+}
+
+/** Runs the engine, never against policies that are missing or stale. Rejects with NotReady or an ApiError. */
+export async function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): Promise<T> {
+  if (!world.ready) await world.awaitReady(deadline)
+  if (!world.ready) throw new NotReady()
+  const { policies } = world
+  const now = Date.now()
+  const { result } = await withObjects(world.objects(deadline), (objects) => review({ policies, objects, now }))
+  return result
+}
+
+const HOLD_VALUES = [CONFIG_MAP, SECRET, VALUE_FILE]
+const NO_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard runs with --standalone, and reads no cluster' }
+const NOTHING: ObjectSource = {
+  get: (ref) =>
+    HOLD_VALUES.some(({ group, kind }) => group === ref.group && kind === ref.kind) ? NO_CLUSTER : { state: 'missing' },
+  overlays: () => [],
+}
+
+export function standalone(policies: PolicySet): Surroundings {
+  return {
+    ready: true,
+    policies,
+    awaitReady: () => Promise.resolve(),
+    objects: () => NOTHING,
+    dependents: () => [],
+    looksAfter: () => true,
+  }
+}

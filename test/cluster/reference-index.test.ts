@@ -1,0 +1,41 @@
+import t from 'tap'
+import { ReferenceIndex } from '../../src/cluster/reference-index.ts'
+import { refOf } from '../../src/releases/object.ts'
+import { CONFIG_MAP, HELM_REPOSITORY, refTo } from '../../src/releases/resources.ts'
+
+const release = (name, spec) => ({
+  apiVersion: 'helm.toolkit.fluxcd.io/v2',
+  kind: 'HelmRelease',
+  metadata: { name, namespace: 'apps' },
+  spec,
+})
+const usingConfigMap = (name, configMap) => release(name, { valuesFrom: [{ kind: 'ConfigMap', name: configMap }] })
+const usersOf = (index, resource, name) => index.dependents(refTo(resource, 'apps', name)).map((ref) => ref.name)
+
+t.test('a source knows the releases that use it, as they change and go', async (t) => {
+  const index = new ReferenceIndex()
+  index.update(usingConfigMap('web', 'shared'))
+  index.update(usingConfigMap('db', 'shared'))
+  t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), ['web', 'db'])
+  t.strictSame(index.dependents(refTo(CONFIG_MAP, 'other', 'shared')), [])
+
+  index.update(usingConfigMap('web', 'own'))
+  t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), ['db'])
+  t.strictSame(usersOf(index, CONFIG_MAP, 'own'), ['web'])
+
+  index.remove(refOf(release('db', {})))
+  t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), [])
+})
+
+t.test('a repository reaches a release through a Flux HelmChart, which is not itself a release', async (t) => {
+  const index = new ReferenceIndex()
+  index.update(release('web', { chartRef: { kind: 'HelmChart', name: 'podinfo' } }))
+  t.strictSame(usersOf(index, HELM_REPOSITORY, 'charts'), [])
+  index.update({
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: 'HelmChart',
+    metadata: { name: 'podinfo', namespace: 'apps' },
+    spec: { chart: 'podinfo', sourceRef: { kind: 'HelmRepository', name: 'charts' } },
+  })
+  t.strictSame(usersOf(index, HELM_REPOSITORY, 'charts'), ['web'])
+})
