@@ -1,5 +1,5 @@
 // The flags of the commands that read manifests from files.
-import type { Command } from 'commander'
+import { Option, type Command } from 'commander'
 
 export interface InputOptions {
   policies?: string[]
@@ -34,6 +34,11 @@ export function addLiveOptions(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'take policies, and objects that the inputs lack, from this cluster')
     .option('--context <name>', 'the same, for a context of the kubeconfig')
+}
+
+/** The first format is the default. */
+export function outputOption(...formats: string[]): Option {
+  return new Option('-o, --output <format>', 'the format of the report').choices(formats).default(formats[0])
 }
 
 export function examples(...lines: string[]): string {

@@ -3,13 +3,16 @@ import { Command, CommanderError } from 'commander'
 import { Diagnostics } from '../files/diagnostics.ts'
 import { InputError } from '../files/input-error.ts'
 import { register as check } from './commands/check.ts'
+import { register as diff } from './commands/diff.ts'
+import { register as explain } from './commands/explain.ts'
 import { register as render } from './commands/render.ts'
 import { register as serve } from './commands/serve.ts'
+import { register as test } from './commands/test.ts'
 import { examples } from './input-options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, serve]
+const COMMANDS = [check, render, explain, diff, test, serve]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {

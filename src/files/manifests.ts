@@ -7,6 +7,7 @@ import type { Diagnostics } from './diagnostics.ts'
 import { parseDocuments, type Document } from './documents.ts'
 import type { Position } from './input-error.ts'
 import { locateIn, positionOf, type Spot } from './positions.ts'
+import { TEST_KIND } from './test-schema.ts'
 
 export interface Manifest {
   /** The object as written, or as kustomize built it. */
@@ -67,7 +68,7 @@ function faultOf({ value }: Document): string | undefined {
 function concernsUs({ value }: Document): boolean {
   const apiVersion = textAt(value, 'apiVersion')
   const kind = textAt(value, 'kind')
-  if (ourKindOf(kind) || groupOf(apiVersion ?? '') === GROUP) return true
+  if (ourKindOf(kind) || kind === TEST_KIND || groupOf(apiVersion ?? '') === GROUP) return true
   if (apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret')) return true
   return RELEASE_RESOURCES.some((resource) =>
     apiVersion ? groupOf(apiVersion) === resource.group : kind === resource.kind && 'spec' in value,

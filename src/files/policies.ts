@@ -1,8 +1,7 @@
 import { packagePath } from '../package-root.ts'
-import { API_VERSION, GROUP, type Profile } from '../policy/kinds.ts'
-import { parseResource, type Parsed } from '../policy/parse.ts'
+import { GROUP, type Profile } from '../policy/kinds.ts'
+import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
 import { groupOf, type KubeObject } from '../releases/object.ts'
-import { formatPath } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { readDocument } from '../values/yaml/document.ts'
@@ -13,9 +12,8 @@ import { formatPosition, type Position } from './input-error.ts'
 import { objectDocuments, objectOf, ourKindOf } from './manifests.ts'
 import { positionOf } from './positions.ts'
 import { readText } from './read-file.ts'
+import { TEST_KIND } from './test-schema.ts'
 import { findFiles } from './walk.ts'
-
-export const TEST_KIND = 'ValuesTest'
 
 export interface PolicyFiles {
   parsed: Parsed[]
@@ -85,13 +83,8 @@ export function refuseRepeatedKeys(document: Document, diagnostics: Diagnostics)
 /** Parses an object of one of our kinds, and reports each fault at its line. */
 export function parseOurs(object: KubeObject, locate: (field: Path) => Position, diagnostics: Diagnostics): Parsed {
   const parsed = parseResource(object)
-  const name = `${object.kind}/${object.metadata.name}`
-  if (object.apiVersion !== API_VERSION) {
-    diagnostics.error(`${name}: apiVersion must be ${API_VERSION}`, locate(['apiVersion']))
-  } else if (!parsed.ok) {
-    for (const { field, message } of parsed.errors) {
-      diagnostics.error(`${name}: ${field.length > 0 ? `${formatPath(field)}: ` : ''}${message}`, locate(field))
-    }
+  for (const error of parsed.ok ? [] : parsed.errors) {
+    diagnostics.error(`${parsed.kind}/${parsed.name}: ${describeError(error)}`, locate(error.field))
   }
   return parsed
 }

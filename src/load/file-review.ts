@@ -23,8 +23,8 @@ export interface ReviewedRelease {
   manifest: Manifest
   /** Its objects as they would be stored. */
   objects: readonly KubeObject[]
-  /** Where a person makes a change. Without a location in a file, where the release is. */
-  locate(location?: Location): Position
+  /** Where a person makes a change, if that is in a file. */
+  find(location: Location): Position | undefined
 }
 
 export interface Review {
@@ -69,10 +69,9 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       done.add(member)
       if (after !== before) review.stored.set(member, after)
     }
-    const locate = (location?: Location): Position =>
-      (location && source.locate(location, manifest)) ?? manifest.locate()
+    const find = (location: Location): Position | undefined => source.locate(location, manifest)
     for (const report of releases)
-      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), locate })
+      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), find })
   }
   for (const manifest of manifests) {
     if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)

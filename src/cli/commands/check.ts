@@ -1,16 +1,12 @@
-import { Option, type Command } from 'commander'
+import type { Command } from 'commander'
 import type { CheckOptions } from '../check.ts'
-import { addInputOptions, addLiveOptions, examples, PATHS, repeated } from '../input-options.ts'
+import { addInputOptions, addLiveOptions, examples, outputOption, PATHS, repeated } from '../input-options.ts'
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('check')))
     .description('say what admission would say about the releases in files')
     .argument('[path...]', PATHS)
-    .addOption(
-      new Option('-o, --output <format>', 'the format of the report')
-        .choices(['text', 'json', 'sarif', 'junit', 'github'])
-        .default('text'),
-    )
+    .addOption(outputOption('text', 'json', 'sarif', 'junit', 'github'))
     .option(
       '--chart <path>',
       "a chart's folder or archive: flag policy paths that it does not have (repeatable)",

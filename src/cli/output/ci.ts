@@ -5,7 +5,7 @@ import { formatPosition, type Position } from '../../files/input-error.ts'
 import { STDIN_NAME } from '../../files/read-file.ts'
 import { RULES } from '../../review/model.ts'
 import { version } from '../version.ts'
-import { asJunit } from './junit.ts'
+import { asJunit, unreadableInputs } from './junit.ts'
 import { findingsOf, nameOf, sentenceOf, type Results } from './results.ts'
 import { jsonText, lines, printable } from './terminal.ts'
 import { summaryOf } from './text.ts'
@@ -72,22 +72,14 @@ export function asGithub(results: Results): string {
 }
 
 export function asJunitReport({ releases, diagnostics }: Results): string {
-  const broken = diagnostics
-    .filter(({ level }) => level === 'error')
-    .map(({ reason, position }) => ({
-      group: 'input',
-      name: position ? formatPosition(position) : 'input',
-      position,
-      errors: [reason],
-    }))
   const judged = releases.map((release) => {
     const findings = findingsOf(release)
     const said = (denies: boolean): string[] =>
       findings
         .filter(({ severity }) => (severity === 'deny') === denies)
         .map((finding) => `${formatPosition(finding)}: ${sentenceOf(finding)}`)
-    const position = release.locate()
+    const position = release.manifest.locate()
     return { group: position.file, name: nameOf(release.report), position, failures: said(true), notes: said(false) }
   })
-  return asJunit('valuesguard check', [...broken, ...judged])
+  return asJunit('valuesguard check', [...unreadableInputs(diagnostics), ...judged])
 }

@@ -1,4 +1,5 @@
-import type { Position } from '../../files/input-error.ts'
+import type { Diagnostic } from '../../files/diagnostics.ts'
+import { formatPosition, type Position } from '../../files/input-error.ts'
 import { lines, printable } from './terminal.ts'
 
 export interface TestCase {
@@ -9,6 +10,17 @@ export interface TestCase {
   /** Why it could not be run. */
   errors?: readonly string[]
   notes?: readonly string[]
+}
+
+export function unreadableInputs(diagnostics: readonly Diagnostic[]): TestCase[] {
+  return diagnostics
+    .filter(({ level }) => level === 'error')
+    .map(({ reason, position }) => ({
+      group: 'input',
+      name: position ? formatPosition(position) : 'input',
+      position,
+      errors: [reason],
+    }))
 }
 
 function escaped(text: string): string {

@@ -13,7 +13,7 @@ export interface Results {
 
 export function findingsOf(release: ReviewedRelease): PlacedFinding[] {
   return release.report.findings.map(({ rule, severity, policy, path, source, message, location }) => {
-    const { file, line } = release.locate(location)
+    const { file, line } = (location && release.find(location)) ?? release.manifest.locate()
     return { rule, severity, policy, path, source, message, file, line }
   })
 }

@@ -8,7 +8,9 @@ const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'c
 
 export function headingOf(release: ReviewedRelease, paint: Paint): string {
   const { allowed, chart } = release.report
-  const about = [chart === undefined ? [] : `chart ${chart}`, formatPosition(release.locate())].flat().join(', ')
+  const about = [chart === undefined ? [] : `chart ${chart}`, formatPosition(release.manifest.locate())]
+    .flat()
+    .join(', ')
   const verdict = allowed ? paint('green', 'admitted') : paint('red', 'denied')
   return `${paint('bold', printable(nameOf(release.report)))}: ${verdict} ${paint('dim', printable(`(${about})`))}`
 }
