@@ -19,7 +19,10 @@ function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string
   return groups
 }
 
-/** All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts. */
+/**
+ * All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts; a broken one is
+ * listed beside its last good version, which stays in force.
+ */
 export class PolicySet {
   /** Strongest first: by priority, then by name. */
   readonly policies: readonly Policy[]
@@ -33,7 +36,9 @@ export class PolicySet {
   readonly #bundledProfiles: () => ReadonlyMap<string, readonly Profile[]>
 
   constructor(parsed: readonly Parsed[], bundledProfiles: () => readonly Profile[] = () => []) {
-    const latest = [...new Map(parsed.map((item) => [`${item.kind}/${item.name}`, item])).values()].sort(byName)
+    const latest = [
+      ...new Map(parsed.map((item) => [`${item.kind}/${item.name}/${String(item.ok)}`, item])).values(),
+    ].sort(byName)
     const all = <K extends KindName>(kind: K): Resources[K][] =>
       latest.flatMap((item) => (item.ok && item.kind === kind ? [item.resource as Resources[K]] : []))
     const policies = all('ValuesPolicy').sort(strongestFirst)

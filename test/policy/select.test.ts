@@ -195,6 +195,11 @@ t.test('broken objects are listed, overlays aside, and apply to nothing', async 
   t.same([set.broken.map(({ kind }) => kind), set.policies], [['ValuesPolicy'], []])
 })
 
+t.test('the last good version of a broken policy stays in force', async (t) => {
+  const set = new PolicySet([policy('{}'), parseResource(objectOf('ValuesPolicy', { x: 1 }))])
+  t.same([set.broken.length, namesOf(set.select([WEB], labelsOf, 0))], [1, ['p']])
+})
+
 t.test('a protected policy or mirror goes, or goes to Audit, only after a write that clears protect', async (t) => {
   for (const kind of ['ValuesPolicy', 'RegistryMirror']) {
     const problem = (before, after) => protectionProblem(objectOf(kind, before), after && objectOf(kind, after))
