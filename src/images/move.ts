@@ -3,7 +3,7 @@ import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import { placeImage, placePrefix, type Placement } from './mirror.ts'
 import type { ImageEdit } from './model.ts'
-import { pathKey, textOf, type Concern, type KeyedPiece, type NamedImage } from './named-image.ts'
+import { pathKey, tailOf, textOf, type Concern, type KeyedPiece, type NamedImage } from './named-image.ts'
 import { nameOf, parseImage, splitVersion } from './reference.ts'
 
 export interface Moves {
@@ -53,15 +53,14 @@ export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirr
   }
 
   // If the cluster later sets its system default registry, that replaces ours instead of stacking on it.
-  for (const group of groupBy(all, ({ image }) => image.systemHead && pathKey(image.systemHead.path)).values()) {
-    const head = group[0].image.systemHead
-    const below = group.map((p) => ({ ...p, image: { ...p.image, rest: [p.image.head, ...p.image.rest] } }))
-    if (head && tryMove(head, below, false)) for (const placed of group) done.add(placed)
+  const system = all[0]?.image.systemHead
+  if (system && all.every(({ image }) => image.systemHead && pathKey(image.systemHead.path) === pathKey(system.path))) {
+    const below = all.map((one) => ({ ...one, image: { ...one.image, rest: [one.image.head, ...one.image.rest] } }))
+    if (tryMove(system, below, false)) return { ...moves, usesMirror: true }
   }
-  for (const group of groupBy(all, (placed) =>
-    done.has(placed) ? undefined : pathKey(placed.image.head.path),
-  ).values()) {
-    if (tryMove(group[0].image.head, group, true)) continue
+  for (const [key, group] of groupBy(all, ({ image }) => pathKey(image.head.path))) {
+    // A host in a key that another image has in the middle of its name would corrupt that one.
+    if (!users.has(key) && tryMove(group[0].image.head, group, true)) continue
     for (const placed of group) if (placed.image.ownHead) tryMove(placed.image.ownHead, [placed], true)
   }
 
@@ -73,11 +72,11 @@ export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirr
   return moves
 }
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | undefined): Map<string, [T, ...T[]]> {
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
   const groups = new Map<string, [T, ...T[]]>()
   for (const item of items) {
     const key = keyOf(item)
-    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item])
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
   }
   return groups
 }
@@ -118,7 +117,7 @@ function solve(
       if (target === undefined) return undefined
       if (textOf({ ...image, head: { ...head, text: start } }) === target && !image.rest[0]?.path) continue
       const [first, ...fixed] = image.rest
-      const end = textOf({ ...image, head: { ...head, text: '' }, rest: fixed })
+      const end = tailOf(fixed) + (image.suffix ?? '')
       const text = target.slice(start.length + 1, target.length - end.length)
       if (!first?.path || text === '' || target !== `${start}/${text}${end}`) return undefined
       const key = pathKey(first.path)

@@ -34,8 +34,15 @@ export interface NamedImage {
 /** A problem, before it is known which mirror answers for it. */
 export type Concern = Omit<ImageProblem, 'mirror'>
 
-export function textOf({ head, rest, suffix = '' }: NamedImage): string {
-  return rest.reduce((text, piece) => `${text.replace(/\/$/, '')}/${piece.text.replace(/^\//, '')}`, head.text) + suffix
+export function textOf({ head, rest, suffix = '' }: Pick<NamedImage, 'head' | 'rest' | 'suffix'>): string {
+  if (rest.length === 0) return head.text + suffix
+  const text = head.text.replace(/\/$/, '') + tailOf(rest) + suffix
+  return head.text === '' ? text.slice(1) : text
+}
+
+/** The pieces, each after one slash. */
+export function tailOf(pieces: readonly Piece[]): string {
+  return pieces.map(({ text }) => (text.startsWith('/') ? text : `/${text}`).replace(/\/$/, '')).join('')
 }
 
 /** A key for maps. Cheaper than `formatPath`, and never shown. */

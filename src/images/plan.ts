@@ -1,9 +1,16 @@
 import type { Mirror } from '../policy/model.ts'
+import { formatPath } from '../values/pattern.ts'
+import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { placeImage, strictestOf } from './mirror.ts'
-import type { ImagePlan } from './model.ts'
-import { moveImages } from './move.ts'
-import { findByShape } from './shapes.ts'
+import type { ImageEdit, ImagePlan } from './model.ts'
+import { moveImages, type Moves } from './move.ts'
+import { pathKey, type Concern } from './named-image.ts'
+import { imagesOfProfile, isWritable } from './profile-images.ts'
+import { chooseProfile, type ProfileSource, type ReadyProfile } from './profile.ts'
+import { planPullSecrets } from './pull-secrets.ts'
+import { splitVersion } from './reference.ts'
+import { findByShape, type Sightings } from './shapes.ts'
 
 export interface PlanRequest {
   /** The effective values, without the chart's own. */
@@ -12,14 +19,101 @@ export interface PlanRequest {
   chartVersion?: string
   /** Strongest first. */
   mirrors: readonly Mirror[]
-  policies: { profilesFor(chart: string): readonly unknown[] }
+  policies: ProfileSource
 }
 
-export function planImages({ values, mirrors }: PlanRequest): ImagePlan {
+export type Survey = Sightings & { profile: ReadyProfile | undefined }
+
+/** What a release pulls, as far as that can be told without rendering its chart. */
+export function surveyImages({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Survey {
+  const profile = chooseProfile(policies, charts, chartVersion)
+  const known = profile ? imagesOfProfile(profile, values, chartVersion) : { images: [], claimed: new Set<string>() }
+  const seen = findByShape(values, known.claimed)
+  return { ...seen, profile, images: [...known.images, ...seen.images] }
+}
+
+export function planImages(request: PlanRequest): ImagePlan {
+  const { values, mirrors, chartVersion } = request
   const mirror = strictestOf(mirrors)
   if (!mirror) return { edits: [], pullSecrets: [], problems: [] }
-  const { images, doubts } = findByShape(values, new Set())
-  const { edits, concerns } = moveImages(images, mirrors)
-  const open = doubts.filter(({ text }) => !['inside', 'kept'].includes(placeImage(text, mirrors).state))
-  return { edits, pullSecrets: [], problems: [...concerns, ...open].map((concern) => ({ ...concern, mirror })) }
+  const { profile, images, doubts, pullSecretLists } = surveyImages(request)
+  const moves = moveImages(images, mirrors)
+  const edits = profile && moves.usesMirror ? withSwitches(moves, profile, values, mirror) : moves.edits
+  const concerns = [
+    ...moves.concerns,
+    ...doubts.filter(({ text }) => !isSettled(text, mirrors)),
+    ...(profile ? [...unreachable(profile, mirrors), ...staleness(profile, values, chartVersion)] : []),
+  ]
+  const secrets = planPullSecrets(values, profile, pullSecretLists, moves.usesMirror ? mirrors : [])
+  return {
+    edits: [...edits, ...secrets.edits],
+    pullSecrets: secrets.pullSecrets,
+    problems: [
+      ...concerns.map(({ kind, path, message, inputs }) => ({ kind, path, message, inputs, mirror })),
+      ...secrets.problems,
+    ],
+    profile: profile?.source.name,
+  }
+}
+
+function isSettled(image: string, mirrors: readonly Mirror[]): boolean {
+  const { state } = placeImage(image, mirrors)
+  return state === 'inside' || state === 'kept'
+}
+
+/** The chart refuses moved images without its switches, so the edits stand or fall together. */
+function withSwitches(moves: Moves, profile: ReadyProfile, values: ValueMap, fallback: Mirror): ImageEdit[] {
+  const mirror = moves.edits[0]?.mirror ?? fallback
+  const switches: ImageEdit[] = []
+  for (const path of profile.switches) {
+    const value = getAt(values, path)
+    if (value === true) continue
+    if (value === undefined && isWritable(values, path)) {
+      switches.push({ kind: 'switch', path, value: true, mirror, inputs: [] })
+      continue
+    }
+    const message = `The chart refuses images from the mirror unless ${formatPath(path)} is true. Set it, or leave it unset.`
+    moves.concerns.push({ kind: 'outside', path, message, inputs: [] })
+    return []
+  }
+  const paths = switches.map(({ path }) => path)
+  return [
+    ...moves.edits.map((edit) => (paths.length > 0 ? { ...edit, inputs: [...edit.inputs, ...paths] } : edit)),
+    ...switches,
+  ]
+}
+
+function unreachable({ source }: ReadyProfile, mirrors: readonly Mirror[]): Concern[] {
+  return (source.unreachable ?? []).flatMap(({ image, use = 'default' }): Concern[] => {
+    if (use !== 'default' || isSettled(image, mirrors)) return []
+    const placed = placeImage(image, mirrors)
+    const isCaught = placed.state === 'moved' && placed.mirror.coversPodsIn !== undefined
+    const advice = isCaught ? 'It moves only in namespaces that pods selects.' : 'Turn on pods, or list it under keep.'
+    return [
+      {
+        kind: isCaught ? 'unsure' : 'outside',
+        message: `No value of the chart moves the image ${image}. ${advice}`,
+        inputs: [],
+      },
+    ]
+  })
+}
+
+function staleness(profile: ReadyProfile, values: ValueMap, version: string | undefined): Concern[] {
+  const { name, versions, learnedFrom } = profile.source
+  if (profile.versions && !profile.versions.mayInclude(version)) {
+    const message = `ChartProfile/${name} is for chart versions ${versions ?? ''}, not ${version ?? ''}, so images may be missed or misnamed. Run valuesguard profile for this version.`
+    return [{ kind: 'version', message, inputs: [] }]
+  }
+  if (!profile.learnedFrom?.mayInclude(version) || profile.learnedFrom.contains(version)) return []
+  const pinned = new Map<string, Concern>()
+  for (const { spec, head } of profile.entries) {
+    const [path, tag] = [head.paths.at(-1), splitVersion(head.default ?? '')[1]]
+    if (spec.role !== 'reference' || spec.use !== undefined || !path || tag === '') continue
+    const value = getAt(values, path)
+    if (value !== undefined && !(typeof value === 'string' && value.endsWith(tag))) continue
+    const message = `This value holds the image's tag too, which is that of chart ${learnedFrom ?? ''}, while the release may install another version. Pin the chart's version.`
+    pinned.set(pathKey(path), { kind: 'version', path, message, inputs: [] })
+  }
+  return [...pinned.values()]
 }

@@ -8,6 +8,8 @@ export interface Sightings {
   images: NamedImage[]
   /** Values that may be images, with their text. */
   doubts: (Concern & { text: string })[]
+  /** Lists of pull secrets that are not empty. */
+  pullSecretLists: Path[]
 }
 
 const IMAGE_KEY = /image(?:_?name|_?ref|_?repository)?$/i
@@ -33,7 +35,7 @@ const CHART_WIDE_REGISTRIES: readonly Path[] = [
 
 /** `claimed` holds the `pathKey` of each key that a profile accounts for. */
 export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sightings {
-  const found: Sightings = { images: [], doubts: [] }
+  const found: Sightings = { images: [], doubts: [], pullSecretLists: [] }
   const chartWide = CHART_WIDE_REGISTRIES.find((path) => {
     const value = getAt(values, path)
     return typeof value === 'string' && value !== ''
@@ -131,6 +133,8 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     path.push(step)
     if (isMap(node)) visitMap(node)
     else if (Array.isArray(node)) {
+      if ((step === 'imagePullSecrets' || step === 'pullSecrets') && node.length > 0)
+        found.pullSecretLists.push([...path])
       for (const [i, item] of node.entries()) {
         if (typeof item === 'object') visit(i, item)
         else if (step === 'images' && typeof item === 'string')

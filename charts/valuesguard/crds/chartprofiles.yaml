@@ -68,9 +68,14 @@ spec:
                   minLength: 1
                   maxLength: 1024
                   description: The chart versions that this describes, as a Helm range. Absent means all.
+                learnedFrom:
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                  description: The chart version that was rendered. A default that holds a tag is never written for another one.
                 images:
                   type: array
-                  description: The values that name an image, or a part of one.
+                  description: One entry for each image, under the value that holds the start of its name.
                   maxItems: 1000
                   items:
                     type: object
@@ -80,10 +85,11 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 1024
-                        description: The value, written as for `helm --set`. Required.
+                        description: The value, written as for `helm --set`. With wildcards, every value of the release that matches. Required.
                       role:
                         type: string
-                        description: Which part of an image reference the value holds. Required.
+                        description: "What the value holds: a name with no tag (repository), a name with its tag (reference), a host (registry),
+                          or whatever the chart puts in front of the rest (prefix). Required."
                         enum:
                           - repository
                           - registry
@@ -91,7 +97,83 @@ spec:
                           - reference
                       default:
                         type: string
+                        maxLength: 1024
                         description: What the chart uses when the value is not set.
+                      outrankedBy:
+                        type: array
+                        maxItems: 16
+                        description: Values that take the place of this one when they are set, strongest first.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      rest:
+                        type: array
+                        description: "After a registry or prefix: the other parts of the name, which the chart joins with slashes."
+                        maxItems: 16
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            path:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              description: The value that holds this part. Absent when the template spells it out.
+                            default:
+                              type: string
+                              maxLength: 1024
+                              description: What the chart uses when the value is not set.
+                            outrankedBy:
+                              type: array
+                              maxItems: 16
+                              description: Values that take the place of this one when they are set, strongest first.
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                            wholeWithHost:
+                              type: boolean
+                              description: The chart takes a value that has a host for the whole name.
+                      suffix:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: What the template appends to the name, such as -generic.
+                      prefixedBy:
+                        type: array
+                        maxItems: 16
+                        description: Values that the chart puts in front of the whole name when they are set, strongest first.
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      replacedBy:
+                        type: array
+                        maxItems: 16
+                        description: "Values that name the image another way: while one is set, this entry rests."
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      use:
+                        type: string
+                        description: "When the chart pulls it: by default (also when absent), only with some option on, or only in its tests."
+                        enum:
+                          - default
+                          - optional
+                          - test
+                      verified:
+                        type: boolean
+                        description: False when no render showed the image, and its shape was judged.
+                switches:
+                  type: array
+                  maxItems: 16
+                  description: Values that must be true before the chart accepts an image from another registry.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
                 pullSecrets:
                   type: object
                   description: Where the chart takes image pull secrets.
@@ -109,6 +191,46 @@ spec:
                         - objects
                         - strings
                         - string
+                otherPullSecrets:
+                  type: array
+                  description: Further places, for pods that `pullSecrets` does not reach.
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      path:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The value, written as for `helm --set`. Required.
+                      shape:
+                        type: string
+                        description: A list of {name} objects, a list of names, or one name. Required.
+                        enum:
+                          - objects
+                          - strings
+                          - string
+                unreachable:
+                  type: array
+                  description: Images that no value moves.
+                  maxItems: 1000
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      image:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: The reference, as the chart renders it. Required.
+                      use:
+                        type: string
+                        description: "When the chart pulls it: by default (also when absent), only with some option on, or only in its tests."
+                        enum:
+                          - default
+                          - optional
+                          - test
             status:
               type: object
               description: What the controller last saw.

@@ -1,0 +1,127 @@
+// A ChartProfile with its paths parsed and its entries joined up, and the choice of one for a release.
+import type { ChartProfileSpec, Profile } from '../policy/kinds.ts'
+import { parseVersionRange, type VersionRange } from '../policy/versions.ts'
+import { isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
+import { startsWith, type Path } from '../values/tree.ts'
+import { hasHost } from './reference.ts'
+
+export type ImageSpec = NonNullable<ChartProfileSpec['images']>[number]
+export type PullSecretSpec = NonNullable<ChartProfileSpec['pullSecrets']>
+
+export interface Part {
+  /** Strongest first; the last holds the default. Empty when the template spells the part out. */
+  paths: readonly Path[]
+  default: string | undefined
+  wholeWithHost?: boolean
+}
+
+export interface Entry {
+  spec: ImageSpec
+  /** Present when the entry stands for every value that matches; `head.paths` is then empty. */
+  wildcard?: Pattern
+  head: Part
+  rest: readonly Part[]
+  prefixedBy: readonly Path[]
+  replacedBy: readonly Path[]
+}
+
+export interface ReadyProfile {
+  source: Profile
+  versions?: VersionRange
+  learnedFrom?: VersionRange
+  entries: readonly Entry[]
+  switches: readonly Path[]
+  pullSecrets: readonly { path: Path; shape: PullSecretSpec['shape'] }[]
+}
+
+export interface ProfileSource {
+  profilesFor(chart: string): readonly Profile[]
+}
+
+const ready = new WeakMap<Profile, ReadyProfile>()
+
+/** The profile that fits the version best. One that does not fit at all is still better than none. */
+export function chooseProfile(
+  source: ProfileSource,
+  charts: readonly string[],
+  version: string | undefined,
+): ReadyProfile | undefined {
+  for (const chart of charts) {
+    const profiles = source.profilesFor(chart).map(prepare)
+    if (profiles.length === 0) continue
+    return (
+      profiles.find(({ learnedFrom }) => learnedFrom?.contains(version)) ??
+      profiles.find(({ versions }) => versions?.contains(version)) ??
+      profiles.find(({ versions }) => versions?.mayInclude(version) ?? true) ??
+      profiles.at(-1)
+    )
+  }
+  return undefined
+}
+
+function prepare(source: Profile): ReadyProfile {
+  let profile = ready.get(source)
+  if (!profile) {
+    const secrets = [...(source.pullSecrets ? [source.pullSecrets] : []), ...(source.otherPullSecrets ?? [])]
+    profile = {
+      source,
+      versions: source.versions === undefined ? undefined : parseVersionRange(source.versions),
+      learnedFrom: source.learnedFrom === undefined ? undefined : parseVersionRange(source.learnedFrom),
+      entries: joined((source.images ?? []).map(entryOf)),
+      switches: pathsOf(source.switches),
+      pullSecrets: secrets.flatMap(({ path, shape }) => pathsOf([path]).map((parsed) => ({ path: parsed, shape }))),
+    }
+    ready.set(source, profile)
+  }
+  return profile
+}
+
+function pathsOf(texts: readonly string[] = []): Path[] {
+  return texts.map(parsePattern).filter(isConcrete)
+}
+
+function partOf(spec: NonNullable<ImageSpec['rest']>[number]): Part {
+  const paths = pathsOf([...(spec.outrankedBy ?? []), ...(spec.path === undefined ? [] : [spec.path])])
+  return { paths, default: spec.default, wholeWithHost: spec.wholeWithHost }
+}
+
+function entryOf(spec: ImageSpec): Entry {
+  const pattern = parsePattern(spec.path)
+  return {
+    spec,
+    wildcard: isConcrete(pattern) ? undefined : pattern,
+    head: partOf(spec),
+    rest: (spec.rest ?? []).map(partOf),
+    prefixedBy: pathsOf(spec.prefixedBy),
+    replacedBy: pathsOf(spec.replacedBy),
+  }
+}
+
+export function holdsWholeName({ spec }: Entry): boolean {
+  return spec.role === 'repository' || spec.role === 'reference'
+}
+
+/**
+ * People list a registry and its repository as two entries. Moving both would double the host, so a registry or
+ * prefix with no `rest` goes in front of the repositories beside it or, with none there, of all the others.
+ */
+function joined(entries: readonly Entry[]): Entry[] {
+  const fronts = entries.filter((entry) => !holdsWholeName(entry) && !entry.spec.rest && !entry.wildcard)
+  const names = entries.filter(holdsWholeName)
+  const isBeside = (a: Entry, b: Entry): boolean => {
+    const [here = [], there = []] = [a.head.paths.at(-1), b.head.paths.at(-1)]
+    return here.length === there.length && startsWith(there, here.slice(0, -1))
+  }
+  const chartWide = fronts.find((front) => !names.some((name) => isBeside(front, name)))
+  const used = new Set<Entry>()
+  const combined = entries.map((entry) => {
+    const front = holdsWholeName(entry) && (fronts.find((other) => isBeside(other, entry)) ?? chartWide)
+    if (!front) return entry
+    used.add(front)
+    if (!front.head.default || entry.wildcard || hasHost(entry.head.default ?? '')) {
+      return { ...entry, prefixedBy: [...entry.prefixedBy, ...front.head.paths] }
+    }
+    return { ...entry, spec: { ...entry.spec, role: front.spec.role }, head: front.head, rest: [entry.head] }
+  })
+  return combined.filter((entry) => !used.has(entry))
+}
