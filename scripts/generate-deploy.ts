@@ -49,7 +49,9 @@ export function deployFiles(): Map<string, string> {
   const files = new Map([
     [`${CHART}/generated/resources.yaml`, resourcesFile()],
     [`${CHART}/values.schema.json`, `${JSON.stringify(VALUES_SCHEMA, null, 2)}\n`],
-    ...crds.map((name) => [`${CHART}/crds/${name}`, readFileSync(packagePath('deploy', 'crds', name), 'utf8')] as const),
+    ...crds.map(
+      (name) => [`${CHART}/crds/${name}`, readFileSync(packagePath('deploy', 'crds', name), 'utf8')] as const,
+    ),
   ])
   const manifests = [namespaceManifest(NAME, 'restricted'), ...splitManifests(renderChart(files))]
   const kustomization = {

@@ -1,5 +1,11 @@
 // What a Go client changes when it decodes a release object and sends it back, as controllers do to set a finalizer.
-import { APPLICATION, HELM_CHART, HELM_CHART_CONFIG, HELM_RELEASE, PROJECT_HELM_CHART } from '../../src/releases/resources.ts'
+import {
+  APPLICATION,
+  HELM_CHART,
+  HELM_CHART_CONFIG,
+  HELM_RELEASE,
+  PROJECT_HELM_CHART,
+} from '../../src/releases/resources.ts'
 import type { Resource } from '../../src/releases/model.ts'
 
 /** A Go struct. A field that is false or empty is the same as an absent one, unless it is listed in `kept`. */

@@ -55,7 +55,10 @@ export const VALUES_SCHEMA: Schema = {
     // Open, since parent charts, RKE2 and Rancher add keys of their own.
     global: {
       type: 'object',
-      properties: { imageRegistry: STRING, imagePullSecrets: list({ anyOf: [NAME, struct({ name: NAME }, ['name'])] }) },
+      properties: {
+        imageRegistry: STRING,
+        imagePullSecrets: list({ anyOf: [NAME, struct({ name: NAME }, ['name'])] }),
+      },
     },
     // For a parent chart's `condition`.
     enabled: BOOLEAN,
@@ -98,7 +101,11 @@ export const VALUES_SCHEMA: Schema = {
     // A string too: that is what `--set controller.rate=0.5` gives.
     controller: struct({
       ...PROCESS,
-      rate: { type: ['number', 'string'], exclusiveMinimum: 0, pattern: '^([1-9][0-9]*([.][0-9]+)?|0[.]0*[1-9][0-9]*)$' },
+      rate: {
+        type: ['number', 'string'],
+        exclusiveMinimum: 0,
+        pattern: '^([1-9][0-9]*([.][0-9]+)?|0[.]0*[1-9][0-9]*)$',
+      },
       jobLogs: BOOLEAN,
     }),
     podSecurityContext: OBJECT,

@@ -2,9 +2,11 @@
 import { Command, CommanderError } from 'commander'
 import { Diagnostics } from '../files/diagnostics.ts'
 import { InputError } from '../files/input-error.ts'
+import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
+import { register as profile } from './commands/profile.ts'
 import { register as render } from './commands/render.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
@@ -12,7 +14,7 @@ import { examples } from './input-options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, explain, diff, test, serve]
+const COMMANDS = [check, render, explain, diff, test, profile, serve, bootstrap]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {

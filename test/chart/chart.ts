@@ -30,7 +30,9 @@ const scheduling = {
   priorityClassName: 'system-cluster-critical',
   nodeSelector: { pool: 'system' },
   tolerations: [{ key: 'dedicated', operator: 'Exists' }],
-  affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: 'rack' }] } },
+  affinity: {
+    podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: 'rack', labelSelector: {} }] },
+  },
   topologySpreadConstraints: [{ topologyKey: 'rack', maxSkew: 2, whenUnsatisfiable: 'DoNotSchedule' }],
   podAnnotations: { 'example.com/port': '8443' },
   podLabels: { team: 'platform' },
@@ -39,7 +41,7 @@ const scheduling = {
 
 /** Between them, these take every branch of the templates. */
 export const VARIANTS = {
-  default: {},
+  'its defaults': {},
   'the webhook alone': { controller: { enabled: false }, serviceMonitor: { enabled: true } },
   'the controller alone': { webhook: { enabled: false }, serviceMonitor: { enabled: true } },
   'cert-manager': { certificates: { mode: 'certManager' } },
@@ -63,7 +65,10 @@ export const VARIANTS = {
     global: { imageRegistry: 'registry.example.com/', imagePullSecrets: ['one', { name: 'two' }] },
     image: { tag: '1.0', digest: `sha256:${'0'.repeat(64)}` },
     fullnameOverride: 'x'.repeat(52),
-    policies: [POLICY, { kind: 'RegistryMirror', metadata: { name: 'hub' }, spec: { mirrors: [{ from: '*', to: 'r.example.com' }] } }],
+    policies: [
+      POLICY,
+      { kind: 'RegistryMirror', metadata: { name: 'hub' }, spec: { mirrors: [{ from: '*', to: 'r.example.com' }] } },
+    ],
     readSecrets: true,
     watchNamespaces: ['default', 'kube-system'],
     policySelector: { tier: 'one', zone: '1' },
@@ -73,7 +78,10 @@ export const VARIANTS = {
       ...scheduling,
       pods: {
         enabled: true,
-        namespaceSelector: { matchLabels: { mirror: 'on' }, matchExpressions: [{ key: 'lab', operator: 'DoesNotExist' }] },
+        namespaceSelector: {
+          matchLabels: { mirror: 'on' },
+          matchExpressions: [{ key: 'lab', operator: 'DoesNotExist' }],
+        },
       },
     },
     controller: { ...scheduling, jobLogs: true, rate: 0.5 },

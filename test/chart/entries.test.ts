@@ -121,7 +121,11 @@ t.test('what a Go client drops or respells is no change', options, async (t) => 
   const cases = [
     [HELM_CHART, { bootstrap: false, repo: '', set: {}, valuesSecrets: [], values: {} }, {}],
     [HELM_CHART, { timeout: '90s' }, { timeout: '1m30s' }],
-    [HELM_CHART, { valuesSecrets: [{ name: 's', ignoreUpdates: false, keys: [] }] }, { valuesSecrets: [{ name: 's' }] }],
+    [
+      HELM_CHART,
+      { valuesSecrets: [{ name: 's', ignoreUpdates: false, keys: [] }] },
+      { valuesSecrets: [{ name: 's' }] },
+    ],
     [HELM_CHART, { securityContext: { capabilities: { add: [] } } }, { securityContext: { capabilities: {} } }],
     [HELM_RELEASE, { interval: '1h', install: { createNamespace: false } }, { interval: '1h0m0s', install: {} }],
     [HELM_RELEASE, { valuesFrom: [{ name: 'c', optional: false }] }, { valuesFrom: [{ name: 'c' }] }],
@@ -178,7 +182,11 @@ t.test('no type or size of a field makes a condition fail', options, async (t) =
         calls.push(await specJudged(resource, { [name]: value }, { [name]: odd[(index + 1) % odd.length] }))
         calls.push(await specJudged(resource, { [name]: value, repo: '', info: [] }, { [name]: value }))
       }
-      t.strictSame(calls, odd.flatMap(() => [true, false]), `${resource.kind} ${name}`)
+      t.strictSame(
+        calls,
+        odd.flatMap(() => [true, false]),
+        `${resource.kind} ${name}`,
+      )
     }
   }
   const chartContent = 'A'.repeat(1_200_000)
@@ -215,18 +223,22 @@ t.test('an overlay is judged when its spec changes', options, async (t) => {
   t.notOk(await judged(OVERLAY, { spec }, { metadata: { finalizers: ['example.com/f'] }, spec }))
 })
 
-t.test("the guard sees changes of content, and Secrets only when they are read, but never Helm's", options, async (t) => {
-  const data = { key: 'YQ==' }
-  const guard = 'validate-sources'
-  t.ok(await callsOnCreate(guard, CONFIG_MAP, { data }))
-  t.ok(await callsOnUpdate(guard, CONFIG_MAP, { data }, {}))
-  t.notOk(await callsOnUpdate(guard, CONFIG_MAP, { data }, { metadata: { annotations: { leader: 'b' } }, data }))
-  t.ok(await callsOnUpdate(guard, kinds.OCI_REPOSITORY, { spec: { url: 'a' } }, { spec: { url: 'b' } }))
-  t.notOk(await callsOnCreate(guard, SECRET, { data }))
-  t.ok(await callsOnCreate(`all-${guard}`, SECRET, { data, metadata: { labels: { owner: 'helm' } } }))
-  t.ok(await callsOnUpdate(`all-${guard}`, SECRET, { data }, { stringData: { key: 'b' } }))
-  t.notOk(await callsOnCreate(`all-${guard}`, SECRET, { data, type: 'helm.sh/release.v1' }))
-})
+t.test(
+  "the guard sees changes of content, and Secrets only when they are read, but never Helm's",
+  options,
+  async (t) => {
+    const data = { key: 'YQ==' }
+    const guard = 'validate-sources'
+    t.ok(await callsOnCreate(guard, CONFIG_MAP, { data }))
+    t.ok(await callsOnUpdate(guard, CONFIG_MAP, { data }, {}))
+    t.notOk(await callsOnUpdate(guard, CONFIG_MAP, { data }, { metadata: { annotations: { leader: 'b' } }, data }))
+    t.ok(await callsOnUpdate(guard, kinds.OCI_REPOSITORY, { spec: { url: 'a' } }, { spec: { url: 'b' } }))
+    t.notOk(await callsOnCreate(guard, SECRET, { data }))
+    t.ok(await callsOnCreate(`all-${guard}`, SECRET, { data, metadata: { labels: { owner: 'helm' } } }))
+    t.ok(await callsOnUpdate(`all-${guard}`, SECRET, { data }, { stringData: { key: 'b' } }))
+    t.notOk(await callsOnCreate(`all-${guard}`, SECRET, { data, type: 'helm.sh/release.v1' }))
+  },
+)
 
 t.test('policies are judged on write', options, async (t) => {
   t.ok(await callsOnCreate('validate-policies', POLICY, { metadata: { namespace: '' }, spec: {} }))
@@ -289,6 +301,10 @@ t.test('ownRelease exempts one object, and no namesake', options, async (t) => {
     t.notOk(await calls(HELM_CHART_CONFIG, 'kube-system'))
     t.ok(await calls(HELM_CHART, 'default'))
     t.ok(await calls(HELM_RELEASE, 'kube-system'))
-    t.ok(await callsOnCreate(entry, HELM_CHART, { metadata: { namespace: 'kube-system', name: '', generateName: 'guard' } }))
+    t.ok(
+      await callsOnCreate(entry, HELM_CHART, {
+        metadata: { namespace: 'kube-system', name: '', generateName: 'guard' },
+      }),
+    )
   }
 })

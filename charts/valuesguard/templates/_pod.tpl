@@ -130,7 +130,7 @@ spec:
 {{- $values := get $.Values (last .) -}}
 {{- $affinity := deepCopy $values.affinity -}}
 {{- $tolerations := $values.tolerations -}}
-{{- $spread := $values.topologySpreadConstraints -}}
+{{- $spread := deepCopy $values.topologySpreadConstraints -}}
 {{- if $.Values.hostNetwork.enabled -}}
   {{- $server := dict "matchExpressions" (list (dict "key" "node-role.kubernetes.io/control-plane" "operator" "Exists")) -}}
   {{- $_ := merge $affinity (dict "nodeAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" (dict "nodeSelectorTerms" (list $server)))) -}}
@@ -144,11 +144,12 @@ spec:
     {{- end -}}
   {{- end -}}
 {{- else if not $spread -}}
-  {{- $pods := dict "matchLabels" (include "valuesguard.selectorLabels" . | fromYaml) -}}
   {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" -}}
-    {{- $spread = append $spread (dict "topologyKey" . "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" $pods) -}}
+    {{- $spread = append $spread (dict "topologyKey" . "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway") -}}
   {{- end -}}
 {{- end -}}
+{{- $pods := dict "matchLabels" (include "valuesguard.selectorLabels" . | fromYaml) -}}
+{{- range $spread }}{{ $_ := set . "labelSelector" (.labelSelector | default $pods) }}{{ end -}}
 {{- $placement := dict -}}
 {{- range $key, $value := dict "nodeSelector" $values.nodeSelector "affinity" $affinity "tolerations" $tolerations "topologySpreadConstraints" $spread -}}
   {{- if $value }}{{ $_ := set $placement $key $value }}{{ end -}}

@@ -2,6 +2,9 @@
 ---
 apiVersion: valuesguard.dev/v1alpha1
 kind: {{ .kind }}
+{{- /* Not last: Helm trims a document's end, and a value may end in blank lines. */}}
+spec:
+  {{- .spec | default dict | toYaml | nindent 2 }}
 metadata:
   name: {{ .metadata.name | quote }}
   labels:
@@ -9,8 +12,6 @@ metadata:
   annotations:
     {{- /* Deleting a policy takes its values out of every release, which an uninstall must not do. */}}
     {{- merge (dict "helm.sh/resource-policy" "keep") (.metadata.annotations | default dict) | toYaml | nindent 4 }}
-spec:
-  {{- .spec | default dict | toYaml | nindent 2 }}
 {{- end }}
 {{- with .Values.policyFile }}
 ---

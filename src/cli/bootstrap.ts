@@ -1,0 +1,145 @@
+// The chart's own installation as files for an RKE2 or k3s server's manifests folder.
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { InputError } from '../files/input-error.ts'
+import { readPolicyFiles, type PolicyFiles } from '../files/policies.ts'
+import { accessing, readText } from '../files/read-file.ts'
+import { RenderError } from '../images/learn/probe.ts'
+import { parseImage, splitVersion } from '../images/reference.ts'
+import { packagePath } from '../package-root.ts'
+import { HelmError, helmTemplate } from '../tools/helm.ts'
+import { readValues } from '../values/read.ts'
+import { applySet } from '../values/set.ts'
+import { getAt, merge } from '../values/tree.ts'
+import { ValuesError, type ValueMap } from '../values/value.ts'
+import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
+import { jsonText } from './output/terminal.ts'
+
+export interface BootstrapOptions {
+  policies: string[]
+  outputDir?: string
+  image?: string
+  namespace: string
+  values?: string[]
+  set?: string[]
+}
+
+const CONFIG_MAP_BYTES = 2 ** 20
+
+/**
+ * In the order that a server applies them, ahead of every packaged chart. The entry that fails closed comes first:
+ * it needs no CRD or namespace, and from then on no chart is stored unchecked.
+ */
+const FILES = {
+  '00-valuesguard-1-webhooks.yaml': ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration'],
+  '00-valuesguard-2-crds.yaml': ['CustomResourceDefinition'],
+  '00-valuesguard-3-access.yaml': [
+    'Namespace',
+    'ServiceAccount',
+    'ClusterRole',
+    'ClusterRoleBinding',
+    'Role',
+    'RoleBinding',
+  ],
+}
+const LAST_FILE = '00-valuesguard-4-workloads.yaml'
+
+export async function bootstrap(options: BootstrapOptions): Promise<void> {
+  const { namespace, outputDir } = options
+  const rendered = await renderChart(valuesFor(options, readPolicyFiles(options.policies)), namespace)
+  const files = intoFiles([
+    ...rendered,
+    ...crds(),
+    ...(namespace === 'kube-system' ? [] : [namespaceManifest(namespace, 'privileged')]),
+  ])
+  const image = /^ +image: "(.*)"$/m.exec(rendered.find(({ kind }) => kind === 'DaemonSet')?.text ?? '')?.[1] ?? ''
+  const header = `# Made by \`valuesguard bootstrap\`. Image to preload: ${image}\n`
+
+  if (outputDir === undefined) {
+    process.stdout.write(header + joinManifests([...files.values()].flat()))
+  } else {
+    accessing(outputDir, () => {
+      mkdirSync(outputDir, { recursive: true })
+      for (const [name, manifests] of files) writeFileSync(join(outputDir, name), header + joinManifests(manifests))
+    })
+    process.stderr.write(`Wrote ${files.size} files for the server's manifests folder.\n`)
+  }
+  process.stderr.write(`Preload this image on every server: ${image}\n`)
+}
+
+function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, policies: PolicyFiles): ValueMap {
+  const mirrorsPods = policies.objects.some((one) => one.kind === 'RegistryMirror' && getAt(one, ['spec', 'pods']))
+  // On a node's own network, the chart's usual ports are often taken.
+  const defaults = { webhook: { port: 9643, pods: { enabled: mirrorsPods } }, controller: { port: 9644 } }
+  const values = structuredClone([defaults, ...files.map(valuesIn)].reduce(merge))
+  for (const expression of set) {
+    try {
+      applySet(values, expression, 'typed')
+    } catch (error) {
+      throw error instanceof ValuesError ? new InputError(`--set ${expression}: ${error.message}`) : error
+    }
+  }
+  if (getAt(values, ['certificates', 'mode']) === 'certManager') {
+    throw new InputError('certificates.mode cannot be certManager: cert-manager does not run before the CNI')
+  }
+  if (getAt(values, ['webhook', 'enabled']) === false) {
+    throw new InputError('webhook.enabled cannot be false: nothing would apply the policies')
+  }
+  const needed = { hostNetwork: { enabled: true }, policyFile: policyText(policies) }
+  return [values, image === undefined ? {} : imageValues(image), needed].reduce(merge)
+}
+
+function valuesIn(file: string): ValueMap {
+  const { values, problem } = readValues(readText(file), { cache: false })
+  if (problem) throw new InputError(problem.message, { file, line: problem.line })
+  return values
+}
+
+function imageValues(reference: string): ValueMap {
+  const image = parseImage(reference)
+  if (!image) throw new InputError(`--image ${reference} is not an image reference`)
+  const [repository] = splitVersion(reference)
+  return {
+    global: { imageRegistry: '' },
+    image: { registry: '', repository, tag: image.tag ?? '', digest: image.digest ?? '' },
+  }
+}
+
+/** JSON, which every reader of YAML takes the same way. */
+function policyText({ objects }: PolicyFiles): string {
+  const text = objects
+    .map(({ apiVersion, kind, metadata: { name, labels }, spec }) =>
+      jsonText({ apiVersion, kind, metadata: { name, labels }, spec }),
+    )
+    .join('---\n')
+  const bytes = Buffer.byteLength(text)
+  if (bytes <= CONFIG_MAP_BYTES) return text
+  throw new InputError(`the policies come to ${bytes} bytes, and a ConfigMap holds at most ${CONFIG_MAP_BYTES}`)
+}
+
+async function renderChart(values: ValueMap, namespace: string): Promise<Manifest[]> {
+  try {
+    const options = { releaseName: 'valuesguard', namespace, schema: true }
+    return splitManifests(await helmTemplate(packagePath(CHART), JSON.stringify(values), options))
+  } catch (error) {
+    const fromHelm = error instanceof HelmError || error instanceof RenderError
+    throw fromHelm ? new InputError(error.message.replace(/\s*\n\s*/g, ' ')) : error
+  }
+}
+
+function crds(): Manifest[] {
+  const folder = packagePath(CHART, 'crds')
+  return readdirSync(folder)
+    .sort()
+    .flatMap((name) => splitManifests(readText(join(folder, name))))
+}
+
+function intoFiles(manifests: readonly Manifest[]): Map<string, Manifest[]> {
+  const ofKind = (kind: string): Manifest[] => manifests.filter((manifest) => manifest.kind === kind)
+  const files = new Map(Object.entries(FILES).map(([name, kinds]) => [name, kinds.flatMap(ofKind)]))
+  const placed = new Set([...files.values()].flat())
+  return files.set(
+    LAST_FILE,
+    manifests.filter((manifest) => !placed.has(manifest)),
+  )
+}

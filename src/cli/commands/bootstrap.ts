@@ -1,0 +1,26 @@
+import type { Command } from 'commander'
+import type { BootstrapOptions } from '../bootstrap.ts'
+import { DEFAULT_NAMESPACE } from '../cluster-options.ts'
+import { examples, repeated } from '../input-options.ts'
+
+export function register(program: Command): void {
+  program
+    .command('bootstrap')
+    .description('make the manifests to bake into an RKE2 or k3s node image')
+    .requiredOption('-p, --policies <path>', 'a file or folder of the policies to bake in (repeatable)', repeated)
+    .option('--output-dir <dir>', 'write the files there (default: print them as one stream)')
+    .option('--image <reference>', 'the image that the node has preloaded (default: valuesguard:VERSION)')
+    .option('-n, --namespace <name>', 'the namespace to run in', DEFAULT_NAMESPACE)
+    .option('-f, --values <file>', 'a file of chart values (repeatable)', repeated)
+    .option('--set <key=value>', 'a chart value, as for helm (repeatable)', repeated)
+    .addHelpText(
+      'after',
+      examples(
+        'valuesguard bootstrap -p policies/ --image registry.example.com/valuesguard:0.1.0 --output-dir manifests',
+        'valuesguard bootstrap -p policies/ --set readSecrets=true > 00-valuesguard.yaml',
+      ),
+    )
+    .action(async (options: BootstrapOptions) => {
+      await (await import('../bootstrap.ts')).bootstrap(options)
+    })
+}

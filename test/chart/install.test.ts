@@ -1,0 +1,239 @@
+// One cluster's life with the chart: a real `helm install`, both processes under the chart's tokens and arguments,
+// an upgrade, an outage and an uninstall. Each case starts where the last one ended.
+import t from 'tap'
+import { parse } from 'yaml'
+import {
+  APPLICATION,
+  CONFIG_MAP,
+  HELM_CHART,
+  HELM_RELEASE,
+  PROJECT_HELM_CHART,
+  SECRET,
+} from '../../src/releases/resources.ts'
+import { issue } from '../../src/webhook/certificates/issue.ts'
+import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
+import { RELEASE_CRDS } from '../support/crds.ts'
+import { eventually } from '../support/eventually.ts'
+import { freePort, run, succeeded } from '../support/process.ts'
+import { tool } from '../support/tools.ts'
+import { helm, NAMESPACE } from './chart.ts'
+import { getJson, startPod } from './pod.ts'
+
+const options = needsControlPlane('helm')
+const plane = options.skip ? undefined : await ControlPlane.start({ crds: [...RELEASE_CRDS, 'openreports'] })
+t.teardown(() => plane?.stop())
+const file = t
+
+function policy(name, enforce) {
+  return { kind: 'ValuesPolicy', metadata: { name }, spec: { enforce, lock: ['hostNetwork'], protect: true } }
+}
+
+function helmRelease(namespace, name, spec = {}, metadata = {}) {
+  const chart = { spec: { chart: 'web', sourceRef: { kind: 'HelmRepository', name: 'charts' } } }
+  return { metadata: { namespace, name, ...metadata }, spec: { interval: '1h', chart, ...spec } }
+}
+
+const valuesOf = async (namespace, name) => (await plane.client.get(HELM_RELEASE, namespace, name)).spec.values
+
+/** The Service's port is the container's, since no kube-proxy translates it. */
+async function ports() {
+  const port = await freePort()
+  return { webhook: { port, servicePort: port }, controller: { port: await freePort() } }
+}
+
+async function install(verb, values, { release = 'valuesguard', namespace = NAMESPACE } = {}) {
+  const flags = ['--kubeconfig', plane.kubeconfig, ...(verb === 'install' ? ['--create-namespace'] : [])]
+  return succeeded(await helm(verb, values, { release, namespace, flags }))
+}
+
+async function startWebhook(name = 'valuesguard', namespace = NAMESPACE) {
+  const { clusterIP } = (await getJson(plane, 'service', name, '--namespace', namespace)).spec
+  return startPod(file, plane, namespace, `deployment/${name}-webhook`, clusterIP)
+}
+
+function untilMutated(namespace) {
+  return eventually('the API server calls the webhook', async () => {
+    const probe = await plane.client.create(HELM_RELEASE, helmRelease(namespace, 'probe'), { dryRun: true })
+    return probe.spec.values
+  })
+}
+
+async function may(user, ...action) {
+  return (await plane.kubectl(['auth', 'can-i', '--as', user, ...action])).stdout.trim() === 'yes'
+}
+
+const lacksNoRight = (t, { process }) => t.notMatch(process.stdout, /forbidden/i, 'no request was forbidden')
+
+const values = { ...(await ports()), readSecrets: true, policies: [policy('base', { tier: 'one' })] }
+values.controller.jobLogs = true
+let webhook, controller
+
+t.test('the chart installs with policies in its values while no pod serves', options, async (t) => {
+  await plane.createNamespace('apps')
+  await plane.client.create(HELM_RELEASE, helmRelease('apps', 'older', { values: { replicas: 2 } }))
+  await plane.client.create(HELM_RELEASE, helmRelease('apps', 'violating', { values: { hostNetwork: true } }))
+  t.match(await install('install', values), 'STATUS: deployed')
+  t.same((await getJson(plane, 'valuespolicy', 'base')).spec, values.policies[0].spec)
+  const early = () => plane.client.create(HELM_RELEASE, helmRelease('apps', 'early'), { dryRun: true })
+  const refusal = await eventually('releases are refused', () => early().then(() => false, String))
+  t.match(refusal, 'failed calling webhook "releases.valuesguard.dev"')
+})
+
+t.test('through its Service, the webhook writes base values and holds locks for every kind', options, async (t) => {
+  webhook = await startWebhook()
+  await untilMutated('apps')
+  const source = (valuesObject) => ({
+    repoURL: 'https://example.com',
+    chart: 'web',
+    targetRevision: '1.0.0',
+    helm: { valuesObject },
+  })
+  const kinds = [
+    [HELM_RELEASE, (values) => helmRelease('', '', { values }).spec, (spec) => spec.values],
+    [
+      HELM_CHART,
+      (values) => ({ chart: 'web', valuesContent: JSON.stringify(values) }),
+      (spec) => parse(spec.valuesContent),
+    ],
+    [PROJECT_HELM_CHART, (values) => ({ helmApiVersion: 'example.com/v1', values }), (spec) => spec.values],
+    [
+      APPLICATION,
+      (values) => ({ project: 'default', destination: { namespace: 'apps' }, source: source(values) }),
+      (spec) => spec.source.helm.valuesObject,
+    ],
+  ]
+  for (const [resource, specWith, valuesIn] of kinds) {
+    const create = (name, values) =>
+      plane.client.create(resource, { metadata: { namespace: 'kube-system', name }, spec: specWith(values) })
+    t.same(valuesIn((await create('web', { replicas: 2 })).spec), { replicas: 2, tier: 'one' }, resource.kind)
+    await t.rejects(create('bad', { hostNetwork: true }), { message: /denied the request[^]*hostNetwork/ })
+  }
+})
+
+t.test('the guard refuses a locked key in a ConfigMap or Secret that a release uses', options, async (t) => {
+  const valuesFrom = ['ConfigMap', 'Secret'].map((kind) => ({ kind, name: 'extra', optional: true }))
+  await plane.client.create(HELM_RELEASE, helmRelease('apps', 'layered', { valuesFrom }))
+  for (const [resource, field] of [
+    [CONFIG_MAP, 'data'],
+    [SECRET, 'stringData'],
+  ]) {
+    const source = { metadata: { namespace: 'apps', name: 'extra' }, [field]: { 'values.yaml': 'hostNetwork: true' } }
+    const write = () => plane.client.create(resource, source, { dryRun: true })
+    t.match(await eventually('the guard refuses', () => write().then(() => false, String)), /layered[^]*hostNetwork/)
+  }
+  lacksNoRight(t, webhook)
+})
+
+t.test('the controller brings older releases in line, and reports', options, async (t) => {
+  controller = await startPod(file, plane, NAMESPACE, 'deployment/valuesguard-controller')
+  await eventually('the older release is re-admitted', async () => (await valuesOf('apps', 'older')).tier)
+  t.same(await valuesOf('apps', 'older'), { replicas: 2, tier: 'one' })
+  await plane.apply({
+    apiVersion: 'valuesguard.dev/v1alpha1',
+    kind: 'ValuesOverlay',
+    metadata: { namespace: 'apps', name: 'more' },
+    spec: { release: { kind: 'HelmRelease', name: 'older' }, values: { debug: true } },
+  })
+  await eventually('the overlay lands', async () => (await valuesOf('apps', 'older')).debug)
+  for (const object of ['valuespolicy/base', 'valuesoverlay/more']) {
+    await eventually(`${object} has a status`, async () => (await getJson(plane, object, '-n', 'apps')).status)
+  }
+
+  const binding = ['create', 'rolebinding', 'team', '--clusterrole', 'valuesguard-viewer', '--group', 'tenants']
+  succeeded(await plane.kubectl([...binding, '--namespace', 'apps']))
+  for (const kind of ['events', 'reports.openreports.io']) {
+    const read = () => plane.kubectl(['get', kind, '--namespace', 'apps', '--output', 'json'], { as: 'tenant' })
+    await eventually(`a team reads the violation in ${kind}`, async () => (await read()).stdout.includes('hostNetwork'))
+  }
+  lacksNoRight(t, controller)
+})
+
+t.test('each process has its own rights and no more', options, async (t) => {
+  const account = (name) => `system:serviceaccount:${NAMESPACE}:valuesguard-${name}`
+  const refused = [
+    ['webhook', 'patch', 'helmreleases.helm.toolkit.fluxcd.io', '-n', 'apps'],
+    ['webhook', 'list', 'secrets', '-n', 'apps'],
+    ['webhook', 'update', 'secrets/other', '-n', NAMESPACE],
+    ['webhook', 'patch', 'validatingwebhookconfigurations/other'],
+    ['controller', 'patch', 'validatingwebhookconfigurations/valuesguard'],
+    ['controller', 'patch', 'valuespolicies'],
+    ['controller', 'create', 'helmcharts.helm.cattle.io', '-n', 'apps'],
+  ]
+  t.ok(await may(account('controller'), 'patch', 'helmcharts.helm.cattle.io', '-n', 'apps'))
+  for (const [name, ...action] of refused) t.notOk(await may(account(name), ...action), `${name} ${action.join(' ')}`)
+})
+
+t.test('an upgrade leaves caBundle alone and rolls a changed policy out', options, async (t) => {
+  const configuration = () => getJson(plane, 'validatingwebhookconfiguration', 'valuesguard')
+  const before = await configuration()
+  await install('upgrade', { ...values, policies: [policy('base', { tier: 'two' })] })
+  t.equal((await configuration()).metadata.generation, before.metadata.generation)
+  await eventually('the new value lands', async () => (await valuesOf('apps', 'older')).tier === 'two')
+})
+
+t.test('with the webhook dead, a change to values is refused and housekeeping passes', options, async (t) => {
+  await plane.client.create(HELM_RELEASE, helmRelease('apps', 'leaving', {}, { finalizers: ['example.com/f'] }))
+  await webhook.process.stop()
+  const patch = (name, change, how?) => plane.client.patch(HELM_RELEASE, 'apps', name, change, how)
+  const change = { spec: { values: { replicas: 3 } } }
+  await t.rejects(patch('older', change), { message: /failed calling webhook/ })
+  await t.resolves(patch('leaving', { spec: { suspend: true } }))
+  await t.resolves(patch('leaving', { status: { observedGeneration: 1 } }, { subresource: 'status' }))
+  await plane.client.delete(HELM_RELEASE, 'apps', 'leaving')
+  await patch('leaving', { metadata: { finalizers: null } })
+  t.notOk(await plane.client.find(HELM_RELEASE, 'apps', 'leaving'), 'the finalizer came off')
+  const annotations = { 'helmcharts.cattle.io/managed-by': 'helm-controller' }
+  await t.resolves(plane.client.patch(HELM_CHART, 'kube-system', 'web', { metadata: { annotations } }))
+  await t.resolves(plane.client.patch(APPLICATION, 'kube-system', 'web', { status: { health: { status: 'Healthy' } } }))
+  await t.resolves(plane.client.create(CONFIG_MAP, { metadata: { namespace: 'apps', name: 'any' } }))
+
+  succeeded(await plane.kubectl(['label', 'namespace', 'apps', 'valuesguard.dev/bypass=true']))
+  await eventually('the bypass label lets the change through', () => patch('older', change))
+  succeeded(await plane.kubectl(['label', 'namespace', 'apps', 'valuesguard.dev/bypass-']))
+})
+
+t.test('an uninstall keeps CRDs and policies, and strips no values', options, async (t) => {
+  webhook = await startWebhook()
+  await untilMutated('apps')
+  succeeded(await run(tool('helm'), ['uninstall', 'valuesguard', '-n', NAMESPACE, '--kubeconfig', plane.kubeconfig]))
+  await Promise.all([webhook.process.stop(), controller.process.stop()])
+  t.same((await getJson(plane, 'validatingwebhookconfigurations,mutatingwebhookconfigurations')).items, [])
+  t.same((await getJson(plane, 'valuespolicy', 'base')).spec.enforce, { tier: 'two' })
+  t.same(await valuesOf('apps', 'older'), { replicas: 3, tier: 'two', debug: true })
+})
+
+t.test(
+  "another installation governs its own namespaces with its own policies and the user's Secret",
+  options,
+  async (t) => {
+    const name = 'east-valuesguard'
+    for (const namespace of ['east', 'east-apps']) await plane.createNamespace(namespace)
+    await plane.client.create(HELM_RELEASE, helmRelease('east-apps', 'older'))
+    const ca = await issue({ days: 1 })
+    const { cert, key } = await issue({ days: 1, hosts: [`${name}.east.svc`], issuer: ca })
+    const stringData = { 'tls.crt': cert, 'tls.key': key }
+    await plane.client.create(SECRET, { metadata: { namespace: 'east', name: 'mine' }, stringData })
+    const east = {
+      ...(await ports()),
+      certificates: { mode: 'secret', secretName: 'mine', caBundle: ca.cert },
+      watchNamespaces: ['east-apps'],
+      policySelector: { region: 'east' },
+      policies: [policy('east', { region: 'east' })],
+    }
+    await install('install', east, { release: 'east', namespace: 'east' })
+    const pods = await Promise.all([
+      startWebhook(name, 'east'),
+      startPod(t, plane, 'east', `deployment/${name}-controller`),
+    ])
+    t.same(await eventually('its release is re-admitted', () => valuesOf('east-apps', 'older')), { region: 'east' })
+    const elsewhere = await plane.client.create(
+      HELM_RELEASE,
+      helmRelease('apps', 'west', { values: { hostNetwork: true } }),
+    )
+    t.same(elsewhere.spec.values, { hostNetwork: true })
+    lacksNoRight(t, pods[0])
+    const account = `system:serviceaccount:east:${name}-controller`
+    t.notOk(await may(account, 'list', 'helmreleases.helm.toolkit.fluxcd.io', '-n', 'apps'))
+    t.notOk(await may(account, 'get', 'secrets', '-n', 'east-apps'))
+  },
+)
