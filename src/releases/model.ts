@@ -113,6 +113,8 @@ export interface Resource {
 export interface ReleaseResource extends Resource {
   /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
   specFields: readonly string[]
+  /** The `spec` field that lists the releases that one waits for. */
+  dependencies?: string
   /** Top-level fields besides `spec` that the adapter reads. */
   otherFields?: readonly string[]
   /** Annotations and labels that the adapter reads. */

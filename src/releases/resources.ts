@@ -17,6 +17,7 @@ export const HELM_RELEASE: ReleaseResource = {
     chart chartRef commonMetadata dependsOn driftDetection healthCheckExprs install interval kubeConfig maxHistory
     persistentClient postRenderers postRenderStrategy releaseName rollback serviceAccountName storageNamespace
     targetNamespace test timeout uninstall upgrade values valuesFrom waitStrategy`),
+  dependencies: 'dependsOn',
 }
 
 const FLUX_SOURCE = { group: 'source.toolkit.fluxcd.io', versions: ['v1', 'v1beta2'] }

@@ -1,0 +1,84 @@
+// Findings as the engine holds them. They carry the offending value, so they never leave it in this form.
+import type { Action } from '../policy/model.ts'
+import type { Layer } from '../releases/model.ts'
+import { formatPath } from '../values/pattern.ts'
+import type { Path } from '../values/tree.ts'
+import type { Value } from '../values/value.ts'
+import type { Finding, Location, RuleName, Severity } from './model.ts'
+import { locate, type Stack } from './stack.ts'
+
+export interface Note extends Finding {
+  steps?: Path
+  /** For the ratchet. It may be a Secret's. */
+  value?: Value
+  /** True when the next mutation should mend it. */
+  pending?: boolean
+}
+
+/** What a rule reports. */
+export interface Observation {
+  rule: RuleName
+  message: string
+  path?: Path
+  value?: Value
+  layer?: Layer
+  location?: Location
+  source?: string
+  pending?: boolean
+  /** Advice, or a change that we made or would make: never a refusal. */
+  mild?: boolean
+}
+
+export type Report = (observation: Observation) => void
+
+export interface Author {
+  name: string
+  action: Action
+}
+
+const SEVERITIES: Record<Action, Severity> = { Deny: 'deny', Warn: 'warn', Audit: 'audit' }
+const MAX_SHOWN = 200
+
+export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?: string): Note {
+  const { rule, layer, path, value, pending, mild = false } = seen
+  const severity = SEVERITIES[author?.action ?? 'Warn']
+  return {
+    rule,
+    severity: mild && severity === 'deny' ? 'warn' : severity,
+    policy: author?.name,
+    path: path?.length ? formatPath([...prefix, ...path]) : undefined,
+    source: seen.source ?? layer?.source,
+    message: advice === undefined ? seen.message : `${seen.message} ${advice}`,
+    location: seen.location ?? (layer && locate(layer, path)),
+    violation: !mild,
+    steps: path,
+    value,
+    pending,
+  }
+}
+
+export function publish({ rule, severity, policy, path, source, message, location, violation }: Note): Finding {
+  return { rule, severity, policy, path, source, message: oneLine(message), location, violation }
+}
+
+/** Keys and names are users' text: a line break or control character in them stays visible, and inert. */
+export function oneLine(text: string): string {
+  return text
+    .trim()
+    .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Cs}]/gu, (character) =>
+      '\n\t'.includes(character) ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    )
+}
+
+export function shorten(text: string, limit = MAX_SHOWN): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text
+}
+
+export function showPath({ prefix }: Stack, path: Path): string {
+  return prefix.length + path.length > 0 ? shorten(formatPath([...prefix, ...path])) : 'The values'
+}
+
+/** Only for a policy's own values. A message never quotes a team's, since that may be a Secret's. */
+export function showValue(value: Value): string {
+  return shorten(JSON.stringify(value))
+}

@@ -1,0 +1,168 @@
+// Judges releases as they stand. It never reads our record: anyone who can write the object can forge that.
+import { releasesOf } from '../releases/adapters.ts'
+import { once } from '../releases/layers.ts'
+import type { Channel, Layer, Release } from '../releases/model.ts'
+import { refOf, sameRef, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import type { Demand } from './demands.ts'
+import { noteOf, type Note, type Report } from './findings.ts'
+import { governanceOf, inForce, isGoverned, unite, type Binding, type Governance } from './governance.ts'
+import type { Context } from './model.ts'
+import { planFor, type Plan } from './plan.ts'
+import { advise } from './rules/advice.ts'
+import { checkChart } from './rules/allow-charts.ts'
+import { checkAllowOnly } from './rules/allow-only.ts'
+import { checkChannels } from './rules/channels.ts'
+import type { Check } from './rules/check.ts'
+import { previewDefaults } from './rules/defaults.ts'
+import { checkEnforced } from './rules/enforce.ts'
+import { checkEnsured } from './rules/ensure.ts'
+import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.ts'
+import { checkLocks } from './rules/lock.ts'
+import { checkImages } from './rules/mirror.ts'
+import { checkSchemas } from './rules/schema.ts'
+import { specOf, valuesOf, type Subject } from './scopes.ts'
+
+/** The rules that apply to values and to an object's `spec` alike. */
+const CHECKS = [checkEnforced, checkEnsured, checkLocks, checkAllowOnly, checkSchemas, previewDefaults]
+
+export const MAX_FINDINGS_PER_POLICY = 2000
+
+export interface Judgement {
+  release: Release
+  governance: Governance
+  notes: Note[]
+  /** Absent when nothing governs the release. */
+  plan?: Plan
+}
+
+export interface JudgeOptions {
+  /** True when the object is being written. */
+  written?: boolean
+  /** A further team layer, judged but not merged. */
+  extraLayer?: (release: Release) => Layer | undefined
+}
+
+/** The plan that is in force, and the one that would be if no policy or mirror were in Audit. */
+interface Plans {
+  live: Plan
+  preview: Plan
+}
+
+export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
+  const judgements = releasesOf(object, context.objects).map((release): Judgement => ({
+    release,
+    governance: governanceOf(release, context),
+    notes: [],
+  }))
+  const governed = judgements.filter(({ governance }) => isGoverned(governance))
+  const [first] = governed
+  if (!first) return judgements
+  const written = options.written ? refOf(object) : undefined
+
+  // The releases of one object share its `spec`, so that is judged once.
+  const shared = unite(governed.map(({ governance }) => governance))
+  const needsSpecs = shared.mirrors.length > 0 || shared.bindings.some(({ rules }) => rules.object)
+  const specs = (needsSpecs ? first.release.members : []).map((member) => {
+    const plans = plansFor(specOf(member, isVendored(first.release, member)), shared)
+    runChecks(plans, shared, first.notes, undefined)
+    return plans.preview
+  })
+  const isPlatforms = ({ place }: Channel): boolean =>
+    specs.some(
+      ({ stack, baseline }) =>
+        sameRef(stack.base, place.object) && baseline.wouldWrite(stack.values, place.field.slice(1)),
+    )
+
+  for (const judgement of governed) {
+    const { release, governance, notes } = judgement
+    const subject = valuesOf(release, context)
+    const extra = options.extraLayer?.(release)
+    if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, extra] }
+    const plans = plansFor(subject, governance)
+    judgement.plan = plans.live
+    runChecks(plans, governance, notes, written, (check) => {
+      checkVariables(check.binding, release, check.report)
+      checkInputs(subject.stack, check.report)
+      checkChart(check, release)
+      checkChannels(check, release, isPlatforms)
+    })
+    const warn: Report = (seen) => notes.push(noteOf({ ...seen, mild: true }, []))
+    noteAbsentSources(release, subject.stack, warn)
+    if (governance.bindings.length > 0) advise(release, plans.live, warn)
+    for (const mirror of governance.bindings.length === 0 ? governance.mirrors.slice(0, 1) : []) {
+      checkInputs(subject.stack, (seen) => notes.push(noteOf(seen, [], mirror)))
+    }
+  }
+  return judgements
+}
+
+export function isVendored(release: Release, member: KubeObject): boolean {
+  return release.vendored === true && sameRef(refOf(member), release.base)
+}
+
+function plansFor(subject: Subject, governance: Governance): Plans {
+  const active = inForce(governance)
+  const live = planFor(subject, active)
+  if (active === governance) return { live, preview: live }
+  // What is in force was written by us, whatever an audited policy would put in its place.
+  const preview = planFor(subject, governance)
+  const wouldWrite: Plan['baseline']['wouldWrite'] = (values, path) =>
+    live.baseline.wouldWrite(values, path) || preview.baseline.wouldWrite(values, path)
+  return { live, preview: { ...preview, baseline: { ...preview.baseline, wouldWrite } } }
+}
+
+class TooManyFindings extends Error {}
+
+function runChecks(
+  { live, preview }: Plans,
+  { bindings }: Governance,
+  notes: Note[],
+  written: ObjectRef | undefined,
+  more?: (check: Check) => void,
+): void {
+  const { stack } = live
+  const liveDemands = once(() => demandsByBinding(live))
+  const previewDemands = once(() => demandsByBinding(preview))
+  for (const binding of bindings) {
+    const rules = stack.rulesOf(binding)
+    if (!rules) continue
+    const { policy } = binding
+    const audited = policy.action === 'Audit'
+    const limit = notes.length + MAX_FINDINGS_PER_POLICY
+    const add: Report = (seen) => notes.push(noteOf(seen, stack.prefix, policy, binding.rules.message))
+    const report: Report = (seen) => {
+      if (notes.length >= limit) throw new TooManyFindings()
+      add(seen)
+    }
+    const demands = (audited ? previewDemands : liveDemands)().get(binding) ?? []
+    const check: Check = { binding, rules, plan: audited ? preview : live, demands, written, report }
+    try {
+      more?.(check)
+      for (const run of CHECKS) run(check)
+    } catch (error) {
+      if (!(error instanceof TooManyFindings)) throw error
+      // The rest went unseen, so the ratchet must take any change for a new finding.
+      const value = stack.layers.map((layer) => layer.values)
+      add({
+        rule: 'input',
+        value,
+        message: `There are more than ${MAX_FINDINGS_PER_POLICY} findings; the rest are not listed.`,
+      })
+    }
+  }
+  for (const plan of new Set([live, preview])) {
+    checkImages(plan, (mirror, seen) => {
+      if (plan === live || mirror.action === 'Audit') notes.push(noteOf(seen, stack.prefix, mirror))
+    })
+  }
+}
+
+function demandsByBinding({ winners, seconded }: Plan): Map<Binding, Demand[]> {
+  const grouped = new Map<Binding, Demand[]>()
+  for (const demand of [...winners, ...seconded]) {
+    const list = grouped.get(demand.binding) ?? []
+    list.push(demand)
+    grouped.set(demand.binding, list)
+  }
+  return grouped
+}

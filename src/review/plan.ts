@@ -1,0 +1,16 @@
+import type { Mirror } from '../policy/model.ts'
+import { baselineOf, type Baseline } from './baseline.ts'
+import { demandsOn, type Settled } from './demands.ts'
+import type { Governance } from './governance.ts'
+import type { Subject } from './scopes.ts'
+
+/** What a set of policies and mirrors wants of one stack. Mutation carries it out; validation checks it. */
+export interface Plan extends Subject, Settled {
+  baseline: Baseline
+  mirrors: readonly Mirror[]
+}
+
+export function planFor(subject: Subject, { bindings, mirrors }: Governance): Plan {
+  const settled = demandsOn(subject.stack, bindings, (winners) => baselineOf(subject, winners, mirrors).wouldWrite)
+  return { ...subject, ...settled, mirrors, baseline: baselineOf(subject, settled.winners, mirrors) }
+}

@@ -1,0 +1,18 @@
+import type { RuleSet } from '../../policy/model.ts'
+import type { ObjectRef } from '../../releases/object.ts'
+import type { Demand } from '../demands.ts'
+import type { Report } from '../findings.ts'
+import type { Binding } from '../governance.ts'
+import type { Plan } from '../plan.ts'
+
+/** One policy against one stack. */
+export interface Check {
+  binding: Binding
+  rules: RuleSet
+  plan: Plan
+  /** The policy's demands that no stronger policy overrules. */
+  demands: readonly Demand[]
+  /** The object that is being written, if any. */
+  written?: ObjectRef
+  report: Report
+}

@@ -1,0 +1,49 @@
+import { sameRef } from '../../releases/object.ts'
+import type { Value } from '../../values/value.ts'
+import type { Demand } from '../demands.ts'
+import { showPath, showValue } from '../findings.ts'
+import { blindSpot, isSecretAt, locate } from '../stack.ts'
+import { listRootOf } from '../write/writer.ts'
+import type { Check } from './check.ts'
+
+/** Reports a value that mutation should have written. `instead` tells this finding from others at the path. */
+export function reportMissing({ binding, plan, written, report }: Check, demand: Demand, instead?: Value): void {
+  const { stack } = plan
+  const { rule, path } = demand
+  const [target, wanted] = [showPath(stack, path), showValue(plan.baseline.stored(demand))]
+  const slots = stack.layers.filter((layer) => layer.slot)
+  const slot = slots.find((layer) => sameRef(layer.owner, written ?? stack.base)) ?? slots[0]
+  const list = listRootOf(path) ?? (rule === 'ensure' ? path : undefined)
+  const blind = blindSpot(stack)
+
+  let message =
+    rule === 'ensure'
+      ? `${target} must hold ${wanted}, and does not.`
+      : `${target} is enforced as ${wanted}, and is missing.`
+  let pending = false
+  if (list && isSecretAt(stack, list)) {
+    message += ' The list comes from a Secret, which is never copied. Add it in the Secret.'
+  } else if (rule === 'ensure' && blind?.unread?.state === 'opaque') {
+    message += ` Writing the list could hide one in ${blind.source}. Put the whole list in ${slot?.source ?? 'the release'}.`
+  } else if (!slot?.edit) {
+    message += ` It cannot be written to ${slot?.source ?? 'the release'}. Set it there yourself.`
+  } else if (binding.policy.action === 'Audit') {
+    message = `Would ${rule === 'ensure' ? `add ${wanted} to ${target}` : `set ${target} to ${wanted}`}.`
+    pending = true
+  } else {
+    message += ' valuesguard adds it when the release is written: retry, or set it yourself.'
+    pending = true
+  }
+  // A policy in Audit that only has values to add finds nothing wrong with the release.
+  const mild = pending && binding.policy.action === 'Audit'
+  report({
+    rule,
+    path,
+    value: instead,
+    message,
+    pending,
+    mild,
+    source: slot?.source,
+    location: slot && locate(slot, path),
+  })
+}

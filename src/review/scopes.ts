@@ -1,0 +1,82 @@
+// The two things that rules govern, each with its way of moving images: values, and an object's own `spec`.
+import type { ImagePlan } from '../images/model.ts'
+import { planImages } from '../images/plan.ts'
+import type { Mirror, RuleSet } from '../policy/model.ts'
+import { adapterOf, releaseResourceOf } from '../releases/adapters.ts'
+import type { Layer, Release } from '../releases/model.ts'
+import { refOf, textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { TreeEditor } from '../values/tree-editor.ts'
+import type { Leaf } from '../values/tree.ts'
+import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import type { Context } from './model.ts'
+import { planPulls } from './pulls.ts'
+import { stackOf, type Scope, type Stack } from './stack.ts'
+
+export type ImagePlanner = (values: ValueMap, mirrors: readonly Mirror[]) => ImagePlan
+
+export interface Subject {
+  stack: Stack
+  images: ImagePlanner
+}
+
+export function valuesOf(release: Release, { policies }: Context): Subject {
+  const { charts, chartVersion } = release.identity
+  const scope: Scope = {
+    prefix: [],
+    base: release.base,
+    rulesOf: ({ rules }) => rules.values,
+    compose: (layers) => release.compose(layers),
+  }
+  return {
+    stack: stackOf(scope, release.layers()),
+    images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
+  }
+}
+
+/** An object's `spec` as a stack of one layer, without its values. */
+export function specOf(object: KubeObject, vendored: boolean): Subject {
+  const owner = refOf(object)
+  const editor = new TreeEditor(object)
+  for (const field of adapterOf(object)?.valueFields(object) ?? []) editor.remove(field)
+  const { spec } = editor.snapshot()
+  const layer: Layer = {
+    source: `${owner.kind}/${owner.name}`,
+    place: { object: owner, field: ['spec'] },
+    owner,
+    values: isMap(spec) ? spec : {},
+    slot: true,
+    edit: 'tree',
+    isVendors: vendored ? () => true : undefined,
+  }
+  const scope: Scope = {
+    prefix: ['spec'],
+    base: owner,
+    rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
+    compose: ([only]) => only?.values ?? {},
+  }
+  return {
+    stack: stackOf(scope, [layer]),
+    images: (values, mirrors) => planPulls({ ...object, spec: values }, mirrors),
+  }
+}
+
+/** Leaves out the fields that the kind lacks, which the API server would prune, and any dependency on itself. */
+function rulesFor(owner: ObjectRef, rules: RuleSet): RuleSet {
+  const { specFields = [], dependencies } = releaseResourceOf(owner) ?? {}
+  const exists = ({ path }: { path: readonly unknown[] }): boolean => specFields.some((field) => field === path[0])
+  const others = (path: readonly unknown[], items: readonly Value[]): Value[] =>
+    items.filter(
+      (item) =>
+        path[0] !== dependencies ||
+        textAt(item, 'name') !== owner.name ||
+        (textAt(item, 'namespace') ?? owner.namespace) !== owner.namespace,
+    )
+  const leaves = (all: readonly Leaf[]): Leaf[] =>
+    all.filter(exists).map(({ path, value }) => ({ path, value: Array.isArray(value) ? others(path, value) : value }))
+  return {
+    ...rules,
+    defaults: leaves(rules.defaults),
+    enforce: leaves(rules.enforce),
+    ensure: rules.ensure.filter(exists).map((rule) => ({ ...rule, items: others(rule.path, rule.items) })),
+  }
+}

@@ -1,0 +1,95 @@
+// The verdict on a write: to a release, to an object that releases refer to, or to an overlay.
+import type { Overlay } from '../policy/model.ts'
+import { parseResource } from '../policy/parse.ts'
+import { membersOf, releaseKeyOf, releasesOf } from '../releases/adapters.ts'
+import { foundObject, refOf, type KubeObject } from '../releases/object.ts'
+import { isEqual } from '../values/value.ts'
+import { noteOf, publish, type Note } from './findings.ts'
+import { governanceOf } from './governance.ts'
+import { isInert } from './inert.ts'
+import { judge, type Judgement } from './judge.ts'
+import type { Context, Verdict, Write } from './model.ts'
+import { rewrite } from './mutate.ts'
+import { placeOfOverlay } from './overlays.ts'
+import { readmit } from './preview.ts'
+import { isRefusal, ratchet } from './ratchet.ts'
+import { verdictOf } from './report.ts'
+import { assuming } from './views.ts'
+
+const ADMITTED: Verdict = { allowed: true, releases: [] }
+
+export function validate(write: Write, context: Context): Verdict {
+  if (isInert(write)) return ADMITTED
+  const { object, oldObject } = write
+  const after = judge(object, context, { written: true })
+  const stored = (): Judgement[] => {
+    if (oldObject) return judge(oldObject, context, { written: true })
+    // A new object may join one that is stored already.
+    const peer = after[0]?.release.members.find((member) => member !== object)
+    return peer ? judge(peer, assuming(context, undefined, refOf(object))) : []
+  }
+  return verdictOf(ratchet(after, stored))
+}
+
+/**
+ * A release is judged as it is stored and as it will be once re-admitted. What re-admission adds is not held against
+ * the source, or one that arrives after its release could never be created.
+ */
+export function validateSource(write: Write, dependents: readonly KubeObject[], context: Context): Verdict {
+  if (isInert(write)) return ADMITTED
+  const ref = refOf(write.object)
+  const [before, after] = [assuming(context, write.oldObject, ref), assuming(context, write.object, ref)]
+  const distinct = new Map(dependents.map((object) => [releaseKeyOf(refOf(object)), object]))
+  const judgements = [...distinct.values()].flatMap((object) => {
+    const readmitted = readmit(object, after)
+    const later = judge(readmitted.object, readmitted.context)
+    const both = judge(object, after).map((judgement) => {
+      const coming = later.find(({ release }) => release.part === judgement.release.part)?.notes ?? []
+      return { ...judgement, notes: [...judgement.notes.map(deferPending), ...coming.filter(isRefusal)] }
+    })
+    return ratchet(both, () => judge(object, before))
+  })
+  return verdictOf(judgements)
+}
+
+function deferPending(note: Note): Note {
+  if (!note.pending || note.severity === 'audit') return note
+  return {
+    ...note,
+    severity: 'warn',
+    message: `${note.path ?? 'A value'} will be written when the release is next admitted.`,
+  }
+}
+
+export function validateOverlay({ object, oldObject }: Write, context: Context): Verdict {
+  const overlay = overlayIn(object)
+  if (!overlay || (oldObject && isEqual(object.spec, oldObject.spec))) return ADMITTED
+  const { namespace, release: wanted } = overlay
+  const members = membersOf({ ...wanted, namespace }).map((ref) => foundObject(context.objects.get(ref)))
+  const member = members.findLast((one) => one !== undefined)
+  if (!member) {
+    const message = 'The release does not exist yet. The overlay will be judged when it arrives.'
+    const finding = publish(noteOf({ rule: 'overlay', mild: true, message, location: placeOfOverlay(overlay) }, []))
+    return { allowed: true, releases: [{ kind: wanted.kind, namespace, name: wanted.name, findings: [finding] }] }
+  }
+
+  const judged = (version: Overlay): Judgement[] => {
+    const { objects } = context
+    const overlays: typeof objects.overlays = (...release) => [
+      ...objects.overlays(...release).filter(({ name }) => name !== overlay.name),
+      version,
+    ]
+    const outcome = rewrite({ object: member }, { ...context, objects: { get: (ref) => objects.get(ref), overlays } })
+    const decision = outcome.overlays.find(({ name }) => name === overlay.name)
+    return releasesOf(member, objects)
+      .filter(({ part }) => part === decision?.part)
+      .map((release) => ({ release, governance: governanceOf(release, context), notes: decision?.notes ?? [] }))
+  }
+  const old = oldObject && overlayIn(oldObject)
+  return verdictOf(ratchet(judged(overlay), () => (old && isEqual(old.release, wanted) ? judged(old) : [])))
+}
+
+function overlayIn(object: KubeObject): Overlay | undefined {
+  const parsed = parseResource(object)
+  return parsed.ok && parsed.kind === 'ValuesOverlay' ? parsed.resource : undefined
+}

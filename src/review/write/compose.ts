@@ -1,0 +1,89 @@
+// One pass over a team's object: its own fields, then overlays, the policies' values, and images.
+import { releasesOf } from '../../releases/adapters.ts'
+import { chartAt } from '../../releases/chart-name.ts'
+import type { Release } from '../../releases/model.ts'
+import { refOf, textAt, type KubeObject } from '../../releases/object.ts'
+import type { Leaf } from '../../values/tree.ts'
+import type { Note } from '../findings.ts'
+import { govern, governanceOf, inForce, isGoverned, unite, type Governance } from '../governance.ts'
+import { isVendored } from '../judge.ts'
+import type { Context } from '../model.ts'
+import { planFor } from '../plan.ts'
+import { specOf, valuesOf, type Subject } from '../scopes.ts'
+import { writeItems, writeValues, type History, type Job } from './demands.ts'
+import { Draft } from './draft.ts'
+import { writeImages } from './images.ts'
+import { Writer } from './writer.ts'
+
+/** The keys of an overlay that go into one release. */
+export interface OverlayWrite {
+  name: string
+  part: string | undefined
+  leaves: readonly Leaf[]
+}
+
+export interface Composition {
+  draft: Draft
+  /** By the `part` of the release that they concern. */
+  notes: Map<string | undefined, Note[]>
+}
+
+/** A chart source is no release, but mirrors select it as they would one. */
+export function governanceOfSource(source: KubeObject, context: Context): Governance {
+  const { kind, name, namespace } = refOf(source)
+  const charts = [chartAt(textAt(source, 'spec', 'url') ?? '').name ?? name]
+  return { ...govern([{ kind, names: [name], namespace, targetNamespace: namespace, charts }], context), bindings: [] }
+}
+
+export function compose(
+  team: KubeObject,
+  overlays: readonly OverlayWrite[],
+  history: History,
+  context: Context,
+): Composition {
+  const draft = new Draft(team)
+  const notes = new Map<string | undefined, Note[]>()
+  let current = { object: team, releases: releasesOf(team, context.objects) }
+  const releases = (): Release[] => {
+    const object = draft.snapshot()
+    if (object !== current.object) current = { object, releases: releasesOf(object, context.objects) }
+    return current.releases
+  }
+  const notesOf = (part: string | undefined): Note[] => notes.get(part) ?? notes.set(part, []).get(part) ?? []
+
+  const [first] = releases()
+  const shared = inForce(
+    first ? unite(releases().map((one) => governanceOf(one, context))) : governanceOfSource(team, context),
+  )
+  const vendored = first !== undefined && isVendored(first, team)
+  if (shared.mirrors.length > 0 || shared.bindings.some(({ rules }) => rules.object)) {
+    carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
+  }
+
+  // Selected afresh, since `object` rules may have changed what selectors see.
+  for (const [index, release] of releases().entries()) {
+    const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
+    for (const { name, leaves } of overlays.filter(({ part }) => part === release.part)) {
+      const writer = new Writer(draft, subject().stack)
+      const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
+      if (writer.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
+    }
+    const governance = inForce(governanceOf(release, context))
+    if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
+  }
+  return { draft, notes }
+}
+
+/** Each step sees what the one before it wrote, but the demands are those on the team's values. */
+function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
+  const plan = planFor(subject(), governance)
+  const job = ({ stack }: Subject): Job => ({
+    plan: { ...plan, stack },
+    writer: new Writer(draft, stack),
+    history,
+    notes,
+  })
+  writeValues(job(plan))
+  if (plan.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
+  if (plan.mirrors.length > 0) writeImages(job(subject()))
+}

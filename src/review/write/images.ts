@@ -1,0 +1,68 @@
+// Moves the images of one object to the mirror.
+import type { ImageEdit, PullSecretList } from '../../images/model.ts'
+import type { Mirror } from '../../policy/model.ts'
+import { listAt, sameRef } from '../../releases/object.ts'
+import { getAt } from '../../values/tree.ts'
+import { isEqual } from '../../values/value.ts'
+import { noteOf, showPath, showValue } from '../findings.ts'
+import type { Cause } from '../record.ts'
+import { blindSpot, heldAt, isSecretAt, setsAnything, winnerAt, type Stack } from '../stack.ts'
+import type { Job } from './demands.ts'
+
+const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
+
+export function writeImages(job: Job): void {
+  const { plan, writer } = job
+  const { stack, mirrors } = plan
+  const { edits, pullSecrets } = plan.images(stack.values, mirrors)
+  for (const edit of edits) writeImage(job, stack, edit)
+  for (const list of pullSecrets) writePullSecrets(job, list)
+  if (writer.own === stack || !writer.isBase) return
+  // The base object's own images move even while its peer outranks them, so that deleting the peer loses nothing.
+  for (const edit of plan.images(writer.own.values, mirrors).edits) {
+    const winner = winnerAt(stack, edit.path)
+    if (edit.kind === 'move' && winner && !sameRef(winner.owner, writer.owner)) writeImage(job, writer.own, edit)
+  }
+}
+
+/** A key that we add ranks below the team, so it waits while the team might be setting it out of our sight. */
+function mustWait({ plan, writer, history }: Job, { mirror, path }: ImageEdit | PullSecretList): boolean {
+  return mirror.whenUnreadable === 'Wait' && blindSpot(plan.stack) !== undefined && !history.wrote(writer.fieldOf(path))
+}
+
+function writeImage(job: Job, stack: Stack, edit: ImageEdit): void {
+  const { writer, notes } = job
+  const { kind, path, value, mirror, inputs } = edit
+  if ([path, ...inputs].some((input) => isSecretAt(stack, input))) return
+  const winner = winnerAt(stack, path)
+  if (winner ? !sameRef(winner.owner, writer.owner) : !writer.isBase) return
+
+  const cause = causeOf(mirror, kind === 'move' ? 'mirror' : 'profile')
+  if (!winner?.edit && kind !== 'move' && mustWait(job, edit)) return
+  if (!winner?.edit || !writer.replaceIn(winner, path, value, cause)) {
+    const item = path.findLastIndex((step) => typeof step === 'number') + 1
+    writer.put(path, value, writer.following(cause, path), item)
+  }
+  if (kind !== 'switch') return
+  const message = `${showPath(stack, path)} was set to ${showValue(value)}, because the chart refuses mirrored images otherwise. That turns its check of images off.`
+  notes.push(noteOf({ rule: 'profile', path, message, mild: true }, stack.prefix, mirror))
+}
+
+function writePullSecrets(job: Job, list: PullSecretList): void {
+  const { writer } = job
+  const { path, items, mirror } = list
+  const { values } = writer.own
+  const held = heldAt(values, path)
+  const isEmpty = !held || !setsAnything(held.value)
+  const inline = writer.own.layers.some((layer) => layer.edit && getAt(layer.values, path) !== undefined)
+  if (isEmpty ? !writer.isBase : held.path.length < path.length || !(held.value === null || Array.isArray(held.value)))
+    return
+  if (!inline && mustWait(job, list)) return
+  const lacking = items.filter((item) => !listAt(values, ...path).some((other) => isEqual(item, other)))
+  const cause = causeOf(mirror, 'profile')
+  for (const item of lacking) {
+    writer.editList(path, cause, (present, field) => {
+      writer.draft.set([...field, present.length], item, cause)
+    })
+  }
+}
