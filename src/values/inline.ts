@@ -2,7 +2,7 @@ import { MAX_KEY_SPAN } from './limits.ts'
 import { ValuesError, type Value, type ValueMap } from './value.ts'
 
 /** JSON leaves these unescaped. go-yaml refuses them, but for U+0085, which it takes for a line break. */
-const UNSAFE = /[\x7f-\x9f\ufeff\ufffe\uffff]/
+const UNSAFE = /[\x7f-\x9f\ufffe\uffff]/
 /** Go's JSON encoder writes each of these as six characters. */
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g
 const LONGEST_ESCAPE = 6
@@ -42,7 +42,7 @@ function keyProblem(key: string): ValuesError | undefined {
 
 function unsafeCharacter(where: string): ValuesError {
   return new ValuesError(
-    `a ${where} holds a control character (U+007F to U+009F, U+FEFF, U+FFFE or U+FFFF), ` +
+    `a ${where} holds a control character (U+007F to U+009F, U+FFFE or U+FFFF), ` +
       'which makes the controller drop or change the inline values',
   )
 }

@@ -1,8 +1,8 @@
 import t from 'tap'
-import { parse } from 'yaml'
 import { CONFIG_MAP, HELM_RELEASE } from '../../src/releases/resources.ts'
 import { rewriteText } from '../../src/values/edit-text.ts'
 import { inlineProblem } from '../../src/values/inline.ts'
+import { readValues } from '../../src/values/read.ts'
 import { someSetPath, someSetValue, someValues } from '../generate/values.ts'
 import { anyYaml } from '../generate/yaml.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
@@ -14,7 +14,7 @@ import { CASES, Comparison, effectiveValues, OPTIONS, seeded } from './compare.t
 t.setTimeout(OPTIONS.timeout)
 
 /** Flux reads these escapes, but cannot print what they stand for. */
-const printable = (text) => text.replace(/\\(N|u007f|u0085|u2028|ufeff)/g, '')
+const printable = (text) => text.replace(/\\(N|u007f|u0085|u2028)/g, '')
 
 t.test('against flux debug helmrelease', { ...needsControlPlane('flux'), ...OPTIONS }, async (t) => {
   const plane = await ControlPlane.start({ crds: ['flux'] })
@@ -53,7 +53,9 @@ t.test('against flux debug helmrelease', { ...needsControlPlane('flux'), ...OPTI
       `--kubeconfig=${plane.kubeconfig}`,
     ]
     const { status, stdout } = await run(tool('flux'), args, { env: { HOME: plane.folder } })
-    return { objects, theirs: status === 0 ? parse(stdout) : undefined }
+    // Flux prints a key named << without quotes.
+    const printed = stdout.replace(/^([- ]*)<<:/gm, '$1"<<":')
+    return { objects, theirs: status === 0 ? readValues(printed).values : undefined }
   }
 
   await t.test('valuesFrom, targetPath and inline values combine as in Flux', OPTIONS, async (t) => {

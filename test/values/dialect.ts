@@ -60,6 +60,7 @@ export const AMBIGUOUS = [
   ['3.14159265: x', 1, /would round/],
   ['a: !!binary /w==', 1, /not UTF-8/],
   ['a: 1 # x\u2028b: 2', 1, /unusual line break/],
+  ['---\n\ufeffa: 1', 2, /byte order mark/],
   ['a: 1 # x\rb: 2', 1, /unusual line break/],
   [`a: 1\nb: ${'x'.repeat(4093)}`, 2, /4096 bytes/],
   [`a: 1\nb: x${'é'.repeat(4094)}`, 2, /4096 bytes/],

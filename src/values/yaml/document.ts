@@ -9,7 +9,8 @@ export interface ValuesDocument extends Syntax {
 }
 
 // eslint-disable-next-line no-control-regex
-const FORBIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\p{Cs}]|\r(?!\n)|(?!^)\ufeff/u
+const FORBIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\p{Cs}]|\r(?!\n)/u
+const LATE_BOM = /\ufeff(?<=[\n\ufeff].)/
 const CROWDED_SEPARATOR = /^---(?![ \t]*$|[ \t]+#)/m
 const HELM_LINE_BUFFER = 4096
 
@@ -21,6 +22,7 @@ export function readDocument(text: string): ValuesDocument {
     FORBIDDEN,
     'the text holds a control character or an unusual line break; write it as an escape in double quotes',
   )
+  refuse(text, LATE_BOM, 'a byte order mark starts a line other than the first; remove it')
   refuse(text, CROWDED_SEPARATOR, 'text follows --- on the same line, which Helm 4 refuses')
   const syntax = parse(text)
   const composer = new Composer()
