@@ -1,5 +1,6 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
+import { repeated } from './input-options.ts'
 
 export interface ClusterOptions {
   kubeconfig?: string
@@ -24,7 +25,7 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option(
       '-p, --policies <path>',
       'a file or folder of policies, read once; they replace cluster objects of the same name (repeatable)',
-      (path: string, paths: string[] | undefined) => [...(paths ?? []), path],
+      repeated,
     )
     .option('--name <name>', "this installation's name", parseName, 'valuesguard')
     .option('--namespace <name>', `our own namespace (default: the pod's, else ${DEFAULT_NAMESPACE})`, parseName)

@@ -49,7 +49,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     events: client && new EventWriter({ client, log, component: name }),
     draining: draining.signal,
   })
-  const terminated = once(process, 'SIGTERM')
+  const signalled = Promise.race(['SIGTERM', 'SIGINT'].map((signal) => once(process, signal).then(() => signal)))
   try {
     const url = await app.listen({ host, port }).catch((error: unknown) => {
       throw new InputError(`Cannot listen: ${messageOf(error)}. Choose another --host or --port.`)
@@ -57,7 +57,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     log.info({ url, standalone: !client, policyFiles: files.length }, 'listening')
     if (options.tls === 'throwaway') showThrowaway(url, options)
 
-    await terminated
+    if ((await signalled) === 'SIGINT') return
     // Callers keep arriving until every API server has heard that this pod is going.
     log.info({ seconds: options.drainSeconds }, 'draining')
     draining.abort()

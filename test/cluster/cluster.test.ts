@@ -158,6 +158,15 @@ t.test('a watch without rights says so once, and starts when it gets them', real
   t.equal(lines.filter(({ msg }) => msg.includes('not allowed')).length, 1)
 })
 
+t.test('a watch delivers any text whole', real, async (t) => {
+  const text = `line\u2028separator\r\n${'é😀'.repeat(50_000)}`
+  let seen
+  const options = { resource: CONFIG_MAP, fieldSelector: 'metadata.name=text', onObject: (object) => (seen = object) }
+  await follow(t, options).until('current')
+  await configMap('default', 'text', { text })
+  t.ok((await eventually('it arrives', () => seen)).data.text === text)
+})
+
 t.test('an object that its handler cannot take does not stop the others', real, async (t) => {
   const names = []
   const onObject = ({ metadata }) => {

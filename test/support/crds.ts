@@ -65,9 +65,7 @@ export type CrdGroup = keyof typeof STAND_INS | 'valuesguard'
 export const RELEASE_CRDS: readonly CrdGroup[] = ['flux', 'k3s', 'rancher', 'argo']
 
 export function objectsIn(text: string): KubeObject[] {
-  return parseAllDocuments(text)
-    .map((document): unknown => document.toJS())
-    .filter(isKubeObject)
+  return Array.from(parseAllDocuments(text), (document): unknown => document.toJS()).filter(isKubeObject)
 }
 
 function objectsUnder(folder: string): KubeObject[] {

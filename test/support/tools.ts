@@ -23,8 +23,8 @@ const CREATE = ['create', '--yes', '--quiet', '--override-channels', '--channel'
 const PINS = Object.values(PACKAGES)
 const PREFIX = packagePath('.tools', createHash('sha256').update(PINS.join()).digest('hex').slice(0, 8))
 
-function locate(program: string): string | undefined {
-  const folders = [process.env.KUBEBUILDER_ASSETS, ...(process.env.PATH ?? '').split(delimiter), join(PREFIX, 'bin')]
+function locate(program: string, preferred?: string): string | undefined {
+  const folders = [preferred, ...toolPath().split(delimiter)]
   return folders.flatMap((folder) => (folder ? [join(folder, program)] : [])).find((path) => existsSync(path))
 }
 
@@ -46,7 +46,9 @@ function install(micromamba: string): void {
 function findTool(name: ToolName): string | undefined {
   const micromamba = locate('micromamba')
   if (!locate(name) && micromamba && !existsSync(PREFIX)) install(micromamba)
-  return locate(name)
+  // kubectl must be within one minor version of the API server, and a system's own is often older.
+  const apiServer = name === 'kubectl' ? locate('kube-apiserver') : undefined
+  return locate(name, apiServer && dirname(apiServer))
 }
 
 function howToGet(names: readonly ToolName[]): string {

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { InputError } from '../../files/input-error.ts'
 import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { examples } from '../input-options.ts'
 
 interface ServeFlags extends ClusterOptions {
   port: number
@@ -11,11 +12,11 @@ interface ServeFlags extends ClusterOptions {
   drainSeconds: number
 }
 
-const EXAMPLES = `
-Examples:
-  valuesguard serve --standalone -p policies/examples
-  valuesguard serve --host 0.0.0.0 --manage-certificates
-  valuesguard serve --kubeconfig dev.yaml --tls-cert tls.crt --tls-key tls.key`
+const EXAMPLES = examples(
+  'valuesguard serve --standalone -p policies/examples',
+  'valuesguard serve --host 0.0.0.0 --manage-certificates',
+  'valuesguard serve --kubeconfig dev.yaml --tls-cert tls.crt --tls-key tls.key',
+)
 
 const NEED_A_CLUSTER = ['kubeconfig', 'context', 'watchNamespaces', 'policySelector', 'manageCertificates']
 

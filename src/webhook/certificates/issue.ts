@@ -30,7 +30,7 @@ export async function issue({ days, hosts, issuer, now = Date.now() }: Order): P
         new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
         new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
         new x509.SubjectAlternativeNameExtension(
-          hosts.map((value) => ({ type: isIP(value) ? x509.IP : x509.DNS, value })),
+          hosts.map((value) => new x509.GeneralName(isIP(value) ? 'ip' : 'dns', value).toJSON()),
         ),
       ]
     : [
