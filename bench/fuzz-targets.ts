@@ -12,6 +12,7 @@ import { canonicalJson, isEqual, ValuesError, type Value, type ValueMap } from '
 import type { Random } from '../test/generate/random.ts'
 import { changed, SET_PIECES, someSetArgument, someSetPath, someValues } from '../test/generate/values.ts'
 import { anyYaml, YAML_PIECES } from '../test/generate/yaml.ts'
+import { record } from './fuzz-record.ts'
 
 export type Target = (random: Random) => { input: Value; check: () => void }
 
@@ -120,4 +121,4 @@ const images: Target = (random) => {
   return { input: text, check }
 }
 
-export const TARGETS: Record<string, Target> = { paths, set, read, edits, images }
+export const TARGETS: Record<string, Target> = { paths, set, read, edits, images, record }

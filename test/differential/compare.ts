@@ -1,7 +1,9 @@
-import { releasesOf } from '../../src/releases/adapters.ts'
+import { PolicySet } from '../../src/policy/policy-set.ts'
 import { refOf, sameRef } from '../../src/releases/object.ts'
+import { inspect } from '../../src/review/index.ts'
 import { isEqual } from '../../src/values/value.ts'
 import { Random } from '../generate/random.ts'
+import { parsed } from '../policy/support.ts'
 
 /** Generated cases per test, each a run of a real program. */
 export const CASES = Number(process.env.VALUESGUARD_CASES ?? 30)
@@ -32,17 +34,14 @@ export class Comparison {
   }
 }
 
-/** The effective values of the first object's release, or nothing when we cannot vouch for them. */
+const policies = new PolicySet([parsed('ValuesPolicy', { lock: ['unused'] })])
+
+/** The effective values of the first object's release, or nothing when a review would not vouch for them. */
 export function effectiveValues(objects) {
   const get = (ref) => {
     const object = objects.find((other) => sameRef(refOf(other), ref))
     return object ? { state: 'found', object } : { state: 'missing' }
   }
-  const [release] = releasesOf(objects[0], { get, overlays: () => [] })
-  if (release.layers().some((layer) => layer.unread)) return undefined
-  try {
-    return release.compose(release.layers())
-  } catch {
-    return undefined
-  }
+  const [report] = inspect(objects[0], { policies, objects: { get, overlays: () => [] }, now: 0 })
+  return report.findings.some(({ rule }) => rule === 'input' || rule === 'source') ? undefined : report.values()
 }

@@ -57,6 +57,8 @@ t.test('text at a limit is read, and text past it is refused by name', async (t)
   t.match(problemOf(list(MAX_NODES - 2)), /more keys and values/)
   t.match(problemOf([padding, 'k: &a0 x', ...laughs].join('\n')), /aliases expanded.*more keys and values/)
   t.match(problemOf(`a: &a ${'x'.repeat(1e6)}\nb: [*a, *a, *a, *a]`), /aliases expanded.*longer in all/)
+  const keys = Array.from({ length: 5000 }, (_, i) => `k${i}`).join()
+  t.match(problemOf(`${'{<<: '.repeat(60)}{${keys}}${'}'.repeat(60)}`), /merge keys expanded/)
   t.match(problemOf('#'.repeat(MAX_TEXT_LENGTH + 1)), /text is longer/)
 })
 

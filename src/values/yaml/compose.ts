@@ -17,6 +17,7 @@ export class Composer {
   nodes = 0
   #characters = 0
   #aliasedNodes = 0
+  #mergedKeys = 0
   #deepest = 0
   readonly #anchors = new Map<string, Anchored>()
   /** For each map with keys that are not strings: how each was written, by the name that it becomes. */
@@ -103,6 +104,8 @@ export class Composer {
       if (!isMap(source.value)) throw new ValuesError('a merge key (<<) takes a map or a list of maps', entry.line)
       const spellings = this.#spellings.get(resolved(source))
       for (const [name, value] of Object.entries(source.value)) {
+        // Merges inside merges copy the same keys at every level.
+        if (++this.#mergedKeys > MAX_NODES) throw new ValuesError(`with merge keys expanded, ${TOO_MANY}`, entry.line)
         this.#checkSpelling(owner, map, name, spellings?.get(name), entry)
         if (merged.has(name)) continue
         merged.add(name)
