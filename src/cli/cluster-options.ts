@@ -40,12 +40,12 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--port <number>', port.description, parsePort, port.default)
 }
 
-function parseName(text: string): string {
+export function parseName(text: string): string {
   if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text)) return text
   throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and inner hyphens.')
 }
 
-function parseNames(text: string): string[] {
+export function parseNames(text: string): string[] {
   return [...new Set(text.split(',').map((name) => parseName(name.trim())))]
 }
 
