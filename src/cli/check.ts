@@ -13,10 +13,16 @@ export interface CheckOptions extends InputOptions {
 export async function check(paths: string[], options: CheckOptions): Promise<number> {
   if (paths.length === 0 && !options.chart) throw new InputError('name a file, a folder, or - for standard input')
   const reviewed = await reviewPaths(paths, options)
+  const flagged =
+    options.chart &&
+    (await (
+      await import('./chart-paths.ts')
+    ).flagUnknownPaths(options.chart, reviewed.policyFiles, reviewed.diagnostics))
   const results = { releases: reviewed.releases, diagnostics: reviewed.diagnostics.all }
   printDiagnostics(results.diagnostics)
   process.stdout.write(await format(results, options.output))
-  return exitStatus(results)
+  // With no release to judge, the chart is the whole question.
+  return exitStatus(results) || (flagged && paths.length === 0 ? 1 : 0)
 }
 
 async function format(results: Results, output: CheckOptions['output']): Promise<string> {

@@ -4,6 +4,7 @@ import { parseDocuments, type Document } from '../files/documents.ts'
 import { InputError } from '../files/input-error.ts'
 import { objectOf, type Manifest, type Reading } from '../files/manifests.ts'
 import { trace } from '../files/provenance.ts'
+import { displayPath } from '../files/read-file.ts'
 import { ENTRY, Staging, type Recipe } from '../files/staging.ts'
 import { referencesOf, releaseResourceOf } from '../releases/adapters.ts'
 import { refOf, sameRef, textAt } from '../releases/object.ts'
@@ -51,9 +52,10 @@ export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, 
 
 /** Kustomize wraps the cause in a clause for each kustomization on the way, and names paths in the copy. */
 function readable(reason: string): string {
-  const [program] = reason.split(': ')
-  const cause = reason.split(/(?:recursed accumulation of path|accumulating resources from) '[^']*': /).at(-1) ?? reason
-  return (cause === reason ? reason : `${program ?? ''}: ${cause}`).replace(/(?:\.\/\.\.)?\/tree\//g, '/')
+  return reason
+    .replace(/accumulating \w+: .*(?:recursed accumulation of path|accumulating resources from) '[^']*': /, '')
+    .replace(/': must build at directory: .*/, '')
+    .replace(/(?:\.\/\.\.)?\/tree(\/[^\s'"]*)/g, (_, path: string) => displayPath(path))
 }
 
 function withoutOrigin(marked: Document): Document {

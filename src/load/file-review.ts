@@ -44,7 +44,13 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
   const source = new FileSource(manifests, options)
   const previewOf = async (object: KubeObject, from: Manifest): Promise<Preview | undefined> => {
     try {
-      return (await withObjects(source.around(from), (objects) => preview(object, { policies, objects, now }))).result
+      const { result } = await withObjects(source.around(from), (objects) => {
+        const previewed = preview(object, { policies, objects, now })
+        // The layers of a release that nothing governs are read only on demand, which must not come too late.
+        for (const report of previewed.releases) report.values()
+        return previewed
+      })
+      return result
     } catch (error) {
       diagnostics.keep(error)
       return undefined

@@ -19,7 +19,9 @@ export function jsonText(value: unknown): string {
 
 /** Colour on a terminal only, and there as NO_COLOR and TERM allow. */
 export function paintFor(stream: NodeJS.WriteStream): Paint {
-  return stream.isTTY && stream.hasColors() ? (style, text) => styleText(style, text, { stream }) : (_, text) => text
+  return stream.isTTY && stream.hasColors()
+    ? (style, text) => styleText(style, text, { validateStream: false })
+    : (_, text) => text
 }
 
 export function lines(rows: readonly string[]): string {
