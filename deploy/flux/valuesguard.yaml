@@ -4,6 +4,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: valuesguard
+  annotations:
+    # If the namespace went before Helm had uninstalled, the webhook configurations would be left behind.
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository

@@ -12,6 +12,9 @@ const POLICY = { ...OVERLAY, kind: 'ValuesPolicy', plural: 'valuespolicies' }
 const POD = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 const POD_SPEC = { containers: [{ name: 'web', image: 'nginx' }] }
 
+// The stand-in CRDs take any type in any field, which is the hardest case for a condition.
+delete process.env.VALUESGUARD_CRDS
+
 const options = needsControlPlane('helm')
 const plane = options.skip ? undefined : await ControlPlane.start()
 t.teardown(() => plane?.stop())

@@ -187,6 +187,10 @@ t.test('with the webhook dead, a change to values is refused and housekeeping pa
   await t.resolves(plane.client.patch(APPLICATION, 'kube-system', 'web', { status: { health: { status: 'Healthy' } } }))
   await t.resolves(plane.client.create(CONFIG_MAP, { metadata: { namespace: 'apps', name: 'any' } }))
 
+  const metrics = succeeded(await plane.kubectl(['get', '--raw', '/metrics']))
+  t.ok(/^apiserver_admission_webhook_rejection_count{error_type="calling_webhook_error",name="releases\./m.test(metrics))
+  t.ok(/^apiserver_admission_webhook_fail_open_count{name="sources\./m.test(metrics), 'the example alerts can see it')
+
   succeeded(await plane.kubectl(['label', 'namespace', 'apps', 'valuesguard.dev/bypass=true']))
   await eventually('the bypass label lets the change through', () => patch('older', change))
   succeeded(await plane.kubectl(['label', 'namespace', 'apps', 'valuesguard.dev/bypass-']))

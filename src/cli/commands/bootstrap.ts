@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { BootstrapOptions } from '../bootstrap.ts'
-import { DEFAULT_NAMESPACE } from '../cluster-options.ts'
+import { DEFAULT_NAMESPACE, parseName } from '../cluster-options.ts'
 import { examples, repeated } from '../input-options.ts'
 
 export function register(program: Command): void {
@@ -10,7 +10,7 @@ export function register(program: Command): void {
     .requiredOption('-p, --policies <path>', 'a file or folder of the policies to bake in (repeatable)', repeated)
     .option('--output-dir <dir>', 'write the files there (default: print them as one stream)')
     .option('--image <reference>', 'the image that the node has preloaded (default: valuesguard:VERSION)')
-    .option('-n, --namespace <name>', 'the namespace to run in', DEFAULT_NAMESPACE)
+    .option('-n, --namespace <name>', 'the namespace to run in', parseName, DEFAULT_NAMESPACE)
     .option('-f, --values <file>', 'a file of chart values (repeatable)', repeated)
     .option('--set <key=value>', 'a chart value, as for helm (repeatable)', repeated)
     .addHelpText(
