@@ -6,6 +6,7 @@ import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
+import { register as images } from './commands/images.ts'
 import { register as profile } from './commands/profile.ts'
 import { register as render } from './commands/render.ts'
 import { register as serve } from './commands/serve.ts'
@@ -14,7 +15,7 @@ import { examples } from './input-options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, explain, diff, test, profile, serve, bootstrap]
+const COMMANDS = [check, render, explain, diff, test, profile, images, serve, bootstrap]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {

@@ -27,9 +27,13 @@ export type Survey = Sightings & { profile: ReadyProfile | undefined }
 /** What a release pulls, as far as that can be told without rendering its chart. */
 export function surveyImages({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Survey {
   const profile = chooseProfile(policies, charts, chartVersion)
-  const known = profile ? imagesOfProfile(profile, values, chartVersion) : { images: [], claimed: new Set<string>() }
-  const seen = findByShape(values, known.claimed)
-  return { ...seen, profile, images: [...known.images, ...seen.images] }
+  const known = profile && imagesOfProfile(profile, values, chartVersion)
+  const seen = findByShape(values, known?.claimed ?? new Set())
+  for (const path of known?.untraced.values() ?? []) {
+    const message = `With ${formatPath(path)} set, the chart picks an image that its profile does not know. Name that image in the values, with its registry.`
+    seen.doubts.push({ kind: 'unsure', path, message, inputs: [], text: '' })
+  }
+  return { ...seen, profile, images: [...(known?.images ?? []), ...seen.images] }
 }
 
 export function planImages(request: PlanRequest): ImagePlan {

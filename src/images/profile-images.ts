@@ -10,24 +10,33 @@ export interface ProfileImages {
   images: NamedImage[]
   /** The `pathKey` of every value that these images account for. */
   claimed: Set<string>
+  /** Values that make the chart pick an image that the profile does not know. */
+  untraced: Map<string, Path>
 }
 
 export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version: string | undefined): ProfileImages {
-  const found: ProfileImages = { images: [], claimed: new Set() }
+  const found: ProfileImages = { images: [], claimed: new Set(), untraced: new Map() }
   const entries = profile.entries.flatMap((entry) =>
     entry.wildcard
       ? findAll(values, entry.wildcard).map(({ path }) => ({ ...entry, head: { paths: [path], default: undefined } }))
       : [entry],
   )
-  const shared = sharedHeads(profile)
   const otherVersion = !((profile.learnedFrom ?? profile.versions)?.mayInclude(version) ?? true)
   for (const entry of entries) {
-    const image = entry.replacedBy.some((path) => setText(values, path)) ? undefined : imageOf(entry, values)
+    const image = imageOf(entry, values)
     if (!image) continue
+    const replacer = entry.replacedBy.find(
+      (path) => setText(values, path) !== undefined || getAt(values, path) === true,
+    )
+    if (replacer) {
+      const isTraced = image.head.written || image.idle === true || profile.keys.has(pathKey(replacer))
+      if (!isTraced) found.untraced.set(pathKey(replacer), replacer)
+      continue
+    }
     for (const path of image.inputs) if (setText(values, path)) found.claimed.add(pathKey(path))
     const [strongest] = entry.head.paths
     if (strongest && strongest !== image.head.path && image.rest.length === entry.rest.length) {
-      if (!shared.has(pathKey(strongest)) && isWritable(values, strongest))
+      if (profile.keys.get(pathKey(strongest))?.length === 1 && isWritable(values, strongest))
         image.ownHead = pieceAt(values, strongest, '')
     }
     if (image.head.written && isSystemRegistry(image.head.path) && image.head.text !== '') {
@@ -43,17 +52,6 @@ export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version
     found.images.push(image)
   }
   return found
-}
-
-const sharedByProfile = new WeakMap<ReadyProfile, Set<string>>()
-
-function sharedHeads(profile: ReadyProfile): Set<string> {
-  let shared = sharedByProfile.get(profile)
-  if (!shared) {
-    const keys = profile.entries.flatMap(({ head }) => head.paths.map(pathKey))
-    sharedByProfile.set(profile, (shared = new Set(keys.filter((key, i) => keys.indexOf(key) !== i))))
-  }
-  return shared
 }
 
 function setText(values: ValueMap, path: Path): string | undefined {

@@ -3,6 +3,8 @@ import type { ChartProfileSpec, Profile } from '../policy/kinds.ts'
 import { parseVersionRange, type VersionRange } from '../policy/versions.ts'
 import { isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
 import { startsWith, type Path } from '../values/tree.ts'
+import { groupBy } from './move.ts'
+import { pathKey } from './named-image.ts'
 import { hasHost } from './reference.ts'
 
 export type ImageSpec = NonNullable<ChartProfileSpec['images']>[number]
@@ -30,6 +32,8 @@ export interface ReadyProfile {
   versions?: VersionRange
   learnedFrom?: VersionRange
   entries: readonly Entry[]
+  /** The values that can hold the start of a name, by `pathKey`, once for each entry that has them. */
+  keys: ReadonlyMap<string, readonly Path[]>
   switches: readonly Path[]
   pullSecrets: readonly { path: Path; shape: PullSecretSpec['shape'] }[]
 }
@@ -63,11 +67,16 @@ function prepare(source: Profile): ReadyProfile {
   let profile = ready.get(source)
   if (!profile) {
     const secrets = [...(source.pullSecrets ? [source.pullSecrets] : []), ...(source.otherPullSecrets ?? [])]
+    const entries = joined((source.images ?? []).map(entryOf))
     profile = {
       source,
       versions: source.versions === undefined ? undefined : parseVersionRange(source.versions),
       learnedFrom: source.learnedFrom === undefined ? undefined : parseVersionRange(source.learnedFrom),
-      entries: joined((source.images ?? []).map(entryOf)),
+      entries,
+      keys: groupBy(
+        entries.flatMap(({ head }) => head.paths),
+        pathKey,
+      ),
       switches: pathsOf(source.switches),
       pullSecrets: secrets.flatMap(({ path, shape }) => pathsOf([path]).map((parsed) => ({ path: parsed, shape }))),
     }

@@ -71,3 +71,8 @@ export function parsePrefix(text: string): string | undefined {
 export function isUnder(name: string, prefix: string): boolean {
   return name.startsWith(prefix) && (name.length === prefix.length || name[prefix.length] === '/')
 }
+
+/** A logo, a disk image or a Git repository can be spelled like a container image. */
+export function isFileName(name: string): boolean {
+  return /\.(?:png|jpe?g|gif|svg|ico|webp|git|iso|img|qcow2|tar|t?gz|ya?ml|json)$/i.test(name)
+}

@@ -2,7 +2,7 @@
 import { getAt, type Path, type Step } from '../values/tree.ts'
 import { getKey, isMap, type Value, type ValueMap } from '../values/value.ts'
 import { pathKey, type Concern, type KeyedPiece, type NamedImage } from './named-image.ts'
-import { hasHost, parseImage, parsePrefix, splitVersion } from './reference.ts'
+import { hasHost, isFileName, parseImage, parsePrefix, splitVersion } from './reference.ts'
 
 export interface Sightings {
   images: NamedImage[]
@@ -18,7 +18,6 @@ const CONTAINERS_KEY = /(?:container|sidecar)s?$/i
 const REGISTRY_KEY = /image_?registry$/i
 const OTHER_REPOSITORY_KEY = /^(?:git|chart|helm|backup|restic|source)s?$/i
 const NOT_A_REGISTRY = /^(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)\//
-const FILE_NAME = /\.(?:png|jpe?g|gif|svg|ico|webp|git|iso|img|qcow2|tar|t?gz|ya?ml|json)$/i
 const IMAGE_LINE = /^[ \t-]{0,80}image: *["']?([^\s"']+)/gm
 
 const IMAGE_FIELDS = ['tag', 'digest', 'pullPolicy', 'imagePullPolicy']
@@ -57,13 +56,12 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     found.doubts.push({ kind: 'unsure', path: piece.path, inputs: [piece.path], message, text })
   }
   const doubtHostless = (piece: KeyedPiece): void => {
-    if (parseImage(piece.text) && !FILE_NAME.test(piece.text)) {
+    if (parseImage(piece.text) && !isFileName(piece.text)) {
       doubt(piece, 'it has no host, and the chart may add one. Write its registry, or add a ChartProfile.')
     }
   }
   const addWhole = (piece: KeyedPiece): boolean => {
-    const isImage =
-      hasHost(piece.text) && !NOT_A_REGISTRY.test(piece.text) && !FILE_NAME.test(splitVersion(piece.text)[0])
+    const isImage = hasHost(piece.text) && !NOT_A_REGISTRY.test(piece.text) && !isFileName(splitVersion(piece.text)[0])
     if (isImage) add(piece)
     return isImage
   }
@@ -87,7 +85,7 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
       else add(registry, parts, !first)
     } else if (!first) return false
     else if (registry) doubt(registry, 'its registry is not a host name.', `${registry.text}/${first.text}`)
-    else if (NOT_A_REGISTRY.test(first.text) || FILE_NAME.test(first.text)) return true
+    else if (NOT_A_REGISTRY.test(first.text) || isFileName(first.text)) return true
     else if (!hasHost(first.text) && !(rest.length > 0 && parsePrefix(first.text))) doubtHostless(first)
     else if (chartWide) doubt(first, `the chart may put ${chartWide.join('.')} in front of it. Add a ChartProfile.`)
     else add(first, rest, Boolean(repository && name))
@@ -115,7 +113,7 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
       else if (value.includes('\n')) {
         if (CONTAINERS_KEY.test(key)) readText({ path: [...path, key], text: value, written: true })
       } else if (IMAGE_KEY.test(key) || REGISTRY_KEY.test(key)) readString(map, key, value)
-      else if (key === 'registry' && listsImages) {
+      else if ((key === 'registry' && listsImages) || (key === 'hub' && (hasHost(value) || 'tag' in map))) {
         if (parsePrefix(value) !== undefined) add({ path: [...path, key], text: value, written: true }, [], true)
       } else if (listsImages || (key === 'value' && typeof map.name === 'string' && /IMAGE/.test(map.name))) {
         if (splitVersion(value)[1] !== '') addWhole({ path: [...path, key], text: value, written: true })

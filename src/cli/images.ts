@@ -1,0 +1,184 @@
+import { Diagnostics } from '../files/diagnostics.ts'
+import { InputError } from '../files/input-error.ts'
+import { Repositories } from '../files/repositories.ts'
+import {
+  collisionsOf,
+  copiesOf,
+  pulledByRender,
+  pulledByValues,
+  pulledImage,
+  type Copy,
+  type Pulled,
+} from '../images/copy-list.ts'
+import { groupBy } from '../images/move.ts'
+import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
+import { reviewManifests, type ReviewedRelease } from '../load/file-review.ts'
+import { PolicySet } from '../policy/policy-set.ts'
+import { adapterOf } from '../releases/adapters.ts'
+import type { Pull } from '../releases/model.ts'
+import { textAt, type KubeObject } from '../releases/object.ts'
+import { fitsVersion, readChartFolder, type StoredChart } from './chart-folder.ts'
+import type { HelmOptions } from './helm-options.ts'
+import type { InputOptions } from './input-options.ts'
+import { withChart } from './local-chart.ts'
+import { findingsOf, nameOf } from './output/results.ts'
+import { jsonText, lines, printable, printDiagnostics } from './output/terminal.ts'
+import { reviewPaths, type ReviewedPaths } from './review-paths.ts'
+
+export interface ImagesOptions extends InputOptions, HelmOptions {
+  charts?: string
+  output: 'text' | 'json'
+}
+
+type Listed = Copy & { releases: string[] }
+
+const HINT = 'Values from a Secret are not passed to it.'
+
+export async function images(paths: string[], options: ImagesOptions): Promise<number> {
+  const reviewed = await reviewPaths(paths, options)
+  const { diagnostics, policies } = reviewed
+  if (policies.mirrors.length === 0) throw new InputError('name a RegistryMirror with -p')
+  const charts = options.charts === undefined ? undefined : await readChartFolder(options.charts, diagnostics)
+  const unmirrored = await withoutMirrors(reviewed, options)
+
+  const found: (Copy & { release: string })[] = []
+  const problems = new Diagnostics()
+  for (const [i, release] of reviewed.releases.entries()) {
+    const { report, manifest } = release
+    const mirrors = policies.mirrors.filter(({ name }) => report.matched.mirrors.includes(name))
+    const chart = charts && chartFor(release, charts, diagnostics)
+    try {
+      const [before = [], after = []] = await pulledBy([unmirrored[i] ?? release, release], chart, policies, options)
+      const ownJob = pullsOf(unmirrored[i]?.objects ?? [], 'jobImage')
+      const jobs = pullsOf(release.objects, 'jobImage')
+      const offered = mirrors.find(({ jobImage }) => jobImage)?.jobImage
+      before.push(...ownJob.flatMap((image, at) => pulledImage(image ?? (jobs[at] && offered))))
+      after.push(...jobs.flatMap(pulledImage))
+      if (jobs.includes(undefined)) {
+        diagnostics.warn(
+          `${nameOf(report)}: the Helm job's image is the cluster's default, and is not listed; set jobImage`,
+          manifest.locate(),
+        )
+      }
+      found.push(...copiesOf(before, after, mirrors).map((copy) => ({ ...copy, release: nameOf(report) })))
+    } catch (error) {
+      diagnostics.keep(error)
+    }
+    // A render shows for certain what the values only suggest.
+    for (const { rule, message, file, line } of findingsOf(release).filter(
+      ({ message }) => !chart || message.includes('Secret'),
+    )) {
+      if (rule === 'mirror') problems.error(`${nameOf(report)}: ${message}`, { file, line })
+    }
+  }
+
+  const listed = [...groupBy(found, ({ source, mirror, state }) => `${source} ${mirror ?? state}`)]
+    .sort(([a], [b]) => Number(a > b) - Number(a < b))
+    .map(([, same]): Listed => {
+      const { source, mirror, state } = same[0]
+      const releases = [...new Set(same.map(({ release }) => release))]
+      return { source, mirror, state, incidental: same.every(({ incidental }) => incidental), releases }
+    })
+  const collisions = collisionsOf(listed)
+  for (const { source, state, incidental, releases } of listed) {
+    const stays = `${source} stays outside the mirror (${releases.join(', ')})`
+    if (state === 'outside' && incidental) problems.warn(`${stays}; only a test pod or an embedded file names it`)
+    else if (state === 'outside') problems.error(stays)
+    else if (state === 'moved' && splitVersion(source)[1] === '' && !charts) {
+      problems.warn(`the tag of ${source} is the chart's; give --charts to learn it`)
+    }
+  }
+  for (const { mirror, sources } of collisions) problems.error(`${sources.join(' and ')} would both be ${mirror}`)
+
+  printDiagnostics([...diagnostics.all, ...problems.all])
+  const rows = listed.flatMap(({ source, mirror }) =>
+    mirror === undefined ? [] : [printable(copyLine(source, mirror))],
+  )
+  process.stdout.write(
+    options.output === 'json' ? jsonText({ images: listed, collisions, charts: movedCharts(reviewed) }) : lines(rows),
+  )
+  return diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)
+}
+
+/** The same releases, in the same order, as they would be stored if there were no mirror. */
+async function withoutMirrors(
+  { manifests, policyFiles }: ReviewedPaths,
+  options: InputOptions,
+): Promise<ReviewedRelease[]> {
+  const policies = new PolicySet(policyFiles.parsed.filter(({ kind }) => kind !== 'RegistryMirror'))
+  const context = {
+    diagnostics: new Diagnostics(),
+    repositories: new Repositories(options.repo),
+    policies,
+    now: Date.now(),
+  }
+  return (await reviewManifests(manifests, context)).releases
+}
+
+function chartFor(
+  { report, manifest }: ReviewedRelease,
+  charts: readonly StoredChart[],
+  diagnostics: Diagnostics,
+): StoredChart | undefined {
+  const named = charts.filter(({ name }) => name === (report.chart ?? report.name))
+  const chart = named.find((one) => fitsVersion(one, report.chartVersion))
+  const wanted = [report.chart ?? report.name, report.chartVersion].filter(Boolean).join(' ')
+  const others = named.length > 0 ? `, only ${named.map(({ version }) => version).join(', ')}` : ''
+  if (!chart)
+    diagnostics.warn(
+      `${nameOf(report)}: --charts has no ${wanted}${others}, so its list may be short and lack tags`,
+      manifest.locate(),
+    )
+  return chart
+}
+
+async function pulledBy(
+  versions: readonly ReviewedRelease[],
+  chart: StoredChart | undefined,
+  policies: PolicySet,
+  { kubeVersion, apiVersions }: HelmOptions,
+): Promise<Pulled[][]> {
+  const named = versions.map(({ report }) =>
+    pulledByValues({
+      values: report.values(),
+      charts: [report.chart ?? report.name],
+      chartVersion: report.chartVersion,
+      policies,
+    }),
+  )
+  if (!chart) return named
+  return withChart(chart.path, HINT, async (local) => {
+    const pulled: Pulled[][] = []
+    for (const [i, { report }] of versions.entries()) {
+      const settings = { releaseName: report.releaseName, namespace: report.targetNamespace, kubeVersion, apiVersions }
+      pulled.push(pulledByRender((await local.render(report.values(), settings)).manifests, named[i] ?? []))
+    }
+    return pulled
+  })
+}
+
+function pullsOf(objects: readonly KubeObject[], ...kinds: Pull['kind'][]): (string | undefined)[] {
+  return objects.flatMap((object) =>
+    (adapterOf(object)?.pulls?.(object) ?? [])
+      .filter(({ kind }) => kinds.includes(kind))
+      .map(({ field }) => textAt(object, ...field)),
+  )
+}
+
+function movedCharts({ stored }: ReviewedPaths): { source: string; mirror: string }[] {
+  const moves = [...stored].flatMap(([{ object }, after]) => {
+    const targets = pullsOf([after], 'chart', 'ociChart')
+    return pullsOf([object], 'chart', 'ociChart').flatMap((source, i) => {
+      const mirror = targets[i]
+      return source !== undefined && mirror !== undefined && mirror !== source ? [{ source, mirror }] : []
+    })
+  })
+  return [...new Map(moves.map((move) => [move.source, move])).values()]
+}
+
+/** skopeo refuses a reference with both a tag and a digest, so it is read by digest and written by tag. */
+function copyLine(source: string, mirror: string): string {
+  const [from, to] = [parseImage(source), parseImage(mirror)]
+  if (!from?.digest || !to?.tag) return `${source} ${mirror}`
+  return `${formatImage({ ...from, tag: undefined })} ${formatImage({ ...to, digest: undefined })}`
+}

@@ -1,0 +1,95 @@
+// What must be copied to the mirror: each image that a release would pull by itself, and what it pulls instead.
+import type { Mirror } from '../policy/model.ts'
+import { textAt } from '../releases/object.ts'
+import { getAt } from '../values/tree.ts'
+import type { ValueMap } from '../values/value.ts'
+import { placeImage } from './mirror.ts'
+import { groupBy } from './move.ts'
+import { textOf, type NamedImage } from './named-image.ts'
+import { surveyImages, type PlanRequest } from './plan.ts'
+import { formatImage, nameOf, parseImage, splitVersion } from './reference.ts'
+import { isImage, wordsOf } from './rendered.ts'
+
+export interface Pulled {
+  /** Normalised. */
+  image: string
+  /** Named only by a test pod, or inside a file that may never be used. */
+  incidental: boolean
+}
+
+export interface Copy {
+  source: string
+  /** Present when the release pulls the image from there. */
+  mirror?: string
+  state: 'moved' | 'inside' | 'kept' | 'outside'
+  incidental: boolean
+}
+
+function normalised(text: string, incidental: boolean): Pulled[] {
+  const image = parseImage(text)
+  return image ? [{ image: formatImage(image), incidental }] : []
+}
+
+export function pulledImage(text: string | undefined): Pulled[] {
+  return text === undefined ? [] : normalised(text, false)
+}
+
+/** `named` are the release's images by `pulledByValues`: a word with one of their names is an image wherever it is. */
+export function pulledByRender(manifests: string, named: readonly Pulled[]): Pulled[] {
+  const names = new Set(named.map(({ image }) => splitVersion(image)[0]))
+  return [...wordsOf(manifests).values()].flatMap((word) => {
+    const [pulled] = normalised(word.text, word.test || word.inFile)
+    const [name, version] = splitVersion(pulled?.image ?? '')
+    const isNamed = version !== '' && names.has(name)
+    return pulled && (isNamed || isImage(word)) ? [pulled] : []
+  })
+}
+
+/** Without the chart, a tag is known only where the values hold it. */
+export function pulledByValues(request: Omit<PlanRequest, 'mirrors'>): Pulled[] {
+  const { images, profile } = surveyImages(request)
+  const inUse = images.filter(({ idle, open }) => !idle && !open)
+  const fixed = (profile?.source.unreachable ?? []).filter(({ use }) => use !== 'optional')
+  return [
+    ...inUse.flatMap((image) => {
+      const versioned = normalised(withVersion(image, request.values), false)
+      return versioned.length > 0 ? versioned : normalised(splitVersion(textOf(image))[0], false)
+    }),
+    ...fixed.flatMap(({ image, use }) => normalised(image, use === 'test')),
+  ]
+}
+
+function withVersion(image: NamedImage, values: ValueMap): string {
+  const text = textOf(image)
+  const map = getAt(values, (image.rest.at(-1)?.path ?? image.head.path).slice(0, -1))
+  const [tag, digest] = [getAt(map, ['tag']), textAt(map, 'digest')]
+  if (splitVersion(text)[1] !== '') return text
+  const tagged = typeof tag === 'number' || (typeof tag === 'string' && tag !== '') ? `${text}:${tag}` : text
+  return digest === undefined || tagged.includes('@') ? tagged : `${tagged}@${digest}`
+}
+
+/** An image counts as moved only when its mirror name is among what the release pulls after the edits, and it is not. */
+export function copiesOf(before: readonly Pulled[], after: readonly Pulled[], mirrors: readonly Mirror[]): Copy[] {
+  const remaining = groupBy(after, ({ image }) => image)
+  return [...groupBy(before, ({ image }) => image)].flatMap(([source, uses]): Copy[] => {
+    const placed = placeImage(source, mirrors)
+    const incidental = uses.every((use) => use.incidental)
+    if (placed.state === 'inside' || placed.state === 'kept') return [{ source, state: placed.state, incidental }]
+    const mirror = placed.state === 'moved' && remaining.has(placed.reference) ? placed.reference : undefined
+    const left = remaining.get(source)
+    const moved: Copy[] = mirror === undefined ? [] : [{ source, mirror, state: 'moved', incidental }]
+    if (mirror !== undefined && !left) return moved
+    return [...moved, { source, state: 'outside', incidental: (left ?? uses).every((use) => use.incidental) }]
+  })
+}
+
+/** Repositories in the mirror that images of two names would share. */
+export function collisionsOf(copies: readonly Copy[]): { mirror: string; sources: string[] }[] {
+  const pairs = copies.flatMap(({ source, mirror }) => {
+    const [from, to] = [parseImage(source), parseImage(mirror ?? '')]
+    return from && to ? [{ from: nameOf(from), to: nameOf(to) }] : []
+  })
+  return [...groupBy(pairs, ({ to }) => to)]
+    .map(([mirror, same]) => ({ mirror, sources: [...new Set(same.map(({ from }) => from))].sort() }))
+    .filter(({ sources }) => sources.length > 1)
+}
