@@ -1,5 +1,6 @@
 // Our kinds' schemas in the forms that the API server and editors take.
 import { stringify } from 'yaml'
+import { TEST_KIND, TEST_SCHEMA } from '../src/files/test-schema.ts'
 import { GROUP, KINDS, VERSION, type Kind, type KindName } from '../src/policy/kinds.ts'
 import type { Schema } from '../src/policy/schema/common.ts'
 
@@ -123,7 +124,7 @@ export function crdFiles(): Map<string, string> {
 
 export function editorSchemaFiles(): Map<string, string> {
   return new Map(
-    KINDS.map(({ kind, schema }) => [
+    [...KINDS, { kind: TEST_KIND, schema: TEST_SCHEMA }].map(({ kind, schema }) => [
       `schemas/${kind.toLowerCase()}_${VERSION}.json`,
       `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', title: kind, ...schema }, null, 2)}\n`,
     ]),

@@ -1,0 +1,112 @@
+// The library against the real charts: what it writes takes effect, and what it refuses would have done harm.
+import t from 'tap'
+import {
+  chartPath,
+  check,
+  containersOf,
+  helmRelease,
+  libraryPath,
+  needsCharts,
+  template,
+} from '../policy/real-charts.ts'
+import { runCli } from '../support/cli.ts'
+
+const TENANT = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', labels: { tenant: 'blue' } } }
+
+async function outcome(policy, chart, values) {
+  const [release] = await check(libraryPath(policy), [TENANT, helmRelease(chart, values)])
+  const objects = await template(chart, release.values)
+  return { allowed: release.allowed, objects, text: JSON.stringify(objects) }
+}
+
+/** Each route is refused, and shows in the manifests where the admitted base does not. */
+async function refusesRoutes(t, policy, chart, routes) {
+  const base = await outcome(policy, chart, {})
+  t.ok(base.allowed, chart)
+  for (const [values, harm] of routes) {
+    const { allowed, text } = await outcome(policy, chart, values)
+    t.same([allowed, text.includes(harm), base.text.includes(harm)], [false, true, false], JSON.stringify(values))
+  }
+  return base
+}
+
+t.test('Cilium replaces kube-proxy, and the other ways to that option are refused', needsCharts, async (t) => {
+  const mount = { name: 'mine', mountPath: '/tmp/cilium/config-map/kube-proxy-replacement' }
+  for (const chart of ['cilium', 'rke2-cilium']) {
+    const { text } = await refusesRoutes(t, 'cilium-without-kube-proxy', chart, [
+      [{ kubeProxyReplacement: false }, '"kube-proxy-replacement":"false"'],
+      [{ extraConfig: { 'kube-proxy-replacement': 'false' } }, '"kube-proxy-replacement":"false"'],
+      [{ extraArgs: ['--kube-proxy-replacement=false'] }, '--kube-proxy-replacement=false'],
+      [{ extraEnv: [{ name: 'CILIUM_KUBE_PROXY_REPLACEMENT', value: 'false' }] }, 'CILIUM_KUBE_PROXY_REPLACEMENT'],
+      [{ extraVolumeMounts: [mount] }, mount.mountPath],
+      [{ daemon: { configSources: 'config-map:mine' } }, '"name":"mine"'],
+    ])
+    t.match(text, '"kube-proxy-replacement":"true"')
+    t.equal(text.includes('{"name":"KUBERNETES_SERVICE_HOST","value":"localhost"}'), chart === 'rke2-cilium')
+  }
+})
+
+t.test('every way to snippets through the values of ingress-nginx is refused', needsCharts, async (t) => {
+  const on = '"allow-snippet-annotations":"true"'
+  for (const chart of ['ingress-nginx', 'rke2-ingress-nginx']) {
+    const routes = [
+      [{ allowSnippetAnnotations: true }, on],
+      [{ config: { 'allow-snippet-annotations': true } }, on],
+      [{ config: { 'a: b\nallow-snippet-annotations': true } }, on],
+      [{ config: { 'http-snippet': 'x' } }, '"http-snippet"'],
+      [{ configMapNamespace: 'mine' }, '--configmap=mine/'],
+      [{ extraArgs: { configmap: 'mine/x' } }, '--configmap=mine/'],
+      [{ enableAnnotationValidations: false }, '--enable-annotation-validation=false'],
+      [{ customTemplate: { configMapName: 'mine', configMapKey: 'x' } }, '/etc/nginx/template'],
+    ]
+    await refusesRoutes(
+      t,
+      'ingress-nginx-without-snippets',
+      chart,
+      routes.map(([controller, harm]) => [{ controller }, harm]),
+    )
+  }
+})
+
+t.test("the paths that a chart's policy names are in the chart", needsCharts, async (t) => {
+  for (const [policy, chart] of [
+    ['cilium-without-kube-proxy', 'cilium'],
+    ['cilium-without-kube-proxy', 'rke2-cilium'],
+    ['ingress-nginx-without-snippets', 'ingress-nginx'],
+    ['ingress-nginx-without-snippets', 'rke2-ingress-nginx'],
+  ]) {
+    const { status, stdout, stderr } = await runCli(['check', '-p', libraryPath(policy), '--chart', chartPath(chart)])
+    t.equal(status, 0, stdout + stderr)
+    t.notMatch(stdout + stderr, /warning/)
+  }
+})
+
+t.test('host access and template code are refused', needsCharts, async (t) => {
+  await refusesRoutes(t, 'no-host-access', 'podinfo', [
+    [{ securityContext: { privileged: true } }, '"privileged":true'],
+    [{ service: { hostPort: 80 } }, '"hostPort":80'],
+  ])
+  await refusesRoutes(t, 'no-template-code', 'ingress-nginx', [
+    [{ controller: { config: { a: '{{ add 40 2 }}' } } }, '"a":"42"'],
+  ])
+})
+
+t.test("hardening app-template keeps a controller's own container options", needsCharts, async (t) => {
+  const defaultContainerOptions = { securityContext: { runAsUser: 1000 }, resources: { requests: { cpu: '2' } } }
+  const containers = { app: { image: { repository: 'example.com/web', tag: '1' } } }
+  const { objects } = await outcome('hardened-app-template', 'app-template', {
+    controllers: { web: { defaultContainerOptions, containers } },
+  })
+  const [{ securityContext, resources }] = containersOf(objects)
+  t.same(securityContext, { runAsUser: 1000, allowPrivilegeEscalation: false, privileged: false })
+  t.same(resources, { requests: { cpu: '2', memory: '16Mi' } })
+})
+
+t.test("the mirror moves all of podinfo's images", needsCharts, async (t) => {
+  const { allowed, objects } = await outcome('air-gap-mirror', 'podinfo', { redis: { enabled: true } })
+  t.ok(allowed)
+  t.same(
+    containersOf(objects).map(({ image }) => image.split('/')[0]),
+    ['registry.example.com', 'registry.example.com'],
+  )
+})
