@@ -53,7 +53,7 @@ export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, 
 /** Kustomize wraps the cause in a clause for each kustomization on the way, and names paths in the copy. */
 function readable(reason: string): string {
   return reason
-    .replace(/accumulating \w+: .*(?:recursed accumulation of path|accumulating resources from) '[^']*': /, '')
+    .replace(/accumulat.*(?:accumulation of path|resources from|make target for path) '([^']*)': /, '$1: ')
     .replace(/': must build at directory: .*/, '')
     .replace(/(?:\.\/\.\.)?\/tree(\/[^\s'"]*)/g, (_, path: string) => displayPath(path))
 }

@@ -3,13 +3,13 @@ import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { parseDocuments } from '../files/documents.ts'
 import { kustomizationIn } from '../files/kustomization.ts'
-import { isEncrypted, keysOf, type ManifestIndex } from '../files/manifest-index.ts'
+import { closeness, isEncrypted, keysOf, type ManifestIndex } from '../files/manifest-index.ts'
 import { objectOf, type Manifest, type Reading } from '../files/manifests.ts'
 import { isInside } from '../files/read-file.ts'
 import { gitRootOf, nearestAbove, type Repositories } from '../files/repositories.ts'
 import { substitute, SubstitutionError, UNKNOWN, type Variables } from '../files/substitute.ts'
 import { findFiles } from '../files/walk.ts'
-import { groupOf, listAt, namespaceOf, textAt, type KubeObject } from '../releases/object.ts'
+import { groupOf, listAt, namespaceOf, textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
 import { CONFIG_MAP, GIT_REPOSITORY, refTo, SECRET } from '../releases/resources.ts'
 import { entryOf } from '../releases/sources.ts'
 import { getAt } from '../values/tree.ts'
@@ -77,25 +77,28 @@ function resourcesIn(folder: string, { diagnostics }: Reading): string[] {
   return [...new Set(findFiles(folder, diagnostics).flatMap(({ file }) => outermost(file) ?? []))]
 }
 
-function sourcesOf(manifest: Manifest, index: ManifestIndex): { name: string; optional: boolean; found?: Manifest }[] {
-  return listAt(manifest.object, 'spec', 'postBuild', 'substituteFrom').map((entry) => {
+function sourcesOf({ object }: Manifest): { ref: ObjectRef; optional: boolean }[] {
+  return listAt(object, 'spec', 'postBuild', 'substituteFrom').map((entry) => {
     const resource = textAt(entry, 'kind') === SECRET.kind ? SECRET : CONFIG_MAP
-    const ref = refTo(resource, namespaceOf(manifest.object), textAt(entry, 'name') ?? '')
-    const optional = getAt(entry, ['optional']) === true
-    return { name: `${ref.kind}/${ref.name}`, optional, found: index.nearest(ref, manifest) }
+    const ref = refTo(resource, namespaceOf(object), textAt(entry, 'name') ?? '')
+    return { ref, optional: getAt(entry, ['optional']) === true }
   })
 }
 
-export function hasItsVariables(manifest: Manifest, index: ManifestIndex): boolean {
-  return sourcesOf(manifest, index).every(({ found }) => found)
+/** How near the farthest source of its variables is. A far one may be another cluster's, with its own yet to come. */
+export function readiness(manifest: Manifest, index: ManifestIndex): number {
+  const nearness = ({ ref }: { ref: ObjectRef }): number =>
+    index.all(ref).reduce((most, source) => Math.max(most, closeness(manifest, source)), -1)
+  return sourcesOf(manifest).reduce((least, source) => Math.min(least, nearness(source)), Infinity)
 }
 
 /** Nothing when Flux would not substitute at all. A Secret's variables are unknown, so that no report shows them. */
 function variablesOf(manifest: Manifest, index: ManifestIndex, { diagnostics }: Reading): Variables | undefined {
   const known = new Map<string, string | typeof UNKNOWN>()
   const lacking: string[] = []
-  for (const { name, optional, found } of sourcesOf(manifest, index)) {
-    if (!found && !optional) lacking.push(name)
+  for (const { ref, optional } of sourcesOf(manifest)) {
+    const found = index.nearest(ref, manifest)
+    if (!found && !optional) lacking.push(`${ref.kind}/${ref.name}`)
     if (!found) continue
     const hidden = found.object.kind === SECRET.kind || isEncrypted(found)
     for (const key of keysOf(found)) known.set(key, hidden ? UNKNOWN : (entryOf(found.object, key)?.text ?? ''))

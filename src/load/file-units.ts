@@ -5,23 +5,11 @@ import { manifestOf, type Manifest } from '../files/manifests.ts'
 import { Diagnostics } from '../files/diagnostics.ts'
 import { displayPath, isInside } from '../files/read-file.ts'
 import { Staging, type Recipe } from '../files/staging.ts'
+import type { Unit } from '../files/units.ts'
 import { isKubeObject, textAt } from '../releases/object.ts'
 import { build, intendedNamespace } from './file-build.ts'
-import { buildTarget, hasItsVariables, isFluxKustomization, postBuild, targetOf } from './file-flux.ts'
-import type { InputOptions } from './file-inputs.ts'
-
-/** A plain file or a kustomization that nothing else includes. */
-export interface Unit {
-  /** The real path of the file. */
-  path: string
-  scope: readonly string[]
-  /** The repository that it is in. */
-  boundary: string
-  /** Absent until a kustomization is built. In the end it holds what the unit's Flux Kustomizations apply too. */
-  manifests?: Manifest[]
-  /** True when it turned out to be part of another's build. */
-  included?: boolean
-}
+import { buildTarget, isFluxKustomization, postBuild, readiness, targetOf } from './file-flux.ts'
+import type { LoadOptions } from './file-inputs.ts'
 
 interface Step {
   kustomization: Manifest
@@ -33,7 +21,7 @@ interface Step {
 const MAX_FLUX_BUILDS = 5000
 
 /** Fills in `manifests`. A unit that a Flux Kustomization applies counts only as Flux builds it. */
-export function buildUnits(units: readonly Unit[], options: InputOptions): void {
+export function buildUnits(units: readonly Unit[], options: LoadOptions): void {
   const builder = new Builder(options)
   const leads = new Map(units.map((unit) => [unit, builder.foldersAppliedBy(unit)]))
   const folders = [...new Set([...leads.values()].flat())]
@@ -46,13 +34,13 @@ export function buildUnits(units: readonly Unit[], options: InputOptions): void 
 }
 
 class Builder {
-  readonly #options: InputOptions
+  readonly #options: LoadOptions
   readonly #index: ManifestIndex
   /** The files that Flux Kustomizations have applied. */
   readonly #applied = new Set<string>()
   #fluxBuilds = 0
 
-  constructor(options: InputOptions) {
+  constructor(options: LoadOptions) {
     this.#options = options
     this.#index = new ManifestIndex(options.diagnostics)
   }
@@ -77,8 +65,8 @@ class Builder {
     }
     while (steps.length > 0) {
       // Another Kustomization may yet bring the ConfigMap that holds this one's variables.
-      const ready = steps.findIndex(({ kustomization }) => hasItsVariables(kustomization, this.#index))
-      for (const step of steps.splice(Math.max(ready, 0), 1)) {
+      const scores = steps.map(({ kustomization }) => readiness(kustomization, this.#index))
+      for (const step of steps.splice(scores.indexOf(scores.reduce((a, b) => Math.max(a, b))), 1)) {
         this.#options.diagnostics.attempt(() => {
           this.#follow(step, steps)
         })

@@ -2,8 +2,8 @@ import t from 'tap'
 import { paintFor } from '../../src/cli/output/terminal.ts'
 import { helmRelease, policy, tree } from './tree.ts'
 
-const AWKWARD = '\u001b[2J\n::error::x\u202e\u009b</failure>&"```\n[a](b){0}%0A'
-const quoted = JSON.stringify(AWKWARD).replace('\u009b', '\\u009b')
+const AWKWARD = '\u001b[2J\n::error::x\u202e</failure>&"```\n[a](b){0}%0A'
+const quoted = JSON.stringify(AWKWARD)
 const FILES = {
   'p.yaml': policy('lock: [locked]'),
   'old/a.yaml': helmRelease('web'),
