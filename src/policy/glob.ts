@@ -1,7 +1,8 @@
 /** `*` is any text and `?` one character; a backslash makes the next character literal. */
 export interface Glob {
-  /** What every match starts with. */
+  /** What every match starts and ends with. */
   prefix: string
+  suffix: string
   /** True when the prefix is the only match. */
   exact: boolean
   test(text: string): boolean
@@ -9,16 +10,22 @@ export interface Glob {
 
 const TOKEN = /\\[^]|[^]/gu
 
+const isWildcard = (token: string): boolean => token === '*' || token === '?'
+
 export function escapeGlob(text: string): string {
   return text.replace(/[\\*?]/g, '\\$&')
 }
 
 export function parseGlob(text: string): Glob {
   const tokens: string[] = text.match(TOKEN) ?? []
-  const firstWildcard = tokens.findIndex((token) => token === '*' || token === '?')
+  const firstWildcard = tokens.findIndex(isWildcard)
   const exact = firstWildcard < 0
   const prefix = (exact ? tokens : tokens.slice(0, firstWildcard)).map(literalOf).join('')
-  if (exact) return { prefix, exact, test: (name) => name === prefix }
+  const suffix = tokens
+    .slice(tokens.findLastIndex(isWildcard) + 1)
+    .map(literalOf)
+    .join('')
+  if (exact) return { prefix, suffix, exact, test: (name) => name === prefix }
 
   // The pieces between stars have fixed lengths, so the earliest place for each is the best: no backtracking.
   const sources = [[]] as string[][]
@@ -38,7 +45,7 @@ export function parseGlob(text: string): Glob {
     }
     return true
   }
-  return { prefix, exact, test }
+  return { prefix, suffix, exact, test }
 }
 
 function literalOf(token: string): string {

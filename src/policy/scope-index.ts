@@ -1,4 +1,5 @@
 // Finds what applies to a release without trying every selector.
+import type { Glob } from './glob.ts'
 import { labelOf } from './label-selector.ts'
 import type { Identity, LabelsOf } from './model.ts'
 import { mayHold, SUBJECTS, surelyHolds, type ListName, type Scope, type Selector } from './selector.ts'
@@ -9,56 +10,99 @@ interface Entry {
   selector: Selector
 }
 
-type List = Selector['lists'][number]
-
-function file<K>(buckets: Map<K, Entry[]>, key: K, entry: Entry): void {
-  const bucket = buckets.get(key)
-  if (bucket) bucket.push(entry)
-  else buckets.set(key, [entry])
+/** A text that a selector asks a name or label to be, to start with or to end with. */
+interface Key {
+  part: 'whole' | 'start' | 'end'
+  text: string
 }
 
-/** Entries by the names, and the starts of names, that one list of their selectors asks for. */
-class NameIndex {
-  readonly #exact = new Map<string, Entry[]>()
-  readonly #byPrefix = new Map<string, Entry[]>()
-  readonly #prefixLengths = new Set<number>()
+/** One of a selector's demands: a release can meet it only through one of the keys. */
+interface Demand {
+  /** A list's name, or `label/` and a label's. */
+  subject: string
+  keys: readonly Key[]
+}
 
-  add({ globs }: List, entry: Entry): void {
-    for (const { prefix, exact } of globs) {
-      file(exact ? this.#exact : this.#byPrefix, prefix, entry)
-      if (!exact) this.#prefixLengths.add(prefix.length)
-    }
+type Visit = (entries: readonly Entry[] | undefined) => void
+
+const LABEL = 'label/'
+/** Labels may have to be fetched, which is worth it only to skip many selectors. */
+const LABEL_COST = 8
+
+function demandsOf({ lists, labels }: Selector): Demand[] {
+  const keyOf = ({ exact, prefix, suffix }: Glob): Key =>
+    suffix.length > prefix.length ? { part: 'end', text: suffix } : { part: exact ? 'whole' : 'start', text: prefix }
+  return [
+    ...lists.map(({ name, globs }) => ({ subject: name, keys: globs.map(keyOf) })),
+    ...labels.map(({ key, values }) => ({
+      subject: LABEL + key,
+      keys: values.map((text): Key => ({ part: 'whole', text })),
+    })),
+  ]
+}
+
+/** How many selectors share a demand's keys. Each selector is filed under its rarest demand. */
+function costAmong(demands: readonly Demand[]): (demand: Demand) => number {
+  const idsOf = ({ subject, keys }: Demand): string[] => keys.map(({ part, text }) => `${subject} ${part} ${text}`)
+  const counts = new Map<string, number>()
+  for (const id of demands.flatMap(idsOf)) counts.set(id, (counts.get(id) ?? 0) + 1)
+  return (demand) =>
+    Math.max(...idsOf(demand).map((id) => counts.get(id) ?? 0)) + (demand.subject.startsWith(LABEL) ? LABEL_COST : 0)
+}
+
+/** The entries that are filed under one subject. */
+class KeyIndex {
+  readonly #entries = {
+    whole: new Map<string, Entry[]>(),
+    start: new Map<string, Entry[]>(),
+    end: new Map<string, Entry[]>(),
+  }
+  readonly #lengths = { start: new Set<number>(), end: new Set<number>() }
+  readonly #textsOf: (identity: Identity, labelsOf: LabelsOf) => readonly string[]
+
+  constructor(subject: string) {
+    const label = subject.slice(LABEL.length)
+    this.#textsOf = subject.startsWith(LABEL)
+      ? (identity, labelsOf) =>
+          SUBJECTS.namespaces(identity).flatMap((namespace) => labelOf(labelsOf(namespace), label) ?? [])
+      : SUBJECTS[subject as ListName]
   }
 
-  visit(name: string, visit: (entries: readonly Entry[] | undefined) => void): void {
-    visit(this.#exact.get(name))
-    for (const length of this.#prefixLengths)
-      if (length <= name.length) visit(this.#byPrefix.get(name.slice(0, length)))
+  add({ part, text }: Key, entry: Entry): void {
+    const bucket = this.#entries[part].get(text)
+    if (bucket) bucket.push(entry)
+    else this.#entries[part].set(text, [entry])
+    if (part !== 'whole') this.#lengths[part].add(text.length)
+  }
+
+  visit(identity: Identity, labelsOf: LabelsOf, visit: Visit): void {
+    const { whole, start, end } = this.#entries
+    for (const text of this.#textsOf(identity, labelsOf)) {
+      visit(whole.get(text))
+      for (const length of this.#lengths.start) if (length <= text.length) visit(start.get(text.slice(0, length)))
+      for (const length of this.#lengths.end) if (length <= text.length) visit(end.get(text.slice(-length)))
+    }
   }
 }
 
 export class ScopeIndex<T extends { scope: Scope }> {
   readonly #items: readonly T[]
-  readonly #byName = new Map<ListName, NameIndex>()
-  readonly #byLabel = new Map<string, Map<string, Entry[]>>()
+  readonly #bySubject = new Map<string, KeyIndex>()
   readonly #unindexed: Entry[] = []
 
   constructor(items: readonly T[]) {
     this.#items = items
     const entries = items.flatMap(({ scope }, rank) => scope.match.map((selector) => ({ rank, selector })))
-    const crowding = crowdingAmong(entries.flatMap(({ selector }) => selector.lists))
+    const costOf = costAmong(entries.flatMap(({ selector }) => demandsOf(selector)))
     for (const entry of entries) {
-      const [list] = entry.selector.lists.toSorted((a, b) => crowding(a) - crowding(b))
-      const [label] = entry.selector.labels
-      if (list) {
-        const index = this.#byName.get(list.name) ?? new NameIndex()
-        this.#byName.set(list.name, index)
-        index.add(list, entry)
-      } else if (label) {
-        const byValue = this.#byLabel.get(label[0]) ?? new Map<string, Entry[]>()
-        this.#byLabel.set(label[0], byValue)
-        file(byValue, label[1], entry)
-      } else this.#unindexed.push(entry)
+      const [rarest] = demandsOf(entry.selector).sort((a, b) => costOf(a) - costOf(b))
+      if (!rarest) {
+        this.#unindexed.push(entry)
+        continue
+      }
+      const index = this.#bySubject.get(rarest.subject) ?? new KeyIndex(rarest.subject)
+      this.#bySubject.set(rarest.subject, index)
+      for (const key of rarest.keys) index.add(key, entry)
     }
   }
 
@@ -66,21 +110,14 @@ export class ScopeIndex<T extends { scope: Scope }> {
   find(identities: readonly Identity[], labelsOf: LabelsOf): T[] {
     const ranks = new Set<number>()
     for (const identity of identities) {
-      const visit = (entries: readonly Entry[] | undefined): void => {
+      const visit: Visit = (entries) => {
         if (!entries) return
         for (const { rank, selector } of entries) {
           if (!ranks.has(rank) && mayHold(selector, identity, labelsOf)) ranks.add(rank)
         }
       }
       visit(this.#unindexed)
-      for (const [name, index] of this.#byName)
-        for (const subject of SUBJECTS[name](identity)) index.visit(subject, visit)
-      for (const [key, byValue] of this.#byLabel) {
-        for (const namespace of SUBJECTS.namespaces(identity)) {
-          const value = labelOf(labelsOf(namespace), key)
-          if (value !== undefined) visit(byValue.get(value))
-        }
-      }
+      for (const index of this.#bySubject.values()) index.visit(identity, labelsOf, visit)
     }
     return [...ranks]
       .sort((a, b) => a - b)
@@ -95,12 +132,4 @@ export function anySurelyHolds(
   labelsOf: LabelsOf,
 ): boolean {
   return selectors.some((selector) => identities.some((identity) => surelyHolds(selector, identity, labelsOf)))
-}
-
-/** How many selectors ask for the same names as a list does. A selector is filed under its rarest list. */
-function crowdingAmong(lists: readonly List[]): (list: List) => number {
-  const keysOf = ({ name, globs }: List): string[] => globs.map(({ prefix }) => `${name}/${prefix}`)
-  const counts = new Map<string, number>()
-  for (const key of lists.flatMap(keysOf)) counts.set(key, (counts.get(key) ?? 0) + 1)
-  return (list) => Math.max(...keysOf(list).map((key) => counts.get(key) ?? 0))
 }

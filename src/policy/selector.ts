@@ -24,8 +24,8 @@ export interface Selector {
   lists: readonly { name: ListName; globs: readonly Glob[] }[]
   chartVersion?: VersionRange
   namespaceSelector?: (labels: Labels) => boolean
-  /** The namespace selector's `matchLabels`, for indexing. */
-  labels: readonly (readonly [key: string, value: string])[]
+  /** Labels of which the namespace selector demands one of some values, for indexing. */
+  labels: readonly { key: string; values: readonly string[] }[]
 }
 
 /** The releases that a policy or mirror applies to. */
@@ -78,6 +78,7 @@ export function readScope(spec: { match?: SelectorSpec[]; exclude?: SelectorSpec
 }
 
 function readSelector(spec: SelectorSpec, field: Path, problems: Problems): Selector {
+  const { matchLabels = {}, matchExpressions = [] } = spec.namespaceSelector ?? {}
   return {
     lists: (Object.keys(SUBJECTS) as ListName[])
       .filter((name) => spec[name])
@@ -89,7 +90,10 @@ function readSelector(spec: SelectorSpec, field: Path, problems: Problems): Sele
     namespaceSelector: problems.read([...field, 'namespaceSelector'], spec.namespaceSelector, (selector, at) =>
       readLabelSelector(selector, at, problems),
     ),
-    labels: Object.entries(spec.namespaceSelector?.matchLabels ?? {}),
+    labels: [
+      ...Object.entries(matchLabels).map(([key, value]) => ({ key, values: [value] })),
+      ...matchExpressions.filter(({ operator }) => operator === 'In').map(({ key, values = [] }) => ({ key, values })),
+    ],
   }
 }
 

@@ -118,11 +118,16 @@ t.test('labels are asked for only when nothing else rules a selector out', async
 
 t.test('the index finds what trying every selector finds', async (t) => {
   const name = fc.constantFrom('a', 'ab', 'abc', 'b')
-  const globs = fc.array(fc.constantFrom('a', 'ab', 'b', 'a*', 'ab*', '*', '*c', 'a?', 'a*c'), {
+  const globs = fc.array(fc.constantFrom('a', 'ab', 'b', 'a*', 'ab*', '*', '*c', '*bc', 'a*bc', 'a?', 'a*c'), {
     minLength: 1,
     maxLength: 2,
   })
-  const namespaceSelector = name.map((value) => ({ matchLabels: { name: value } }))
+  const namespaceSelector = fc.oneof(
+    name.map((value) => ({ matchLabels: { name: value } })),
+    fc
+      .tuple(fc.constantFrom('In', 'NotIn'), name, name)
+      .map(([operator, ...values]) => ({ matchExpressions: [{ key: 'name', operator, values }] })),
+  )
   const selector = fc
     .record({ names: globs, charts: globs, namespaces: globs, projects: globs, namespaceSelector })
     .chain((whole) => fc.subarray(Object.entries(whole), { minLength: 1, maxLength: 2 }).map(Object.fromEntries))
