@@ -21,6 +21,9 @@ export async function check(paths: string[], options: CheckOptions): Promise<num
   const results = { releases: reviewed.releases, diagnostics: reviewed.diagnostics.all }
   printDiagnostics(results.diagnostics)
   process.stdout.write(await format(results, options.output))
+  if (paths.length === 0 && options.output === 'text' && results.diagnostics.length === 0) {
+    process.stdout.write('Every path of the policies is in the chart.\n')
+  }
   // With no release to judge, the chart is the whole question.
   return exitStatus(results) || (flagged && paths.length === 0 ? 1 : 0)
 }

@@ -1,5 +1,5 @@
 import { packagePath } from '../package-root.ts'
-import { GROUP, type Profile } from '../policy/kinds.ts'
+import { GROUP, type ChartProfileSpec, type Profile } from '../policy/kinds.ts'
 import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
 import { groupOf, type KubeObject } from '../releases/object.ts'
 import type { Path } from '../values/tree.ts'
@@ -91,10 +91,12 @@ export function parseOurs(object: KubeObject, locate: (field: Path) => Position,
 
 let profiles: readonly Profile[] | undefined
 
-/** The chart profiles that ship in the package. */
+/** The chart profiles that ship in the package. A test checks them, so each run need not. */
 export function bundledProfiles(): readonly Profile[] {
-  profiles ??= readPolicyFiles([packagePath('policies', 'profiles')]).parsed.flatMap((parsed) =>
-    parsed.ok && parsed.kind === 'ChartProfile' ? [parsed.resource] : [],
-  )
+  const diagnostics = new Diagnostics()
+  profiles ??= documentsAt(packagePath('policies', 'profiles'), diagnostics).map((document) => {
+    const { metadata, spec } = objectOf(document)
+    return { ...(spec as ChartProfileSpec), name: metadata.name }
+  })
   return profiles
 }

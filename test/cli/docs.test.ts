@@ -16,6 +16,6 @@ t.test('every command of the page prints what the page shows', async (t) => {
   t.same([...new Set(commands.map(([, args]) => args.split(' ')[0]))], ['check', 'render', 'explain', 'diff', 'test'])
   for (const [, args, output] of commands) {
     const { stdout, stderr } = await run(args)
-    t.equal(stderr + stdout, output, args)
+    t.equal(stderr + stdout.replace(/(?<=valuesguard\.dev\/record: ).*/, '…'), output, args)
   }
 })

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { InputError } from '../../src/files/input-error.ts'
 import { bundledProfiles, readPolicyFiles } from '../../src/files/policies.ts'
+import { packagePath } from '../../src/package-root.ts'
 import { helmRelease, ours, policy, tree } from '../cli/tree.ts'
 
 function refusalOf(t, files) {
@@ -48,6 +49,9 @@ t.test('nothing that was meant as a policy is dropped in silence', async (t) => 
   t.match(refusalOf(t, { 'a.yaml': Buffer.from(`\ufeff${good}`, 'utf16le') }), /a\.yaml: not UTF-8/)
 })
 
-t.test('the bundled profiles load', async (t) => {
-  t.ok(bundledProfiles().some(({ chart }) => chart === 'cilium'))
+t.test('the bundled profiles are what checking them would give', async (t) => {
+  t.strictSame(
+    bundledProfiles(),
+    readPolicyFiles([packagePath('policies', 'profiles')]).parsed.map(({ resource }) => resource),
+  )
 })
