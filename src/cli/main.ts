@@ -4,6 +4,7 @@ import { Diagnostics } from '../files/diagnostics.ts'
 import { InputError } from '../files/input-error.ts'
 import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
+import { register as controller } from './commands/controller.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
 import { register as images } from './commands/images.ts'
@@ -15,7 +16,7 @@ import { examples } from './input-options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, explain, diff, test, profile, images, serve, bootstrap]
+const COMMANDS = [check, render, explain, diff, test, profile, images, serve, controller, bootstrap]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {

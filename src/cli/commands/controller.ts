@@ -1,0 +1,56 @@
+import { InvalidArgumentError, type Command } from 'commander'
+import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { examples } from '../input-options.ts'
+
+interface ControllerFlags extends ClusterOptions {
+  rate: number
+  jobLogs?: boolean
+}
+
+const EXAMPLES = examples(
+  'valuesguard controller --kubeconfig dev.yaml',
+  'valuesguard controller --host 0.0.0.0 --port 8080 --rate 0.5 --job-logs',
+  'valuesguard controller --name blue --watch-namespaces a,b --policy-selector team=blue',
+)
+
+const SLOWEST_RATE = 0.001
+
+export function register(program: Command): void {
+  const command = program.command('controller').description('keep stored releases in line with policy, and report')
+  addClusterOptions(command, { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' })
+    .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
+    .option('--job-logs', "put Helm's error line in an Event when a k3s or RKE2 Helm job fails")
+    .addHelpText('after', EXAMPLES)
+    .action(run)
+}
+
+function parseRate(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) >= SLOWEST_RATE) return Number(text)
+  throw new InvalidArgumentError(`Use a number from ${SLOWEST_RATE} up, such as 2 or 0.5.`)
+}
+
+async function run(flags: ControllerFlags): Promise<void> {
+  const [{ ClusterClient }, { createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] =
+    await Promise.all([
+      import('../../cluster/client.ts'),
+      import('../../cluster/log.ts'),
+      import('../../files/policies.ts'),
+      import('../../controller/run.ts'),
+    ])
+  const files = readPolicyFiles(flags.policies ?? []).parsed
+  const client = await ClusterClient.connect(flags)
+  const given = flags.namespace ?? client.namespace
+  await runController({
+    ...flags,
+    client,
+    files,
+    bundledProfiles,
+    log: createLogger(flags.logLevel),
+    // A person's kubeconfig names the namespace that they work in, whose releases must not be left out.
+    namespace: flags.namespace ?? DEFAULT_NAMESPACE,
+    lease: given === undefined ? { namespace: DEFAULT_NAMESPACE, fallbackNamespace: 'default' } : { namespace: given },
+    namespaces: flags.watchNamespaces,
+    selector: flags.policySelector,
+    jobLogs: flags.jobLogs ?? false,
+  })
+}

@@ -1,0 +1,102 @@
+// One review of a stored subject, and the little of it that is remembered. Pure.
+import type { Identity } from '../policy/model.ts'
+import { releasesOf } from '../releases/adapters.ts'
+import { refOf, textAt, type KubeObject } from '../releases/object.ts'
+import { describeFinding, inspect } from '../review/index.ts'
+import type { Context, Finding, OverlayOutcome, ReleaseReport } from '../review/model.ts'
+import { planFor, recordOf, type Obstacle, type Plan } from './plan.ts'
+import { clip } from './text.ts'
+
+/** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
+export interface Summary {
+  /** What selectors see. Each inner list is selected as one. Empty for a chart source. */
+  identities: Identity[][]
+  matched: string[]
+  violated: string[]
+  changedBy: string[]
+  ties: ReleaseReport['ties']
+  overlays: (Omit<OverlayOutcome, 'findings'> & { rejected: { path?: string; message: string }[] })[]
+  violating: boolean
+  /** True when it holds edits of ours. */
+  edited: boolean
+}
+
+export type PartFinding = Finding & { part?: string }
+
+export interface Assessment {
+  /** Enough of the principal object to refer to it. */
+  owner: KubeObject
+  summary: Summary
+  findings: PartFinding[]
+  /** The findings that a re-admission would not mend. */
+  lasting: PartFinding[]
+  /** Present when the stored form would change. */
+  goal?: string
+  obstacle?: Obstacle
+}
+
+const MAX_LISTED = 50
+
+export function assess(principal: KubeObject, context: Context, ownNamespace: string): Assessment {
+  const plan = planFor(principal, context, ownNamespace)
+  const due = plan.changes.length > 0
+  const stored = inspect(principal, context)
+  const findings = findingsOf(stored)
+  const afterwards = new Set(findingsOf(plan.preview.releases).map(placeOf))
+  const { apiVersion, kind } = principal
+  const { namespace, name } = refOf(principal)
+  return {
+    owner: { apiVersion, kind, metadata: { namespace, name, uid: textAt(principal, 'metadata', 'uid') ?? '' } },
+    summary: summarize(principal, stored, plan, context),
+    findings,
+    lasting: findings.filter((finding) => afterwards.has(placeOf(finding))),
+    goal: due ? plan.goal : undefined,
+    obstacle: plan.obstacle,
+  }
+}
+
+export function authorOf({ rule, policy }: Finding): string | undefined {
+  return policy && `${rule === 'mirror' || rule === 'profile' ? 'RegistryMirror' : 'ValuesPolicy'}/${policy}`
+}
+
+export function namesOf(matched: Partial<ReleaseReport['matched']>): string[] {
+  const of = (kind: string, names: readonly string[] = []): string[] => names.map((name) => `${kind}/${name}`)
+  return [
+    ...of('ValuesPolicy', matched.policies),
+    ...of('RegistryMirror', matched.mirrors),
+    ...of('ValuesException', matched.exceptions),
+    ...of('ChartProfile', matched.profiles),
+  ]
+}
+
+function findingsOf(releases: readonly ReleaseReport[]): PartFinding[] {
+  return releases.flatMap(({ findings, part }) => findings.map((finding) => ({ ...finding, part })))
+}
+
+function placeOf({ part, policy, rule, path, violation }: PartFinding): string {
+  return JSON.stringify([part, policy, rule, path, violation])
+}
+
+function summarize(principal: KubeObject, stored: readonly ReleaseReport[], plan: Plan, context: Context): Summary {
+  const violations = findingsOf(stored).filter(({ violation }) => violation)
+  const summary: Summary = {
+    identities: releasesOf(principal, context.objects).flatMap(({ identity, parent, alias }) => [
+      parent ? [identity, parent] : [identity],
+      ...(alias ? [[alias]] : []),
+    ]),
+    matched: [...new Set(stored.flatMap(({ matched }) => namesOf(matched)))],
+    violated: [...new Set(violations.flatMap((finding) => authorOf(finding) ?? []))],
+    changedBy: [...plan.preview.changedBy],
+    ties: stored.flatMap(({ ties }) => ties).slice(0, MAX_LISTED),
+    overlays: stored.flatMap(({ overlays }) => overlays).map(summarizeOverlay),
+    violating: violations.some(({ severity }) => severity !== 'audit'),
+    edited: plan.preview.objects.some(({ before }) => recordOf(before) !== undefined),
+  }
+  // A string cut from a longer one keeps that alive, and it may be the text of a Secret.
+  return JSON.parse(JSON.stringify(summary)) as Summary
+}
+
+function summarizeOverlay({ name, inForce, shadowed, findings }: OverlayOutcome): Summary['overlays'][number] {
+  const rejected = findings.slice(0, MAX_LISTED).map((finding) => ({ path: finding.path, message: clip(describeFinding(finding)) }))
+  return { name, inForce, shadowed: shadowed.slice(0, MAX_LISTED), rejected }
+}

@@ -1,0 +1,80 @@
+// Whether a subject is to be re-admitted. Pure.
+import { foundObject, refOf, textAt, type KubeObject } from '../releases/object.ts'
+import { NAMESPACE, refTo } from '../releases/resources.ts'
+import { describeFinding, preview, RECORD_ANNOTATION, validate } from '../review/index.ts'
+import type { Context, Preview } from '../review/model.ts'
+import { isRefusal } from '../review/ratchet.ts'
+import { assuming } from '../review/views.ts'
+import { getAt } from '../values/tree.ts'
+import { isEqual } from '../values/value.ts'
+import { digestOf, isTerminating } from './subject.ts'
+
+export const BYPASS_LABEL = 'valuesguard.dev/bypass'
+
+/** Why a subject is not as it should be stored. The first three are somebody's choice; the others are faults. */
+export interface Obstacle {
+  reason: 'Suspended' | 'Terminating' | 'NotGoverned' | 'ReadmissionRefused' | 'ReadmissionFailed'
+  message: string
+}
+
+export interface Plan {
+  preview: Preview
+  /** The objects whose stored form would change, in the order to write them. */
+  changes: Preview['objects']
+  /** Equal for two plans with the same result. */
+  goal: string
+  obstacle?: Obstacle
+}
+
+export function isFault({ reason }: Obstacle): boolean {
+  return reason === 'ReadmissionRefused' || reason === 'ReadmissionFailed'
+}
+
+export function recordOf(object: KubeObject): string | undefined {
+  return textAt(object, 'metadata', 'annotations', RECORD_ANNOTATION)
+}
+
+export function planFor(principal: KubeObject, context: Context, ownNamespace: string): Plan {
+  const expected = preview(principal, context)
+  const changes = expected.objects.filter(({ before, after }) => !isEqual(before, after))
+  if (changes.length === 0) return { preview: expected, changes, goal: '' }
+  return {
+    preview: expected,
+    changes,
+    goal: digestOf(...changes.flatMap(({ after }) => [after.spec, recordOf(after)])),
+    obstacle: pauseOf(principal, expected) ?? exemptionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
+  }
+}
+
+function pauseOf(principal: KubeObject, { objects, releases }: Preview): Obstacle | undefined {
+  if (objects.some(({ before }) => isTerminating(before))) {
+    return { reason: 'Terminating', message: 'One of its objects is being deleted.' }
+  }
+  const suspended =
+    releases.length > 0 ? releases.some((one) => one.suspended) : getAt(principal, ['spec', 'suspend']) === true
+  return suspended ? { reason: 'Suspended', message: 'It is suspended, and is updated when it resumes.' } : undefined
+}
+
+/** The namespaces that the shipped webhook configurations leave out. */
+function exemptionOf(principal: KubeObject, { objects }: Context, ownNamespace: string): Obstacle | undefined {
+  const { namespace } = refOf(principal)
+  if (namespace === ownNamespace && namespace !== 'kube-system') {
+    return { reason: 'NotGoverned', message: "The webhook does not see valuesguard's own namespace." }
+  }
+  const label = getAt(foundObject(objects.get(refTo(NAMESPACE, '', namespace))), ['metadata', 'labels', BYPASS_LABEL])
+  if (label === undefined) return undefined
+  return { reason: 'NotGoverned', message: `The webhook does not see a namespace labelled ${BYPASS_LABEL}.` }
+}
+
+function refusalOf(changes: Plan['changes'], stored: Context): Obstacle | undefined {
+  let context = stored
+  for (const { before, after } of changes) {
+    const { releases } = validate({ object: after, oldObject: before }, context)
+    const refusal = releases.flatMap(({ findings }) => findings).find(isRefusal)
+    if (refusal) {
+      return { reason: 'ReadmissionRefused', message: `The update would be refused: ${describeFinding(refusal)}` }
+    }
+    context = assuming(context, after, refOf(after))
+  }
+  return undefined
+}

@@ -1,0 +1,85 @@
+// What a team is told about a release: the content of its report, and its Events. Pure.
+import type { Notice } from '../cluster/events.ts'
+import { listAt, refOf, textAt, type KubeObject } from '../releases/object.ts'
+import { describeFinding } from '../review/index.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+import type { PartFinding } from './assess.ts'
+import { isFault, type Obstacle } from './plan.ts'
+import { digestOf } from './subject.ts'
+import { clip } from './text.ts'
+
+export const SOURCE = 'valuesguard'
+const READMISSION = 'readmission'
+const MAX_RESULTS = 100
+const MAX_EVENTS = 20
+const SEVERITIES = { deny: 'high', warn: 'medium', audit: 'low' }
+
+export interface Account {
+  /** A report's fields, which both report APIs share. Absent when there is nothing to say. */
+  report?: ValueMap
+  notices: Notice[]
+}
+
+export function accountOf(owner: KubeObject, findings: readonly PartFinding[], obstacle?: Obstacle): Account {
+  const all = [
+    ...(obstacle ? [resultOfObstacle(obstacle)] : []),
+    ...findings.toSorted((a, b) => Number(b.violation) - Number(a.violation)).map(resultOf),
+  ]
+  if (all.length === 0) return { notices: [] }
+  const count = (result: string): number => all.filter((one) => one.result === result).length
+  const { apiVersion, kind, metadata } = owner
+  const { namespace, name } = refOf(owner)
+  const report = {
+    scope: { apiVersion, kind, namespace, name, uid: metadata.uid ?? '' },
+    summary: Object.fromEntries(['pass', 'fail', 'warn', 'error', 'skip'].map((result) => [result, count(result)])),
+    results: all.slice(0, MAX_RESULTS),
+  }
+  return { report, notices: noticesIn(report) }
+}
+
+/** Events follow from a report alone, so a stored one tells a new leader what was announced. */
+export function noticesIn(report: ValueMap): Notice[] {
+  return listAt(report, 'results')
+    .flatMap((result) => {
+      const reason = textAt(result, 'result') === 'fail' ? 'PolicyViolation' : faultIn(result)
+      return reason === undefined ? [] : [{ reason, message: textAt(result, 'message') ?? '' }]
+    })
+    .slice(0, MAX_EVENTS)
+}
+
+export function faultIn(result: Value): string | undefined {
+  return textAt(result, 'result') === 'error' ? textAt(result, 'properties', 'reason') : undefined
+}
+
+export function digestOfNotice(uid: Value | undefined, { reason, message }: Notice): string {
+  return digestOf(uid, reason, message)
+}
+
+function resultOf(finding: PartFinding): ValueMap {
+  const { rule, severity, policy = SOURCE, path, source, part, violation } = finding
+  const properties = Object.entries({ action: severity, path, source, part }).flatMap(([key, text]) =>
+    text === undefined ? [] : [[key, clip(text)] as const],
+  )
+  const prefix = `${severity === 'audit' ? 'Audit: ' : ''}${part === undefined ? '' : `${part}: `}`
+  return {
+    source: SOURCE,
+    policy,
+    rule,
+    result: violation ? 'fail' : 'warn',
+    severity: violation ? SEVERITIES[severity] : 'info',
+    message: clip(prefix + describeFinding(finding)),
+    properties: Object.fromEntries(properties),
+  }
+}
+
+function resultOfObstacle(obstacle: Obstacle): ValueMap {
+  return {
+    source: SOURCE,
+    policy: SOURCE,
+    rule: READMISSION,
+    result: isFault(obstacle) ? 'error' : 'skip',
+    severity: isFault(obstacle) ? 'high' : 'info',
+    message: clip(`Its stored values are out of date. ${obstacle.message}`),
+    properties: { reason: obstacle.reason },
+  }
+}

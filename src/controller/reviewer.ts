@@ -1,0 +1,105 @@
+// Reviews one stored subject: remembers the outcome, asks for its re-admission, and tells its team.
+import { ApiError } from '../cluster/api-error.ts'
+import { releaseKeyOf, releaseResourceOf } from '../releases/adapters.ts'
+import type { ObjectRef } from '../releases/object.ts'
+import { NAMESPACE, refTo } from '../releases/resources.ts'
+import type { Announcer } from './announcer.ts'
+import { assess, type Assessment } from './assess.ts'
+import type { Entry, Ledger } from './ledger.ts'
+import type { Readmitter } from './readmitter.ts'
+import type { ReportStore } from './report-store.ts'
+import { accountOf, digestOfNotice, type Account } from './report.ts'
+import { principalOf, refOfKey } from './subject.ts'
+import { clip } from './text.ts'
+import type { World } from './world.ts'
+
+export interface Parts {
+  /** Our own. */
+  namespace: string
+  world: World
+  ledger: Ledger
+  readmitter: Readmitter
+  reports: ReportStore
+  announcer: Announcer
+}
+
+/** How often an object is read again when no watch covers it. */
+const POLL_MS = 60_000
+
+/** Resolves with the time until the next review, if one is needed although no watch will ask for it. */
+export async function reviewSubject(key: string, parts: Parts): Promise<number | undefined> {
+  const { namespace, world, ledger, readmitter, reports } = parts
+  const { policies } = world.store
+  const expiry = policies.nextExpiry(Date.now()) ?? Infinity
+  const isOthers = (ref: ObjectRef): boolean => releaseKeyOf(ref) !== key
+  const { result: assessment, reads } = await world.review(
+    key,
+    (context) => {
+      const principal = principalOf(key, context.objects)
+      return principal && assess(principal, context, namespace)
+    },
+    (ref) => {
+      if (isOthers(ref)) ledger.noteRead(key, ref)
+    },
+  )
+  // The change came too early to find this review's outcome in the ledger.
+  if (world.store.policies !== policies || expiry <= Date.now()) return 0
+  if (!assessment) {
+    ledger.entries.delete(key)
+    ledger.setReads(key, [])
+    readmitter.cancel(key)
+    await reports.put(key, undefined)
+    return undefined
+  }
+  ledger.setReads(key, [...reads.filter(isOthers), ...namespacesOf(key, assessment)])
+  await actOn(key, assessment, parts)
+  return reads.every((ref) => world.follows(ref)) ? undefined : POLL_MS
+}
+
+/** Tomorrow's policy may select by their labels, although none does today. */
+function namespacesOf(key: string, { summary }: Assessment): ObjectRef[] {
+  const names = summary.identities.flat().flatMap(({ namespace, targetNamespace }) => [namespace, targetNamespace])
+  return [refOfKey(key).namespace, ...names].map((name) => refTo(NAMESPACE, '', name))
+}
+
+async function actOn(key: string, assessment: Assessment, parts: Parts): Promise<void> {
+  const { ledger, readmitter, reports, announcer } = parts
+  const { owner, summary, goal, findings, lasting } = assessment
+  const due = goal !== undefined && !assessment.obstacle
+  if (due) readmitter.schedule(key, goal)
+  else readmitter.cancel(key)
+  const found = assessment.obstacle ?? readmitter.obstacleOf(key)
+  const obstacle = found && { ...found, message: clip(found.message) }
+  const coming = due && !obstacle
+  // What the coming re-admission mends is not worth a team's attention.
+  const account = accountOf(owner, coming ? lasting : findings, obstacle)
+
+  const stored = reports.get(key)
+  const announced = ledger.entries.get(key)?.announced
+  const entry: Entry = { ...summary, obstacle, announced, reported: account.report !== undefined }
+  ledger.entries.set(key, entry)
+  // An earlier leader found it stalled. That stands until we have tried for ourselves.
+  if (coming && !announced && stored?.stalled) return
+
+  const earlier = announced || stored || account.notices.length === 0 ? undefined : await announcer.earlier()
+  const known = (digest: string): boolean => (announced ?? stored?.announced)?.includes(digest) ?? earlier?.has(digest) ?? false
+  const complete = await announce(entry, assessment, account, known, announcer)
+  await reports.put(key, releaseResourceOf(refOfKey(key)) ? account.report : undefined)
+  if (!complete) throw new ApiError(0, 'an Event could not be written')
+}
+
+async function announce(
+  entry: Entry,
+  { owner }: Assessment,
+  { notices }: Account,
+  isKnown: (digest: string) => boolean,
+  announcer: Announcer,
+): Promise<boolean> {
+  const announced: string[] = []
+  for (const notice of notices) {
+    const digest = digestOfNotice(owner.metadata.uid, notice)
+    if (isKnown(digest) || (await announcer.announce(owner, notice))) announced.push(digest)
+  }
+  entry.announced = announced
+  return announced.length === notices.length
+}

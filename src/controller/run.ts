@@ -1,0 +1,73 @@
+// Puts the controller together, and runs it whenever it holds the Lease, until a signal ends it.
+import { fastify, type FastifyInstance } from 'fastify'
+import { messageOf } from '../cluster/api-error.ts'
+import { InputError } from '../files/input-error.ts'
+import { Controller, type ControllerOptions } from './controller.ts'
+import { Lease, type LeaseOptions } from './lease.ts'
+import { Metrics } from './metrics.ts'
+
+export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutcome'> {
+  lease: Pick<LeaseOptions, 'namespace' | 'fallbackNamespace'>
+  host: string
+  /** Absent: nothing is served. */
+  port?: number
+}
+
+export async function runController(options: RunOptions): Promise<void> {
+  const { client, log, name } = options
+  const lease = new Lease({ client, log, name, ...options.lease })
+  const ending = new AbortController()
+  let controller: Controller | undefined
+  const metrics = new Metrics(() => (lease.held ? controller : undefined))
+  const app = await listen(options, metrics, () => {
+    if (ending.signal.aborted) return 'shutting down'
+    if (controller) return controller.working ? undefined : 'waiting for policies'
+    return lease.reachable ? undefined : 'waiting for the Lease'
+  })
+  for (const signal of ['SIGTERM', 'SIGINT']) {
+    process.once(signal, () => {
+      log.info({ signal }, 'draining')
+      ending.abort()
+    })
+  }
+
+  try {
+    for (;;) {
+      await lease.acquire(ending.signal)
+      if (ending.signal.aborted) break
+      log.info({ identity: lease.identity }, 'leading')
+      controller = new Controller({
+        ...options,
+        isLeader: () => lease.held,
+        onOutcome: (outcome) => {
+          metrics.readmissions.inc({ outcome })
+        },
+      })
+      await lease.keep(ending.signal)
+      if (!lease.held) log.warn('lost the Lease; standing by')
+      await controller.stop()
+      controller = undefined
+    }
+    await lease.release()
+  } finally {
+    await app?.close()
+    client.close()
+  }
+}
+
+async function listen(
+  { log, host, port }: RunOptions,
+  { registry }: Metrics,
+  problem: () => string | undefined,
+): Promise<FastifyInstance | undefined> {
+  if (port === undefined) return undefined
+  const app = fastify({ forceCloseConnections: true })
+  app.get('/healthz', () => 'ok\n')
+  app.get('/readyz', (_request, reply) => reply.code(problem() ? 503 : 200).send(`${problem() ?? 'ok'}\n`))
+  app.get('/metrics', async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()))
+  const url = await app.listen({ host, port }).catch((error: unknown) => {
+    throw new InputError(`Cannot listen: ${messageOf(error)}. Choose another --host or --port.`)
+  })
+  log.info({ url }, 'listening')
+  return app
+}

@@ -1,0 +1,46 @@
+import { hasStatus, messageOf } from '../cluster/api-error.ts'
+import { OUR_RESOURCES, type StoredResource } from '../cluster/policy-store.ts'
+import { trimmed } from '../cluster/trim.ts'
+import { refOf, type KubeObject } from '../releases/object.ts'
+import { getAt } from '../values/tree.ts'
+import { isEqual } from '../values/value.ts'
+import type { Statuses } from './status.ts'
+import type { Scope } from './world.ts'
+
+export class StatusWriter {
+  readonly #scope: Scope
+  /** What we made of an object, until the watch has caught up and dropped that version. */
+  readonly #written = new WeakMap<KubeObject, KubeObject>()
+
+  constructor(scope: Scope) {
+    this.#scope = scope
+  }
+
+  /** Writes the statuses that differ, for as long as `mayWrite` holds. False when some are left to write. */
+  async write(all: Iterable<StoredResource>, statuses: Statuses, mayWrite: () => boolean): Promise<boolean> {
+    const { client, log } = this.#scope
+    // All are worked out before the first write, while the objects and the counts still belong together.
+    const updates = Array.from(all, (stored) => {
+      const object = this.#written.get(stored.object) ?? stored.object
+      return { watched: stored.object, object, status: statuses.of({ ...stored, object }) }
+    }).filter(({ object, status }) =>
+      Object.entries(status).some(([field, value]) => !isEqual(getAt(object, ['status', field]) ?? null, value)),
+    )
+    let complete = true
+    for (const { watched, object, status } of updates) {
+      const ref = refOf(object)
+      const resource = OUR_RESOURCES.find(({ kind }) => kind === ref.kind)
+      if (!resource || !mayWrite()) return false
+      const patch = { metadata: { resourceVersion: object.metadata.resourceVersion ?? '' }, status }
+      try {
+        const stored = await client.patch(resource, ref.namespace, ref.name, patch, { subresource: 'status' })
+        this.#written.set(watched, trimmed(stored))
+      } catch (error) {
+        if (hasStatus(error, 404)) continue
+        if (!hasStatus(error, 409)) log.warn({ ...ref, reason: messageOf(error) }, 'cannot write a status')
+        complete = false
+      }
+    }
+    return complete
+  }
+}
