@@ -7,8 +7,10 @@ import { register as check } from './commands/check.ts'
 import { register as controller } from './commands/controller.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
+import { register as history } from './commands/history.ts'
 import { register as images } from './commands/images.ts'
 import { register as profile } from './commands/profile.ts'
+import { register as releases } from './commands/releases.ts'
 import { register as render } from './commands/render.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
@@ -16,7 +18,7 @@ import { examples } from './input-options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, explain, diff, test, profile, images, serve, controller, bootstrap]
+const COMMANDS = [check, render, explain, diff, test, profile, images, releases, history, serve, controller, bootstrap]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {

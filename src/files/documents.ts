@@ -36,7 +36,7 @@ const SEPARATOR = /^(?:---|\.\.\.)(?:[ \t]+\n?|\n)/m
 const BETWEEN_JSON = /(?<=\}[ \t]*\n)(?=\{)/
 const CONTENT = /^[ \t]*[^\s#%]/m
 
-export function countLines(text: string): number {
+function countLines(text: string): number {
   let count = 0
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++
   return count
@@ -114,6 +114,23 @@ function add(found: Documents, document: Document): void {
   }
 }
 
+/** What text copied from a web page or a chat brings along. The parser may trip over it a line later. */
+const PASTED = [
+  { pattern: /^```/, reason: 'a Markdown fence is not YAML; remove it' },
+  { pattern: /^[ \w.-]*:?\u00a0/, reason: 'a no-break space (U+00A0) stands where YAML needs a plain one' },
+]
+
 function brokenBy(problem: ValuesError, { text, line }: Slice, file: string): BrokenDocument {
-  return { text, error: new InputError(problem.message, { file, line: line + (problem.line ?? 1) - 1 }) }
+  const faultLine = problem.line ?? 1
+  const upToFault = text.split('\n', faultLine)
+  const pasted = PASTED.map(({ pattern, reason }) => ({
+    reason,
+    at: upToFault.findLastIndex((row) => pattern.test(row)),
+  }))
+  // Further up, it may be no more than a word in a block of text.
+  const cause = pasted.find(({ at }) => at >= Math.max(0, faultLine - 2))
+  return {
+    text,
+    error: new InputError(cause?.reason ?? problem.message, { file, line: line + (cause?.at ?? faultLine - 1) }),
+  }
 }

@@ -1,5 +1,5 @@
 // What a kustomization refers to. Every field through which kustomize loads a path or a URL is listed here.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, realpathSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
@@ -55,7 +55,9 @@ export const PLUGIN_FIELDS: Fields = {
 }
 
 export function kustomizationIn(folder: string): string | undefined {
-  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find((file) => existsSync(file))
+  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find(
+    (file) => existsSync(file) && statSync(file).isFile(),
+  )
 }
 
 export function readKustomization(path: string): Document {

@@ -1,7 +1,10 @@
 // Tells Kubernetes objects from the other YAML in a repository.
 import { GROUP, KINDS } from '../policy/kinds.ts'
-import { RELEASE_RESOURCES } from '../releases/adapters.ts'
+import { levenshtein } from '../policy/libraries.ts'
+import { quote } from '../policy/nearest.ts'
+import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../releases/adapters.ts'
 import { groupOf, isKubeObject, textAt, type KubeObject } from '../releases/object.ts'
+import { HELM_RELEASE, isOf } from '../releases/resources.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import type { Diagnostics } from './diagnostics.ts'
 import { parseDocuments, type Document } from './documents.ts'
@@ -50,8 +53,27 @@ export function objectDocuments(text: string, file: string, diagnostics: Diagnos
   return documents.filter((document) => {
     const fault = faultOf(document)
     if (fault && concernsUs(document)) diagnostics.error(fault, positionOf(document))
+    if (!fault) noteNearMiss(document, diagnostics)
     return !fault
   })
+}
+
+/** A release with a slip in its kind or group would pass as an object that does not concern us. */
+export function noteNearMiss(document: Document, diagnostics: Diagnostics): void {
+  const [group, kind] = [groupOf(textAt(document.value, 'apiVersion') ?? ''), textAt(document.value, 'kind') ?? '']
+  if ([...RELEASE_RESOURCES, ...SOURCE_RESOURCES].some((resource) => isOf(resource, { group, kind }))) return
+  const letters = kind.normalize('NFKC').toLowerCase()
+  const meant = RELEASE_RESOURCES.find(
+    (resource) => resource.group === group && levenshtein().distance(letters, resource.kind.toLowerCase()) <= 2,
+  )
+  if (meant) {
+    diagnostics.error(`unknown kind ${quote(kind)}; did you mean "${meant.kind}"?`, positionOf(document, ['kind']))
+  } else if (kind === HELM_RELEASE.kind && getAt(document.value, ['spec', 'chart']) !== undefined) {
+    diagnostics.warn(
+      `not judged: only the HelmRelease of ${HELM_RELEASE.group} is`,
+      positionOf(document, ['apiVersion']),
+    )
+  }
 }
 
 function faultOf({ value }: Document): string | undefined {

@@ -10,7 +10,7 @@ import type { Position } from './input-error.ts'
 export type Spot = Omit<Location, 'object'>
 
 /** How many steps of a path exist. */
-export function depthIn(root: Value | undefined, path: Path): number {
+function depthIn(root: Value | undefined, path: Path): number {
   let node = root
   const missing = path.findIndex((step) => (node = childOf(node, step)) === undefined)
   return missing < 0 ? path.length : missing
@@ -34,15 +34,28 @@ export function positionOf(document: Document, path: Path = []): Position & { li
   return { file: document.file, line: line + (nearestLine(text, document.value, path) ?? first()) - 1 }
 }
 
-/** Only a literal block (`|`) has one line of the file for each line of its text. */
-export function isLiteralBlock(document: Document, keyLine: number): boolean {
-  const { text, line } = document.slice()
-  return /(?:^|\s)\|[-+\d]{0,2}\s*(?:#.*)?$/.test(text.split('\n', keyLine - line + 1).at(-1) ?? '')
+interface TextField {
+  line: number
+  /** Only a literal block (`|`) has one line of the file for each line of its text. */
+  isLiteral: boolean
+}
+
+/** Findings come many to a field, and finding the field means parsing the document. */
+let last: { document: Document; name: string; field: TextField } | undefined
+
+function textField(document: Document, path: Path): TextField {
+  const name = JSON.stringify(path)
+  if (last?.document === document && last.name === name) return last.field
+  const { line } = positionOf(document, path)
+  const slice = document.slice()
+  const row = slice.text.split('\n', line - slice.line + 1).at(-1) ?? ''
+  last = { document, name, field: { line, isLiteral: /\s\|[-+\d]{0,2}(?:\s+#.*|\s*)$/.test(row) } }
+  return last.field
 }
 
 export function locateIn(document: Document, spot: Spot): Position {
   const content = getAt(document.value, spot.field)
   if (typeof content !== 'string') return positionOf(document, [...spot.field, ...(spot.path ?? [])])
-  const { file, line } = positionOf(document, spot.field)
-  return { file, line: line + (isLiteralBlock(document, line) ? (lineInValues(content, spot) ?? 0) : 0) }
+  const { line, isLiteral } = textField(document, spot.field)
+  return { file: document.file, line: line + (isLiteral ? (lineInValues(content, spot) ?? 0) : 0) }
 }

@@ -17,6 +17,7 @@ import {
   resolveIn,
 } from './kustomization.ts'
 import type { Reference } from './kustomization.ts'
+import { noteNearMiss } from './manifests.ts'
 import { locateIn, type Spot } from './positions.ts'
 import type { Generator, Patch, Sources } from './provenance.ts'
 import { displayPath, isInside, readBytes, readText } from './read-file.ts'
@@ -123,6 +124,7 @@ export class Staging implements Sources {
     const { documents, broken } = parseDocuments(text, file)
     for (const { error } of broken) this.#diagnostics.keep(error)
     if (broken.length > 0) return false
+    for (const document of documents) noteNearMiss(document, this.#diagnostics)
     this.files.set(stagedPath(path), text)
     this.resources.set(stagedPath(path), documents)
     return true

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Diagnostics } from './diagnostics.ts'
-import { accessing } from './read-file.ts'
+import { accessing, isInside } from './read-file.ts'
 
 export interface FoundFile {
   file: string
@@ -11,14 +11,14 @@ export interface FoundFile {
 
 /**
  * The YAML and JSON files at a path, in the order of their names. Dot folders, node_modules and a chart's templates
- * are left out, and a folder that links lead to again is entered once.
+ * are left out, and links are not followed upwards or to a folder that was entered before.
  */
 export function findFiles(path: string, diagnostics: Diagnostics): FoundFile[] {
   const found: FoundFile[] = []
   const entered = new Set<string>()
   const enter = (folder: string): void => {
     const real = realpathSync(folder)
-    if (entered.has(real)) return
+    if (entered.has(real) || (folder !== path && isInside(real, realpathSync(path)))) return
     entered.add(real)
     for (const name of readdirSync(folder).sort()) {
       if (name.startsWith('.') || name === 'node_modules') continue

@@ -7,7 +7,7 @@ import { trace } from '../files/provenance.ts'
 import { displayPath } from '../files/read-file.ts'
 import { ENTRY, Staging, type Recipe } from '../files/staging.ts'
 import { referencesOf, releaseResourceOf } from '../releases/adapters.ts'
-import { refOf, sameRef, textAt } from '../releases/object.ts'
+import { isKubeObject, refOf, sameRef, textAt } from '../releases/object.ts'
 import { runKustomize } from '../tools/kustomize.ts'
 import { rewriteText } from '../values/edit-text.ts'
 import { readValues } from '../values/read.ts'
@@ -37,7 +37,10 @@ export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, 
   if (!built.ok) throw new InputError(readable(built.reason), position)
   const { documents, broken } = parseDocuments(built.yaml, position.file)
   for (const { error } of broken) diagnostics.error(`an object that it builds is unreadable: ${error.reason}`, position)
-  const manifests = documents.map((marked): Manifest => {
+  const objects = documents.filter(({ value }) => isKubeObject(value))
+  if (objects.length < documents.length)
+    diagnostics.error('an object that it builds has no name, or one that is not a string', position)
+  const manifests = objects.map((marked): Manifest => {
     const origin = textAt(readValues(textAt(marked.value, ...ORIGIN) ?? '').values, 'path')
     const document = withoutOrigin(marked)
     return {

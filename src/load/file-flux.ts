@@ -9,7 +9,17 @@ import { isInside } from '../files/read-file.ts'
 import { gitRootOf, nearestAbove, type Repositories } from '../files/repositories.ts'
 import { substitute, SubstitutionError, UNKNOWN, type Variables } from '../files/substitute.ts'
 import { findFiles } from '../files/walk.ts'
-import { groupOf, listAt, namespaceOf, textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { releaseResourceOf } from '../releases/adapters.ts'
+import {
+  groupOf,
+  isKubeObject,
+  listAt,
+  namespaceOf,
+  refOf,
+  textAt,
+  type KubeObject,
+  type ObjectRef,
+} from '../releases/object.ts'
 import { CONFIG_MAP, GIT_REPOSITORY, refTo, SECRET } from '../releases/resources.ts'
 import { entryOf } from '../releases/sources.ts'
 import { getAt } from '../values/tree.ts'
@@ -121,22 +131,26 @@ function variablesOf(manifest: Manifest, index: ManifestIndex, { diagnostics }: 
 export function postBuild(owner: Manifest, built: Manifest[], index: ManifestIndex, reading: Reading): Manifest[] {
   const variables = variablesOf(owner, index, reading)
   if (!variables) return built
-  return built.flatMap((manifest) => {
+  return built.map((manifest) => {
     const { object, document } = manifest
     const optedOut = ['labels', 'annotations'].some(
       (field) => textAt(object, 'metadata', field, `${FLUX_GROUP}/substitute`) === 'disabled',
     )
     if (optedOut || !JSON.stringify(document.value).includes('$')) return manifest
-    const refuse = (why: string): never[] => {
-      reading.diagnostics.error(`${object.kind}/${object.metadata.name}: ${why}`, manifest.locate())
-      return []
+    const asItIs = (why: string): Manifest => {
+      const level = releaseResourceOf(refOf(object)) ? 'error' : 'warn'
+      reading.diagnostics[level](`${object.kind}/${object.metadata.name}: ${why}`, manifest.locate())
+      return manifest
     }
     try {
       const { documents, broken } = parseDocuments(substitute(document.slice().text, variables), document.file)
-      if (broken[0]) return refuse(`unreadable after substitution: ${broken[0].error.reason}`)
-      return documents.map((after) => ({ ...manifest, document: after, object: objectOf(after, reading.namespace) }))
+      const [after] = documents
+      if (!after || !isKubeObject(after.value)) {
+        return asItIs(`unreadable after substitution: ${broken[0]?.error.reason ?? 'it has no name'}`)
+      }
+      return { ...manifest, document: after, object: objectOf(after, reading.namespace) }
     } catch (error) {
-      if (error instanceof SubstitutionError) return refuse(error.message)
+      if (error instanceof SubstitutionError) return asItIs(error.message)
       throw error
     }
   })

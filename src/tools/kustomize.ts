@@ -47,9 +47,12 @@ function build(folder: string, entry: string): Built {
     if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }
     if (error) return { ok: false, reason: `${program} could not be run (${code ?? error.message})` }
     if (status === 0) return { ok: true, yaml: stdout }
-    // Later lines can quote a whole object, a Secret too.
+    // Later lines can quote a whole object, a Secret too, and so can a complaint about a generator's literals.
     const [, message = 'it failed'] = /^error: (.*)/im.exec(stderr) ?? []
-    return { ok: false, reason: `${program}: ${message.replaceAll(folder, '')}` }
+    return {
+      ok: false,
+      reason: `${program}: ${message.replaceAll(folder, '').replace(/literal sources .*/, 'a literal is not key=value')}`,
+    }
   }
   return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
 }

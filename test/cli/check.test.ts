@@ -69,6 +69,19 @@ t.test('a path with no release cannot pass in silence', async (t) => {
   t.match(await run('check web.yaml v.yaml'), { status: 0, stderr: /^warning: v\.yaml: no release found/ })
 })
 
+t.test('a release with a slip in its kind or group is not passed over', async (t) => {
+  const { run } = tree(t, {
+    'web.yaml': helmRelease('web'),
+    'kind.yaml': helmRelease('a').replace('HelmRelease', 'HELMRELEASE'),
+    'group.yaml': helmRelease('b').replace('fluxcd', 'flux'),
+    'set.yaml': 'apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: set}',
+  })
+  const { status, stdout, stderr } = await run('check .')
+  t.equal(status, 2)
+  t.match(stderr, /^warning: group\.yaml:1: not judged.*\nerror: kind\.yaml:2: .*did you mean "HelmRelease"\?\n$/)
+  t.match(stdout, '1 release: 1 admitted, 0 denied; no policy or mirror applies; 1 error in the input')
+})
+
 t.test('a tree is walked past what is not a manifest', async (t) => {
   const { root, json } = tree(t, {
     'app/web.yaml': `\ufeff${helmRelease('web', 'values: {host: "${HOST}"}').replaceAll('\n', '\r\n')}`,

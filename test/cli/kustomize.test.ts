@@ -153,6 +153,7 @@ t.test('faults are reported at their lines, and the other files are still judged
     'in/b/kustomization.yaml': 'resources:\n- gone.yaml',
     'in/c/kustomization.yaml': 'resource: []',
     'in/d/kustomization.yaml': 'resources: [../e]',
+    'in/f/kustomization.yaml': 'secretGenerator: [{name: s, literals: [password=hunter2, oops]}]',
     'in/e/kustomization.yaml': 'resources: [../d]',
   })
   const { status, stderr, releases } = await json('check -p p.yaml in')
@@ -162,6 +163,8 @@ t.test('faults are reported at their lines, and the other files are still judged
   t.match(stderr, /^error: in\/b\/kustomization\.yaml:2: gone\.yaml does not exist/m)
   t.match(stderr, /^error: in\/c\/kustomization\.yaml: kustomize: .*unknown field "resource"/m)
   t.match(stderr, /^error: in\/d\/kustomization\.yaml: kustomize: .*cycle/m)
+  t.match(stderr, /^error: in\/f\/kustomization\.yaml: .*a literal is not key=value$/m)
+  t.notMatch(stderr, 'hunter2')
 })
 
 t.test('nothing that a kustomization says reaches the network or runs a plugin', KUSTOMIZE, async (t) => {

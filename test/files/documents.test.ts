@@ -49,6 +49,11 @@ t.test('a broken document is reported at its line, and its neighbours are read',
   t.match(broken, [{ error: { position: { file: 'f.yaml', line: 8 } } }])
 })
 
+t.test('what pasting brings along is named', async (t) => {
+  t.match(read(`\`\`\`yaml\n${map('a')}`).broken[0].error.message, /^f\.yaml:1: a Markdown fence/)
+  t.match(read(map('a').replace(' ', '\u00a0')).broken[0].error.message, /^f\.yaml:1: a no-break space/)
+})
+
 t.test('depth and aliases past their limits are refused', async (t) => {
   const levels = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`)
   t.match(read(['a0: &a0 x', ...levels].join('\n')).broken[0].error.message, /aliases/)

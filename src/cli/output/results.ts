@@ -30,6 +30,10 @@ export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 
   return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
 }
 
+export function isGoverned({ report: { matched } }: ReviewedRelease): boolean {
+  return matched.policies.length + matched.mirrors.length + matched.exceptions.length > 0
+}
+
 export function exitStatus({ releases, diagnostics }: Results): number {
   if (diagnostics.some(({ level }) => level === 'error')) return 2
   return releases.every(({ report }) => report.allowed) ? 0 : 1

@@ -1,7 +1,7 @@
 import { formatPosition } from '../../files/input-error.ts'
 import type { ReviewedRelease } from '../../load/file-review.ts'
 import type { Severity } from '../../review/model.ts'
-import { findingsOf, nameOf, sentenceOf, type Results } from './results.ts'
+import { findingsOf, isGoverned, nameOf, sentenceOf, type Results } from './results.ts'
 import { count, lines, printable, type Paint, type Style } from './terminal.ts'
 
 const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
@@ -30,7 +30,12 @@ export function summaryOf({ releases, diagnostics }: Results): string {
   const denied = releases.filter(({ report }) => !report.allowed).length
   const errors = diagnostics.filter(({ level }) => level === 'error').length
   const verdicts = `${count(releases.length, 'release')}: ${releases.length - denied} admitted, ${denied} denied`
-  return errors > 0 ? `${verdicts}; ${count(errors, 'error')} in the input` : verdicts
+  const governed = releases.some(isGoverned)
+  return [
+    verdicts,
+    ...(governed ? [] : ['no policy or mirror applies']),
+    ...(errors > 0 ? [`${count(errors, 'error')} in the input`] : []),
+  ].join('; ')
 }
 
 export function asText(results: Results, paint: Paint): string {

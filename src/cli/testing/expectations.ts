@@ -6,6 +6,7 @@ import { findAll, formatPath, parsePattern } from '../../values/pattern.ts'
 import { readValues } from '../../values/read.ts'
 import { childOf, type Path } from '../../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../../values/value.ts'
+import { isGoverned } from '../output/results.ts'
 
 type Expected = TestCase['expect']
 
@@ -25,7 +26,7 @@ export function differencesFrom(expected: Expected, releases: readonly ReviewedR
       ? [`values, absent and spec need one release, and the case has ${releases.length}`]
       : contentDifferences(expected, release)
   const differences = [...verdict, ...(verdict.length > 0 ? findings.map(describeFinding) : []), ...content]
-  const unmatched = releases.every(({ report: { matched } }) => matched.policies.length + matched.mirrors.length === 0)
+  const unmatched = !releases.some(isGoverned)
   return differences.length > 0 && unmatched ? [...differences, 'no policy or mirror matches the release'] : differences
 }
 
