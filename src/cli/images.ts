@@ -125,7 +125,7 @@ function chartFor(
   const wanted = [report.chart ?? report.name, report.chartVersion].filter(Boolean).join(' ')
   const others = named.length > 0 ? `, only ${named.map(({ version }) => version).join(', ')}` : ''
   if (!chart)
-    diagnostics.warn(
+    diagnostics.error(
       `${nameOf(report)}: --charts has no ${wanted}${others}, so its list may be short and lack tags`,
       manifest.locate(),
     )

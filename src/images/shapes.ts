@@ -81,7 +81,9 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     const parts = [repository, image ?? (repository ? undefined : name)].filter((piece) => piece !== undefined)
     const [first, ...rest] = parts
     if (registry && parsePrefix(registry.text) !== undefined) {
-      if (repository && name) add(registry, [], true)
+      if (first && hasHost(first.text))
+        doubt(first, 'it has a host, and a registry beside it.', `${registry.text}/${first.text}`)
+      else if (repository && name) add(registry, [], true)
       else add(registry, parts, !first)
     } else if (!first) return false
     else if (registry) doubt(registry, 'its registry is not a host name.', `${registry.text}/${first.text}`)
