@@ -45,3 +45,8 @@ spec:
       expect:
         allowed: false
         findings: [{path: controllers.vpn.defaultContainerOptions.securityContext.privileged}]
+    - name: so are containers written as a list
+      values: {sidecars: [{name: vpn, securityContext: {privileged: true}}]}
+      expect:
+        allowed: false
+        findings: [{rule: validate, path: sidecars}]

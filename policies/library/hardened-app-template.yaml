@@ -29,4 +29,12 @@ spec:
     - {path: initContainers.*, enforce: *hardened, defaults: *requests}
   enforce: *hardened
   defaults: *requests
+  # The chart would also take a list at these paths, whose items the rules above do not reach.
+  validate:
+    - {path: controllers, schema: &map {type: [object, "null"]}}
+    - {path: controllers.*.containers, schema: *map}
+    - {path: controllers.*.initContainers, schema: *map}
+    - {path: sidecars, schema: *map}
+    - {path: initContainers, schema: *map}
+  lock: [additionalContainers] # An old name for sidecars.
   message: A container that needs privileges needs a ValuesException.

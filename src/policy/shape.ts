@@ -7,20 +7,18 @@ import { quote, suggestion } from './nearest.ts'
 import type { Problems } from './problems.ts'
 import type { Schema } from './schema/common.ts'
 
-/** Our schemas are checked by the tests, and each runs too rarely to repay optimising. */
-const compiler = once(
-  () =>
-    new (ajv().Ajv)({
-      allErrors: true,
-      verbose: true,
-      ownProperties: true,
-      meta: false,
-      validateSchema: false,
-      strict: false,
-      validateFormats: false,
-      code: { optimize: false },
-    }),
-)
+/** Every error, with the schema that it is about. Compiling the meta-schema would take longer than all else. */
+export const AJV_OPTIONS = {
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  meta: false,
+  validateSchema: false,
+  strict: false,
+} as const
+
+/** Each of our schemas runs too rarely to repay optimising. */
+const compiler = once(() => new (ajv().Ajv)({ ...AJV_OPTIONS, code: { optimize: false } }))
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   object: 'a map',

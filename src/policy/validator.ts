@@ -4,7 +4,7 @@ import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/val
 import { ajv } from './libraries.ts'
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
-import { pathOfPointer } from './shape.ts'
+import { AJV_OPTIONS, pathOfPointer } from './shape.ts'
 import { readable } from './variables.ts'
 
 const MAX_REASON = 300
@@ -21,17 +21,7 @@ const regExp = Object.assign(
 /** Throws what ajv throws for a schema that it cannot compile. */
 export function compileValidator(schema: ValueMap): (value: Value) => SchemaViolation[] {
   // An instance keeps all that it has compiled, so each schema gets its own.
-  const compiler = new (ajv().Ajv)({
-    allErrors: true,
-    verbose: true,
-    ownProperties: true,
-    meta: false,
-    validateSchema: false,
-    strict: false,
-    logger: false,
-    inlineRefs: false,
-    code: { regExp },
-  })
+  const compiler = new (ajv().Ajv)({ ...AJV_OPTIONS, logger: false, inlineRefs: false, code: { regExp } })
   compareAsJson(compiler)
   for (const keyword of ['anyOf', 'oneOf', 'contains']) wrap(compiler, keyword, keepLastError)
   wrap(compiler, 'propertyNames', (cxt, generate) => {

@@ -102,11 +102,15 @@ t.test("hardening app-template keeps a controller's own container options", need
   t.same(resources, { requests: { cpu: '2', memory: '16Mi' } })
 })
 
-t.test("the mirror moves all of podinfo's images", needsCharts, async (t) => {
-  const { allowed, objects } = await outcome('air-gap-mirror', 'podinfo', { redis: { enabled: true } })
+t.test("the mirror moves the images that podinfo's values name", needsCharts, async (t) => {
+  const image = { repository: 'ghcr.io/stefanprodan/podinfo' }
+  const redis = { enabled: true, repository: 'docker.io/redis' }
+  const { allowed, objects } = await outcome('air-gap-mirror', 'podinfo', { image, redis })
   t.ok(allowed)
   t.same(
-    containersOf(objects).map(({ image }) => image.split('/')[0]),
-    ['registry.example.com', 'registry.example.com'],
+    containersOf(objects)
+      .map((container) => container.image.split(':')[0])
+      .sort(),
+    ['registry.example.com/docker.io/library/redis', 'registry.example.com/ghcr.io/stefanprodan/podinfo'],
   )
 })
