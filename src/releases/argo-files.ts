@@ -1,4 +1,5 @@
 // The layers of an Argo CD source that live in Git. Only a checkout can show them.
+import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { expandIn } from './argo-parameters.ts'
 import { assignmentLayer, escapeForSet, invalidLayer, parsedLayer, siteIn, type Site } from './layers.ts'
@@ -22,14 +23,15 @@ export function valueFileLayers(app: KubeObject, at: Path, view: ObjectView): La
   })
 }
 
-export function fileParameterLayers(app: KubeObject, at: Path, view: ObjectView): Layer[] {
+export function fileParameterLayers(app: KubeObject, at: Path, view: ObjectView, budget: SetBudget): Layer[] {
   const field = [...at, 'helm', 'fileParameters']
   return listAt(app, ...field).flatMap((entry, i) => {
     const site = siteIn(app, [...field, i])
     const [key, name] = [textAt(entry, 'name') ?? '', textAt(entry, 'path') ?? '']
-    const { target } = assignmentLayer(site, `${key}=${name}`, 'string')
+    const { target } = assignmentLayer(site, `${key}=${name}`, 'string', budget)
     if (!target) return [invalidLayer(site, 'a file parameter must set exactly one path', entry)]
-    const parse = (found: Site, text: string): Layer => assignmentLayer(found, `${key}=${escapeForSet(text)}`, 'string')
+    const parse = (found: Site, text: string): Layer =>
+      assignmentLayer(found, `${key}=${escapeForSet(text)}`, 'string', budget)
     return layersOf({ ...site, target, confined: true }, fileRef(app, at, name), { name, optional: false, view }, parse)
   })
 }

@@ -1,5 +1,6 @@
 // The `--set` arguments that Argo CD builds from a source's parameters.
 import { formatPath } from '../values/pattern.ts'
+import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { getKey, type Value, type ValueMap } from '../values/value.ts'
 import { assignmentLayer, escapeForSet, invalidLayer, siteIn } from './layers.ts'
@@ -7,7 +8,7 @@ import type { Layer } from './model.ts'
 import { listAt, textAt, type KubeObject } from './object.ts'
 
 /** Typed parameters, then those with `forceString`. `at` is the source. */
-export function parameterLayers(app: KubeObject, at: Path): Layer[] {
+export function parameterLayers(app: KubeObject, at: Path, budget: SetBudget): Layer[] {
   const field = [...at, 'helm', 'parameters']
   const environment = environmentOf(app, at)
   return [false, true].flatMap((forceString) => {
@@ -21,7 +22,7 @@ export function parameterLayers(app: KubeObject, at: Path): Layer[] {
       const edit = { entry: [...field, i], encode: (value: Value) => encode(value, forceString) }
       const site = { ...siteIn(app, place), source: siteIn(app, field).source, edit }
       const value = escapeCommas(expand(textAt(app, ...place) ?? '', environment))
-      return assignmentLayer(site, `${name}=${value}`, forceString ? 'string' : 'typed')
+      return assignmentLayer(site, `${name}=${value}`, forceString ? 'string' : 'typed', budget)
     })
     return refuseOverlaps(layers)
   })

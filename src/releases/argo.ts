@@ -1,5 +1,6 @@
 import type { Identity } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
+import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { isEqual, isMap } from '../values/value.ts'
 import { fileParameterLayers, valueFileLayers } from './argo-files.ts'
@@ -15,13 +16,20 @@ const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
 const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
 const MAX_SOURCES = 100
 
+/** What the sources of one Application share while their layers are read. */
+interface Reading {
+  view: ObjectView
+  budget: SetBudget
+}
+
 export const argo: Adapter = {
   resources: [APPLICATION],
   sources: [],
   releases: (app, view) => {
     const sources = specSources(app)
-    const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, view))
-    return [...planned, ...operationReleases(app, sources, view)]
+    const reading = { view, budget: { spent: 0 } }
+    const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
+    return [...planned, ...operationReleases(app, sources, reading)]
   },
   references: () => [],
   valueFields: (app) => specSources(app).flatMap((at) => VALUE_FIELDS.map((name) => [...at, 'helm', name])),
@@ -54,7 +62,7 @@ function isChart(app: KubeObject, at: Path): boolean {
 }
 
 /** What a sync or rollback installs in place of the spec. It is judged and never edited, or Argo CD would sync again. */
-function operationReleases(app: KubeObject, sources: Path[], view: ObjectView): Release[] {
+function operationReleases(app: KubeObject, sources: Path[], reading: Reading): Release[] {
   if (!isMap(getAt(app, SYNC))) return []
   const overrides = sourcesUnder(app, SYNC)
   return (overrides.length > 0 ? overrides : sources).flatMap((at, i) => {
@@ -63,13 +71,13 @@ function operationReleases(app: KubeObject, sources: Path[], view: ObjectView): 
     const pinned = textAt(app, ...at, 'chart') === undefined ? undefined : revision
     const sameSource = isEqual(getAt(app, at), getAt(app, sources[i] ?? []))
     if (sameSource && (pinned === undefined || pinned === textAt(app, ...at, 'targetRevision'))) return []
-    const release = releaseOf(app, at, view, pinned)
+    const release = releaseOf(app, at, reading, pinned)
     const layers = once(() => release.layers().map((layer) => ({ ...layer, edit: undefined })))
     return [{ ...release, part: formatPath(overrides.length > 0 ? at : SYNC), layers }]
   })
 }
 
-function releaseOf(app: KubeObject, at: Path, view: ObjectView, revision?: string): Release {
+function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: string): Release {
   const base = refOf(app)
   const chart = chartOf(app, at, revision)
   const releaseName = textAt(app, ...at, 'helm', 'releaseName') ?? base.name
@@ -92,7 +100,7 @@ function releaseOf(app: KubeObject, at: Path, view: ObjectView, revision?: strin
     chart,
     members: [app],
     base,
-    layers: once(() => layersOf(app, at, view)),
+    layers: once(() => layersOf(app, at, reading)),
     compose: composeAsHelm,
     channels: channelsOf(app, at),
     advice: [],
@@ -118,7 +126,7 @@ function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart
   return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
 }
 
-function layersOf(app: KubeObject, at: Path, view: ObjectView): Layer[] {
+function layersOf(app: KubeObject, at: Path, { view, budget }: Reading): Layer[] {
   const helm = [...at, 'helm']
   if (Number(at.at(-1)) >= MAX_SOURCES) {
     return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at))]
@@ -134,8 +142,8 @@ function layersOf(app: KubeObject, at: Path, view: ObjectView): Layer[] {
     ...(name.includes('{{') ? [templated] : []),
     ...valueFileLayers(app, at, view),
     { ...inline, slot: true, edit: otherTool(app, at) === undefined ? inline.edit : undefined },
-    ...parameterLayers(app, at),
-    ...fileParameterLayers(app, at, view),
+    ...parameterLayers(app, at, budget),
+    ...fileParameterLayers(app, at, view, budget),
   ]
 }
 

@@ -1,10 +1,19 @@
 import { inlineProblem } from '../values/inline.ts'
-import { applySet } from '../values/set.ts'
+import { applySet, type SetBudget } from '../values/set.ts'
 import { getAt, merge, type Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { chartNames } from './chart-name.ts'
 import { CHART_SOURCES, fluxChartOf, sourceAt } from './flux-chart.ts'
-import { assignmentLayer, composeAsHelm, escapeForSet, invalidLayer, once, siteIn, treeLayer } from './layers.ts'
+import {
+  assignmentLayer,
+  composeAsHelm,
+  escapeForSet,
+  invalidLayer,
+  once,
+  parsedLayer,
+  siteIn,
+  treeLayer,
+} from './layers.ts'
 import type { Site } from './layers.ts'
 import type { Adapter, Channel, Layer, Release } from './model.ts'
 import { isSet, listAt, namespaceOf, refOf, textAt, type KubeObject, type ObjectView } from './object.ts'
@@ -74,29 +83,32 @@ function referencedLayers(object: KubeObject, view: ObjectView): Layer[] {
   if (entries.length > MAX_SOURCES) {
     return [invalidLayer(siteIn(object, VALUES_FROM), `it has more than ${MAX_SOURCES} entries`, [...entries])]
   }
+  const budget = { spent: 0 }
   return entries.map((entry, i) => {
     const site = siteIn(object, [...VALUES_FROM, i])
     const source = sourceKeyOf(object, entry)
     if (!source) return invalidLayer(site, 'it needs a name, and the kind ConfigMap or Secret', entry)
     const targetPath = textAt(entry, 'targetPath')
-    if (targetPath === undefined) return sourceLayer(site, source, view)
+    if (targetPath === undefined)
+      return sourceLayer(site, source, view, (found, text) => parsedLayer(found, text, 'flux'))
 
-    const probe = assignmentLayer(site, `${targetPath}=x`, 'string')
+    const probe = assignmentLayer(site, `${targetPath}=x`, 'string', budget)
     if (probe.unread) return probe
     const literal = getAt(entry, ['literal']) === true
     const aimed: Site = { ...site, target: probe.target, confined: literal, mayOutrank: true }
-    return sourceLayer(aimed, source, view, (found, text) => targetLayer(found, targetPath, text, literal))
+    return sourceLayer(aimed, source, view, (found, text) => targetLayer(found, targetPath, text, budget))
   })
 }
 
-function targetLayer(site: Site, targetPath: string, text: string, literal: boolean): Layer {
-  if (literal) return assignmentLayer(site, `${targetPath}=${escapeForSet(text)}`, 'string')
+function targetLayer(site: Site, targetPath: string, text: string, budget: SetBudget): Layer {
+  if (site.confined) return assignmentLayer(site, `${targetPath}=${escapeForSet(text)}`, 'string', budget)
   const isQuote = (character: string | undefined): boolean => character === '"' || character === "'"
-  if (!isQuote(text[0]) || text.at(-1) !== text[0]) return assignmentLayer(site, `${targetPath}=${text}`, 'typed')
+  if (!isQuote(text[0]) || text.at(-1) !== text[0])
+    return assignmentLayer(site, `${targetPath}=${text}`, 'typed', budget)
   let [start, end] = [0, text.length]
   while (start < end && isQuote(text[start])) start++
   while (start < end && isQuote(text[end - 1])) end--
-  return assignmentLayer(site, `${targetPath}=${text.slice(start, end)}`, 'string')
+  return assignmentLayer(site, `${targetPath}=${text.slice(start, end)}`, 'string', budget)
 }
 
 /**
@@ -106,11 +118,12 @@ function targetLayer(site: Site, targetPath: string, text: string, literal: bool
 function compose(layers: readonly Layer[]): ValueMap {
   if (!layers.some((layer) => layer.assignment)) return composeAsHelm(layers)
   const inline = structuredClone(layers.find((layer) => layer.slot)?.values ?? {})
+  const budget = { spent: 0 }
   let result: ValueMap = {}
   for (const { slot, assignment, values } of layers) {
     if (slot) continue
     result = merge(result, assignment ? inline : structuredClone(values))
-    if (assignment) applySet(result, assignment.expression, assignment.mode)
+    if (assignment) applySet(result, assignment.expression, assignment.mode, budget)
   }
   return merge(result, inline)
 }

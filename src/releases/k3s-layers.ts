@@ -1,4 +1,5 @@
 // The layers of a k3s HelmChart and its HelmChartConfig.
+import type { SetBudget } from '../values/set.ts'
 import { getAt } from '../values/tree.ts'
 import { getKey, isMap, type Value } from '../values/value.ts'
 import { assignmentLayer, invalidLayer, problemAsFile, siteIn, textLayer, treeLayer } from './layers.ts'
@@ -38,11 +39,12 @@ export function secretKeysOf(object: KubeObject): (SourceKey & { index: number }
 export function setLayers(chart: KubeObject): Layer[] {
   const entries = getAt(chart, SET) ?? {}
   if (!isMap(entries)) return [invalidLayer(siteIn(chart, SET), 'it must be a map', entries)]
+  const budget = { spent: 0 }
   const layers = Object.keys(entries)
     .sort()
     .flatMap((key) => {
       const value = getKey(entries, key) ?? null
-      return value === null ? [] : [setLayer(chart, key, value)]
+      return value === null ? [] : [setLayer(chart, key, value, budget)]
     })
   const isString = (layer: Layer): number => Number(layer.assignment?.mode === 'string')
   return layers.sort((a, b) => isString(a) - isString(b))
@@ -51,7 +53,7 @@ export function setLayers(chart: KubeObject): Layer[] {
 const TYPED_WORD = /^(true|false|null)$/i
 const isInt32 = (value: Value): value is number => typeof value === 'number' && value === (value | 0)
 
-function setLayer(chart: KubeObject, key: string, value: Value): Layer {
+function setLayer(chart: KubeObject, key: string, value: Value, budget: SetBudget): Layer {
   const field = [...SET, key]
   const site = { ...siteIn(chart, SET), edit: { encode, entry: field } }
   site.place = { ...site.place, field }
@@ -65,7 +67,7 @@ function setLayer(chart: KubeObject, key: string, value: Value): Layer {
   if (argument.replaceAll('$$', '').includes('$(')) {
     return invalidLayer(site, `the kubelet would expand $( in ${key}; write $$( instead`, argument)
   }
-  return assignmentLayer(site, argument.split('$$').join('$'), typed ? 'typed' : 'string')
+  return assignmentLayer(site, argument.split('$$').join('$'), typed ? 'typed' : 'string', budget)
 }
 
 function encode(value: Value): Value | undefined {

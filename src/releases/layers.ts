@@ -3,7 +3,7 @@ import { inlineProblem } from '../values/inline.ts'
 import { limitProblem } from '../values/limits.ts'
 import { formatPath } from '../values/pattern.ts'
 import { readValues } from '../values/read.ts'
-import { applySet, type SetMode } from '../values/set.ts'
+import { applySet, type SetBudget, type SetMode } from '../values/set.ts'
 import { getAt, merge, withValue, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import type { Layer } from './model.ts'
@@ -25,8 +25,8 @@ export function invalidLayer(site: Site, problem: ValuesError | string, content?
   return { ...site, values: {}, edit: undefined, unread: { state: 'invalid', reason, line, content } }
 }
 
-export function parsedLayer(site: Site, text: string): Layer {
-  const { values, problem } = readValues(text, { cache: !site.secret })
+export function parsedLayer(site: Site, text: string, reader?: 'flux'): Layer {
+  const { values, problem } = readValues(text, { cache: !site.secret, reader })
   return problem ? { ...invalidLayer(site, problem, text), values } : { ...site, values }
 }
 
@@ -48,10 +48,22 @@ export function treeLayer(
   const site: Site = { ...siteIn(object, field), edit: 'tree' }
   const values = getAt(object, field) ?? {}
   const tooBig = limitProblem(values)
-  if (tooBig) return invalidLayer(site, tooBig)
+  if (tooBig) return invalidLayer(site, tooBig, flatten(values))
   if (!isMap(values)) return invalidLayer(site, 'it must be a map', values)
   const problem = problemIn(values)
   return problem ? invalidLayer(site, problem, values) : { ...site, values }
+}
+
+/** A tree of any depth as text, level by level, so that the ratchet can compare it without recursion. */
+function flatten(root: Value): string {
+  const nodes = [root]
+  const parts: Value[] = []
+  for (const node of nodes) {
+    const isContainer = typeof node === 'object' && node !== null
+    parts.push(isContainer ? [Array.isArray(node), ...Object.keys(node)] : node)
+    if (isContainer) for (const child of Object.values(node)) nodes.push(child)
+  }
+  return JSON.stringify(parts)
 }
 
 /** For a controller that turns JSON values into a YAML file, where the key `<<` starts to merge. */
@@ -64,12 +76,19 @@ function hasMergeKey(value: Value): boolean {
   return isMap(value) && (Object.hasOwn(value, '<<') || Object.values(value).some(hasMergeKey))
 }
 
-/** One `--set` argument. It has a `target`, and can be edited, only if it makes exactly one assignment. */
-export function assignmentLayer(site: Site, expression: string, mode: SetMode): Layer {
+/**
+ * One `--set` argument. It has a `target`, and can be edited, only if it makes exactly one assignment. The arguments of
+ * one object share a budget, since each can ask for a list of 65,537 items.
+ */
+export function assignmentLayer(site: Site, expression: string, mode: SetMode, budget: SetBudget): Layer {
   let values: ValueMap = {}
   let paths: Path[]
   try {
-    paths = applySet(values, expression, mode)
+    paths = applySet(values, expression, mode, budget)
+    // Alone, a final `a[0].b=` leaves no trace, though it does set `b` on an item that exists.
+    if (expression.endsWith('=')) paths = applySet({}, `${expression}x`, mode, budget)
+    const last = paths.at(-1)
+    if (last && getAt(values, last) === undefined) values = withValue(values, last, '')
   } catch (error) {
     if (!(error instanceof ValuesError)) throw error
     return invalidLayer(site, error, expression)
@@ -79,8 +98,6 @@ export function assignmentLayer(site: Site, expression: string, mode: SetMode): 
   if (site.secret && others.length > 0) {
     return invalidLayer(site, 'a comma or brace in its content sets further keys; escape it with \\', expression)
   }
-  // Alone, `a[0].b=` leaves no trace, though it does set `b` on an item that exists.
-  if (target && others.length === 0 && getAt(values, target) === undefined) values = withValue(values, target, '')
   const layer = { ...site, values, assignment: { expression, mode } }
   return others.length === 0 ? { ...layer, target } : { ...layer, edit: undefined }
 }

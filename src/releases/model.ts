@@ -113,6 +113,10 @@ export interface Resource {
 export interface ReleaseResource extends Resource {
   /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
   specFields: readonly string[]
+  /** Whether `spec.chart` is text or a map. An `object` rule written for the other shape skips the kind. */
+  chartField?: 'text' | 'map'
+  /** Fields of which an object has only one, so that we must never create them. */
+  alternatives?: readonly string[]
   /** The `spec` field that lists the releases that one waits for. */
   dependencies?: string
   /** Top-level fields besides `spec` that the adapter reads. */

@@ -60,7 +60,7 @@ export function projectOf(helmChart: KubeObject, view: ObjectView): Project | un
   const parent = ref && foundObject(view.get(ref))
   if (parent) {
     const values = getAt(parent, VALUES)
-    return { identity: identityOf(parent), isOperators: (path) => !reaches(values, path) }
+    return { identity: identityOf(parent), isOperators: (path) => path.length > 0 && !reaches(values, path) }
   }
   const namespace = ref?.namespace ?? namespaceOf(helmChart)
   // The label holds the API's group alone.

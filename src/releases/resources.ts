@@ -17,6 +17,8 @@ export const HELM_RELEASE: ReleaseResource = {
     chart chartRef commonMetadata dependsOn driftDetection healthCheckExprs install interval kubeConfig maxHistory
     persistentClient postRenderers postRenderStrategy releaseName rollback serviceAccountName storageNamespace
     targetNamespace test timeout uninstall upgrade values valuesFrom waitStrategy`),
+  chartField: 'map',
+  alternatives: ['chart', 'chartRef'],
   dependencies: 'dependsOn',
 }
 
@@ -45,6 +47,7 @@ export const HELM_CHART: ReleaseResource = {
     driver failurePolicy forceConflicts helmVersion insecureSkipTLSVerify jobImage plainHTTP podSecurityContext repo
     repoCA repoCAConfigMap securityContext serverSide set takeOwnership targetNamespace timeout values valuesContent
     valuesSecrets version`),
+  chartField: 'text',
   annotations: [UNMANAGED, MANAGED_BY, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE],
   labels: [HELM_API_VERSION],
 }
@@ -73,6 +76,7 @@ export const APPLICATION: ReleaseResource = {
   specFields: words(
     'destination ignoreDifferences info project revisionHistoryLimit source sourceHydrator sources syncPolicy',
   ),
+  alternatives: ['source', 'sourceHydrator'],
   otherFields: ['operation'],
 }
 

@@ -6,7 +6,7 @@ import { listAt } from '../releases/object.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { getAt, merge, type Path } from '../values/tree.ts'
 import { isEqual, type Value, type ValueMap } from '../values/value.ts'
-import { isSameItem, type Demand } from './demands.ts'
+import { isSameItem, type Demand } from './priority.ts'
 import type { Subject } from './scopes.ts'
 import { setsAnything } from './stack.ts'
 

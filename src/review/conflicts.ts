@@ -2,7 +2,7 @@
 import type { Layer } from '../releases/model.ts'
 import { overlaps, type Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
-import { isSameItem, type Demand } from './demands.ts'
+import { isSameItem, type Demand } from './priority.ts'
 import type { Plan } from './plan.ts'
 import { claimOf, heldAt, setsAnything } from './stack.ts'
 

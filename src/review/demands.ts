@@ -1,37 +1,12 @@
-// Turns every rule that writes into demands on concrete paths, and settles which policy wins each path.
+// Turns every rule that writes into demands on concrete paths.
 import type { RuleSet } from '../policy/model.ts'
 import { PathIndex } from '../values/path-index.ts'
 import { covers, findAll, type Pattern } from '../values/pattern.ts'
-import { childOf, getAt, type Leaf, type Path } from '../values/tree.ts'
-import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
+import { getAt, type Leaf, type Path } from '../values/tree.ts'
+import { isEqual, isMap, type ValueMap } from '../values/value.ts'
 import type { Binding } from './governance.ts'
+import { settle, type Demand, type Settled } from './priority.ts'
 import type { Stack } from './stack.ts'
-
-export interface Demand {
-  rule: 'enforce' | 'defaults' | 'ensure'
-  binding: Binding
-  path: Path
-  /** For `ensure`, one item of the list at `path`. */
-  value: Value
-  /** For `ensure`, the field that names an item. */
-  key?: string
-  /** For a rule with wildcards: how many steps of `path` lead to the team's map. */
-  anchor?: number
-}
-
-export interface Tie {
-  path: Path
-  winner: string
-  loser: string
-}
-
-export interface Settled {
-  /** What is written: no two disagree. */
-  winners: Demand[]
-  /** Demands that repeat a winner's. Their policies are held to them too. */
-  seconded: Demand[]
-  ties: Tie[]
-}
 
 /** A rule that applies under each map that a pattern matches. */
 interface Template {
@@ -119,43 +94,4 @@ function expand(stack: Stack, templates: Template[], isPlain: (values: ValueMap,
     }
   }
   return expanded
-}
-
-export function isSameItem({ key, value }: Demand, item: Value): boolean {
-  return key === undefined ? isEqual(value, item) : isEqual(childOf(value, key), childOf(item, key))
-}
-
-/** `demands` come strongest policy first. Whatever outranks the team also outranks every default. */
-function settle(demands: readonly Demand[]): Settled {
-  const settled: Settled = { winners: [], seconded: [], ties: [] }
-  const claims = new PathIndex<Demand[]>()
-  const defaultLists = new PathIndex<Demand[]>()
-  const isDefault = (demand: Demand): boolean => demand.rule === 'defaults'
-  for (const demand of [...demands.filter((one) => !isDefault(one)), ...demands.filter(isDefault)]) {
-    const sharesList = (other: Demand | undefined): boolean =>
-      other?.rule === 'ensure' && other.path.length === demand.path.length
-    // Ensured items join a default list, and one another.
-    const joins = sharesList(claims.overlapping(demand.path)?.[0])
-    const index = joins && isDefault(demand) && Array.isArray(demand.value) ? defaultLists : claims
-    const holders = index.overlapping(demand.path)
-    const rival =
-      joins && demand.rule === 'ensure' ? holders?.find((one) => isSameItem(one, demand.value)) : holders?.[0]
-    if (!rival) {
-      if (holders) holders.push(demand)
-      else index.set(demand.path, [demand])
-      settled.winners.push(demand)
-    } else if (
-      rival.rule === demand.rule &&
-      rival.path.length === demand.path.length &&
-      isEqual(rival.value, demand.value)
-    ) {
-      settled.seconded.push(demand)
-    } else {
-      const [winner, loser] = [rival.binding.policy, demand.binding.policy]
-      if (winner !== loser && winner.priority === loser.priority && isDefault(rival) === isDefault(demand)) {
-        settled.ties.push({ path: demand.path, winner: winner.name, loser: loser.name })
-      }
-    }
-  }
-  return settled
 }

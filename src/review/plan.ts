@@ -1,7 +1,8 @@
 import type { Mirror } from '../policy/model.ts'
 import { baselineOf, type Baseline } from './baseline.ts'
-import { demandsOn, type Settled } from './demands.ts'
+import { demandsOn } from './demands.ts'
 import type { Governance } from './governance.ts'
+import type { Settled } from './priority.ts'
 import type { Subject } from './scopes.ts'
 
 /** What a set of policies and mirrors wants of one stack. Mutation carries it out; validation checks it. */

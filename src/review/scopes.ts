@@ -52,6 +52,8 @@ export function specOf(object: KubeObject, vendored: boolean): Subject {
     prefix: ['spec'],
     base: owner,
     rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
+    isWritable: ([field]) =>
+      !(releaseResourceOf(owner)?.alternatives ?? []).some((one) => one === field && !(one in layer.values)),
     compose: ([only]) => only?.values ?? {},
   }
   return {
@@ -62,8 +64,11 @@ export function specOf(object: KubeObject, vendored: boolean): Subject {
 
 /** Leaves out the fields that the kind lacks, which the API server would prune, and any dependency on itself. */
 function rulesFor(owner: ObjectRef, rules: RuleSet): RuleSet {
-  const { specFields = [], dependencies } = releaseResourceOf(owner) ?? {}
-  const exists = ({ path }: { path: readonly unknown[] }): boolean => specFields.some((field) => field === path[0])
+  const { specFields = [], dependencies, chartField } = releaseResourceOf(owner) ?? {}
+  const fitsBelow = (path: readonly unknown[]): boolean =>
+    path[0] !== 'chart' || path.length === 1 || chartField === 'map'
+  const exists = ({ path }: { path: readonly unknown[] }): boolean =>
+    specFields.some((field) => field === path[0]) && (path[0] !== 'chart' || (chartField === 'map') === path.length > 1)
   const others = (path: readonly unknown[], items: readonly Value[]): Value[] =>
     items.filter(
       (item) =>
@@ -75,6 +80,7 @@ function rulesFor(owner: ObjectRef, rules: RuleSet): RuleSet {
     all.filter(exists).map(({ path, value }) => ({ path, value: Array.isArray(value) ? others(path, value) : value }))
   return {
     ...rules,
+    lock: rules.lock.filter(fitsBelow),
     defaults: leaves(rules.defaults),
     enforce: leaves(rules.enforce),
     ensure: rules.ensure.filter(exists).map((rule) => ({ ...rule, items: others(rule.path, rule.items) })),

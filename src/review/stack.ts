@@ -13,6 +13,8 @@ export interface Scope {
   /** The object that takes what ranks below the team. */
   base: ObjectRef
   rulesOf(binding: Binding): RuleSet | undefined
+  /** False for a path that we must not create. */
+  isWritable?(path: Path): boolean
   compose(layers: readonly Layer[]): ValueMap
 }
 

@@ -33,12 +33,26 @@ export function setKey(map: ValueMap, key: string, value: Value): void {
   else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true })
 }
 
-export function isEqual(a: Value | undefined, b: Value | undefined): boolean {
-  if (a === b) return true
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => isEqual(item, b[i]))
-  if (!isMap(a) || !isMap(b)) return false
-  const keys = Object.keys(a)
-  return keys.length === Object.keys(b).length && keys.every((key) => isEqual(a[key], getKey(b, key)))
+/** Without recursion: the API server stores trees far deeper than our limits, and their finalizers must come off. */
+export function isEqual(left: Value | undefined, right: Value | undefined): boolean {
+  if (left === right || typeof left !== 'object' || typeof right !== 'object') return left === right
+  const pending: (Value | undefined)[] = [left, right]
+  while (pending.length > 0) {
+    const [b, a] = [pending.pop(), pending.pop()]
+    if (a === b) continue
+    if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
+      for (const [i, item] of a.entries()) if (item !== b[i]) pending.push(item, b[i])
+      continue
+    }
+    if (!isMap(a) || !isMap(b)) return false
+    const keys = Object.keys(a)
+    if (keys.length !== Object.keys(b).length) return false
+    for (const key of keys) {
+      const other = getKey(b, key)
+      if (a[key] !== other) pending.push(a[key], other)
+    }
+  }
+  return true
 }
 
 /** JSON with sorted keys: equal values give equal text. */

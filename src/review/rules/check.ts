@@ -1,6 +1,6 @@
 import type { RuleSet } from '../../policy/model.ts'
 import type { ObjectRef } from '../../releases/object.ts'
-import type { Demand } from '../demands.ts'
+import type { Demand } from '../priority.ts'
 import type { Report } from '../findings.ts'
 import type { Binding } from '../governance.ts'
 import type { Plan } from '../plan.ts'

@@ -1,6 +1,6 @@
 import { covers } from '../../values/pattern.ts'
 import type { Path } from '../../values/tree.ts'
-import type { Demand } from '../demands.ts'
+import type { Demand } from '../priority.ts'
 import { showPath, showValue } from '../findings.ts'
 import { blindSpot, hasBase, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
 import type { Check } from './check.ts'

@@ -1,7 +1,7 @@
 import { getAt } from '../../values/tree.ts'
 import { isMap } from '../../values/value.ts'
 import { conflictsWith, isTeams, obstaclesIn, subchartsWithGlobals, type Conflict } from '../conflicts.ts'
-import type { Demand } from '../demands.ts'
+import type { Demand } from '../priority.ts'
 import { showPath, showValue } from '../findings.ts'
 import type { Plan } from '../plan.ts'
 import { claimOf, isComposed, ownStack, type Stack } from '../stack.ts'
@@ -69,7 +69,8 @@ export function reportConflict(
           : loose
             ? 'gives it another type'
             : 'sets it to something else'
-  const advice = mild ? 'That has no effect; remove it there.' : 'Remove it there.'
+  const mustBeList = demand.rule === 'ensure' && conflict.item === undefined && path.length === demand.path.length
+  const advice = mild ? 'That has no effect; remove it there.' : mustBeList ? 'Write it as a list.' : 'Remove it there.'
   report({ rule: demand.rule, path, value, layer, mild, message: `${rule}, but ${layer.source} ${what}. ${advice}` })
   return !mild
 }

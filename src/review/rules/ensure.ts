@@ -1,6 +1,6 @@
 import { listAt } from '../../releases/object.ts'
 import { conflictsWith } from '../conflicts.ts'
-import { isSameItem } from '../demands.ts'
+import { isSameItem } from '../priority.ts'
 import { hasBase, heldAt, isComposed } from '../stack.ts'
 import type { Check } from './check.ts'
 import { isWaived, reportConflict } from './enforce.ts'

@@ -15,6 +15,11 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
   const secret = (inputs: readonly Path[]): boolean => inputs.some((path) => isSecretAt(stack, path))
   const at = (path: Path | undefined): Pick<Observation, 'path' | 'value' | 'layer'> =>
     path ? { path, value: getAt(stack.values, path), layer: winnerAt(stack, path) } : {}
+  // A distribution's chart is never refused for its own images, or the cluster would not boot.
+  const isVendors = (path?: Path): boolean => {
+    const { layer } = at(path)
+    return (layer ? [layer] : stack.layers).some((one) => one.isVendors?.(layer && path ? path : []))
+  }
   const fromSecret = (path: Path = []): string =>
     `${showPath(stack, path)} depends on a Secret, which is never copied, so its image may stay outside the mirror. Name the mirrored image in the Secret.`
 
@@ -25,7 +30,7 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
     if (secret([path, ...inputs])) report(mirror, { ...base, message: fromSecret(path) })
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
       const message = `An image of the chart stays outside the mirror while ${blind.source} cannot be read. Set ${change}.`
-      report(mirror, { ...base, message, mild: blind.unread?.state === 'absent' })
+      report(mirror, { ...base, message, mild: blind.unread?.state === 'absent' || isVendors(path) })
     } else if (mirror.action === 'Audit')
       report(mirror, { ...base, message: `Would set ${change}.`, pending: true, mild: true })
     else
@@ -38,7 +43,7 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
 
   for (const { kind, path, message, mirror, inputs } of problems) {
     const place = at(path)
-    const mild = kind !== 'outside' || (path !== undefined && place.layer?.isVendors?.(path) === true)
+    const mild = kind !== 'outside' || isVendors(path)
     const shown = path && !message.includes(showPath(stack, path)) ? `${showPath(stack, path)}: ${message}` : message
     const rule = kind === 'version' ? 'profile' : 'mirror'
     report(mirror, {

@@ -1,6 +1,6 @@
 import { sameRef } from '../../releases/object.ts'
 import type { Value } from '../../values/value.ts'
-import type { Demand } from '../demands.ts'
+import type { Demand } from '../priority.ts'
 import { showPath, showValue } from '../findings.ts'
 import { blindSpot, isSecretAt, locate } from '../stack.ts'
 import { listRootOf } from '../write/writer.ts'
@@ -25,7 +25,7 @@ export function reportMissing({ binding, plan, written, report }: Check, demand:
     message += ' The list comes from a Secret, which is never copied. Add it in the Secret.'
   } else if (rule === 'ensure' && blind?.unread?.state === 'opaque') {
     message += ` Writing the list could hide one in ${blind.source}. Put the whole list in ${slot?.source ?? 'the release'}.`
-  } else if (!slot?.edit) {
+  } else if (!slot?.edit || stack.isWritable?.(path) === false) {
     message += ` It cannot be written to ${slot?.source ?? 'the release'}. Set it there yourself.`
   } else if (binding.policy.action === 'Audit') {
     message = `Would ${rule === 'ensure' ? `add ${wanted} to ${target}` : `set ${target} to ${wanted}`}.`

@@ -1,7 +1,7 @@
 import type { SchemaRule } from '../../policy/model.ts'
 import { findAll } from '../../values/pattern.ts'
 import { getAt, type Leaf } from '../../values/tree.ts'
-import type { ValueMap } from '../../values/value.ts'
+import { isMap, type ValueMap } from '../../values/value.ts'
 import { subchartsWithGlobals } from '../conflicts.ts'
 import { isExcepted } from '../demands.ts'
 import { showPath } from '../findings.ts'
@@ -20,11 +20,14 @@ export function checkSchemas({ binding, rules, plan, report }: Check): void {
         // An object that is yet to come may bring a missing value; it is judged when it arrives.
         if (value === undefined && incomplete) continue
         const layer = winnerAt(stack, path)
-        if (layer?.isVendors?.(path) || baseline.wouldWrite(stack.values, path)) continue
+        // What is wrong with a map that only we wrote is what the team left out of it.
+        if (!isMap(value) && (layer?.isVendors?.(path) || baseline.wouldWrite(stack.values, path))) continue
         if (isExcepted(binding, stack, path)) continue
+        // A distribution's chart is never refused for what it sets, or leaves out, by itself.
+        const mild = stack.layers.every((one) => one.isVendors?.([]) ?? false)
         const where = layer ? `Change it in ${layer.source}.` : 'Set it in the release.'
         const message = [`${showPath(stack, path)} ${violation.reason}.`, rule.message, where].filter(Boolean).join(' ')
-        report({ rule: 'validate', path, value, layer, message })
+        report({ rule: 'validate', path, value, layer, message, mild })
       }
     }
   }

@@ -76,7 +76,8 @@ export function compose(
 
 /** Each step sees what the one before it wrote, but the demands are those on the team's values. */
 function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
-  const plan = planFor(subject(), governance)
+  const wanted = planFor(subject(), governance)
+  const plan = { ...wanted, winners: wanted.winners.filter(({ path }) => wanted.stack.isWritable?.(path) ?? true) }
   const job = ({ stack }: Subject): Job => ({
     plan: { ...plan, stack },
     writer: new Writer(draft, stack),
@@ -84,6 +85,11 @@ function carryOut(draft: Draft, subject: () => Subject, governance: Governance, 
     notes,
   })
   writeValues(job(plan))
+  // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
+  if (plan.stack.failure && !subject().stack.failure) {
+    carryOut(draft, subject, governance, history, notes)
+    return
+  }
   if (plan.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
   if (plan.mirrors.length > 0) writeImages(job(subject()))
 }

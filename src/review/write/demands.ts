@@ -2,7 +2,7 @@
 import type { Layer } from '../../releases/model.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { conflictsWith, obstaclesIn, type Conflict } from '../conflicts.ts'
-import { isSameItem, type Demand } from '../demands.ts'
+import { isSameItem, type Demand } from '../priority.ts'
 import { noteOf, showPath, showValue, type Note } from '../findings.ts'
 import type { Plan } from '../plan.ts'
 import type { Cause } from '../record.ts'

@@ -2,12 +2,14 @@
 import type { ImageEdit, PullSecretList } from '../../images/model.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { listAt, sameRef } from '../../releases/object.ts'
-import { getAt } from '../../values/tree.ts'
+import { formatPath } from '../../values/pattern.ts'
+import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
 import { blindSpot, heldAt, isSecretAt, setsAnything, winnerAt, type Stack } from '../stack.ts'
 import type { Job } from './demands.ts'
+import { listRootOf } from './writer.ts'
 
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
 
@@ -15,13 +17,18 @@ export function writeImages(job: Job): void {
   const { plan, writer } = job
   const { stack, mirrors } = plan
   const { edits, pullSecrets } = plan.images(stack.values, mirrors)
-  for (const edit of edits) writeImage(job, stack, edit)
+  const isPeers = (path: Path): boolean => !sameRef(winnerAt(stack, path)?.owner ?? stack.base, stack.base)
+  const peers = new Set(edits.filter(({ path }) => isPeers(path)).map(({ path }) => formatPath(path)))
+  // An image whose keys change in both objects of a pair goes whole into the upper one, so that one write moves it.
+  const joinsPeer = ({ path, inputs }: ImageEdit): boolean =>
+    peers.size > 0 && !winnerAt(stack, path)?.assignment && [path, ...inputs].some((one) => peers.has(formatPath(one)))
+  for (const edit of feasible(job, stack, edits)) if (joinsPeer(edit) !== writer.isBase) writeImage(job, stack, edit)
   for (const list of pullSecrets) writePullSecrets(job, list)
   if (writer.own === stack || !writer.isBase) return
+
   // The base object's own images move even while its peer outranks them, so that deleting the peer loses nothing.
-  for (const edit of plan.images(writer.own.values, mirrors).edits) {
-    const winner = winnerAt(stack, edit.path)
-    if (edit.kind === 'move' && winner && !sameRef(winner.owner, writer.owner)) writeImage(job, writer.own, edit)
+  for (const edit of feasible(job, writer.own, plan.images(writer.own.values, mirrors).edits)) {
+    if (edit.kind === 'move' && isPeers(edit.path)) writeImage(job, writer.own, edit)
   }
 }
 
@@ -30,16 +37,24 @@ function mustWait({ plan, writer, history }: Job, { mirror, path }: ImageEdit | 
   return mirror.whenUnreadable === 'Wait' && blindSpot(plan.stack) !== undefined && !history.wrote(writer.fieldOf(path))
 }
 
+/** The keys that spell one image change together or not at all: half of the change is a corrupt reference. */
+function feasible(job: Job, stack: Stack, edits: readonly ImageEdit[]): readonly ImageEdit[] {
+  const isBlocked = (edit: ImageEdit): boolean =>
+    [edit.path, ...edit.inputs].some(
+      (path) => isSecretAt(stack, listRootOf(path) ?? path) && !winnerAt(stack, path)?.edit,
+    ) ||
+    (edit.kind !== 'move' && !winnerAt(stack, edit.path)?.edit && mustWait(job, edit))
+  const blocked = new Set(edits.filter(isBlocked).map(({ path }) => formatPath(path)))
+  if (blocked.size === 0) return edits
+  return edits.filter(({ path, inputs }) => ![path, ...inputs].some((input) => blocked.has(formatPath(input))))
+}
+
 function writeImage(job: Job, stack: Stack, edit: ImageEdit): void {
   const { writer, notes } = job
-  const { kind, path, value, mirror, inputs } = edit
-  if ([path, ...inputs].some((input) => isSecretAt(stack, input))) return
+  const { kind, path, value, mirror } = edit
   const winner = winnerAt(stack, path)
-  if (winner ? !sameRef(winner.owner, writer.owner) : !writer.isBase) return
-
   const cause = causeOf(mirror, kind === 'move' ? 'mirror' : 'profile')
-  if (!winner?.edit && kind !== 'move' && mustWait(job, edit)) return
-  if (!winner?.edit || !writer.replaceIn(winner, path, value, cause)) {
+  if (!winner || !writer.canEdit(winner) || !writer.replaceIn(winner, path, value, cause)) {
     const item = path.findLastIndex((step) => typeof step === 'number') + 1
     writer.put(path, value, writer.following(cause, path), item)
   }
