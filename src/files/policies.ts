@@ -98,5 +98,6 @@ export function bundledProfiles(): readonly Profile[] {
     const { metadata, spec } = objectOf(document)
     return { ...(spec as ChartProfileSpec), name: metadata.name }
   })
+  diagnostics.throwErrors()
   return profiles
 }

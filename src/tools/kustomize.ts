@@ -41,7 +41,8 @@ function build(folder: string, entry: string): Built {
         maxBuffer: MAX_OUTPUT_MIB * 2 ** 20,
       },
     )
-    const code = (error as NodeJS.ErrnoException | undefined)?.code
+    const failure: NodeJS.ErrnoException | undefined = error
+    const code = failure?.code
     if (code === 'ENOENT') continue
     if (code === 'ETIMEDOUT') return { ok: false, reason: `${program} took more than ${TIMEOUT_SECONDS} seconds` }
     if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }

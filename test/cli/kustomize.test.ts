@@ -176,7 +176,7 @@ t.test('nothing that a kustomization says reaches the network or runs a plugin',
   await once(server, 'listening')
   t.teardown(() => server.close())
   const url = `http://127.0.0.1:${server.address().port}`
-  const { root, json } = tree(t, {
+  const { json } = tree(t, {
     'app/web.yaml': helmRelease('web'),
     'app/plugin.yaml': `apiVersion: x/v1
 kind: X
