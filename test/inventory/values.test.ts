@@ -1,0 +1,68 @@
+import fc from 'fast-check'
+import t from 'tap'
+import { cadenceOf } from '../../src/cli/inventory/cadence.ts'
+import { maskDescription, maskMessage } from '../../src/cli/inventory/helm/mask.ts'
+import { changesBetween } from '../../src/cli/inventory/value-changes.ts'
+
+await t.test('a value is hidden however a message spells it', async (t) => {
+  const values = { db: { password: 'correct-horse-battery' }, pin: 4711, big: 12345678, list: ['ab'], pem: 'one\nx9z7' }
+  const cases = [
+    ['login with correct-horse-battery refused', 'login with <secret> refused'],
+    ['name CORRECT-HORSE is taken', 'name <secret> is taken'],
+    [`data: ${btoa('correct-horse-battery')}`, 'data: <secret>'],
+    ['cannot unmarshal number 4711 or 1.2345678e+07', 'cannot unmarshal number <secret> or <secret>'],
+    ['unable to use ab', 'unable to use <secret>'],
+    ['İİ line x9z7', 'İİ line <secret>'],
+    ['secret "db" not found', 'secret "db" not found'],
+    ['Invalid value: "from \\"elsewhere": too long', 'Invalid value: <secret>: too long'],
+  ]
+  for (const [message, masked] of cases) t.equal(maskMessage(message, values), masked)
+})
+
+await t.test("Helm's description keeps its opening and loses its quotations", async (t) => {
+  const values = { fullnameOverride: 'web', replicas: 1 }
+  t.equal(maskDescription('Rollback to 1', values, 'web'), 'Rollback to 1')
+  t.equal(
+    maskDescription(
+      `Upgrade "web" failed: can't patch "{\\"key\\":\\"generated\\"}": 'x y' isn't "open`,
+      values,
+      'web',
+    ),
+    `Upgrade "web" failed: can't patch <secret>: <secret> isn't <secret>`,
+  )
+})
+
+await t.test('no part of a value survives, wherever the message is cut', async (t) => {
+  const secret = fc.stringMatching(/^[0-9]{4,40}$/)
+  const property = fc.property(secret, fc.integer({ min: 550, max: 610 }), (value, before) => {
+    return !/\d/.test(maskMessage(`${'x'.repeat(before)}${value} and more`, { value }))
+  })
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 300 }))
+})
+
+await t.test('changes name leaves, and a list is one leaf', async (t) => {
+  const before = { same: 1, gone: { a: 1 }, list: [1], 'a.b': 1, shape: { x: 1 }, empty: {} }
+  const after = JSON.parse('{"same": 1, "list": [1, 2], "a.b": "1", "shape": null, "__proto__": {"x": null}}')
+  t.same(changesBetween(before, after).paths, [
+    { path: '__proto__.x', change: 'added' },
+    { path: 'a\\.b', change: 'changed' },
+    { path: 'gone.a', change: 'removed' },
+    { path: 'list', change: 'changed' },
+    { path: 'shape', change: 'changed' },
+  ])
+  const many = changesBetween({}, Object.fromEntries(Array.from({ length: 600 }, (_, i) => [i, i])))
+  t.same([many.paths.length, many.omitted], [500, 100])
+})
+
+await t.test('cadence counts the versions that ran, from their known start', async (t) => {
+  const revisions = [
+    [1, '1.0.0', 'superseded'],
+    [3, '1.1.0', 'superseded'],
+    [4, '2.0.0', 'failed'],
+    [5, '1.1.0', 'superseded'],
+    [13, '1.2.0', 'deployed'],
+  ].map(([day, version, status]) => ({ time: new Date(Date.UTC(2026, 0, day)).toISOString(), version, status }))
+  t.same(cadenceOf(revisions, true), { versionChanges: 2, lastChange: '2026-01-13T00:00:00.000Z', medianDays: 6 })
+  t.equal(cadenceOf(revisions, false).medianDays, 10)
+  t.same(cadenceOf([], false), { versionChanges: 0, lastChange: null, medianDays: null })
+})
