@@ -145,16 +145,16 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create, patch, list]
   - apiGroups: [valuesguard.dev]
     resources: [valuesoverlays/status]
     verbs: [patch]
   - apiGroups: [openreports.io]
     resources: [reports]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [wgpolicyk8s.io]
     resources: [policyreports]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
 ---
 # What a team reads in its own namespace to see why a release is in violation.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -103,7 +103,8 @@ export const VALUES_SCHEMA: Schema = {
       ...PROCESS,
       rate: {
         type: ['number', 'string'],
-        exclusiveMinimum: 0,
+        minimum: 0.001,
+        maximum: 1000,
         pattern: '^([1-9][0-9]*([.][0-9]+)?|0[.]0*[1-9][0-9]*)$',
       },
       jobLogs: BOOLEAN,

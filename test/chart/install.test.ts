@@ -188,7 +188,9 @@ t.test('with the webhook dead, a change to values is refused and housekeeping pa
   await t.resolves(plane.client.create(CONFIG_MAP, { metadata: { namespace: 'apps', name: 'any' } }))
 
   const metrics = succeeded(await plane.kubectl(['get', '--raw', '/metrics']))
-  t.ok(/^apiserver_admission_webhook_rejection_count{error_type="calling_webhook_error",name="releases\./m.test(metrics))
+  t.ok(
+    /^apiserver_admission_webhook_rejection_count{error_type="calling_webhook_error",name="releases\./m.test(metrics),
+  )
   t.ok(/^apiserver_admission_webhook_fail_open_count{name="sources\./m.test(metrics), 'the example alerts can see it')
 
   succeeded(await plane.kubectl(['label', 'namespace', 'apps', 'valuesguard.dev/bypass=true']))
@@ -236,6 +238,7 @@ t.test(
     )
     t.same(elsewhere.spec.values, { hostNetwork: true })
     lacksNoRight(t, pods[0])
+    t.notMatch(pods[1].process.stdout, /(?<!secrets is )forbidden|not allowed to list/i)
     const account = `system:serviceaccount:east:${name}-controller`
     t.notOk(await may(account, 'list', 'helmreleases.helm.toolkit.fluxcd.io', '-n', 'apps'))
     t.notOk(await may(account, 'get', 'secrets', '-n', 'east-apps'))

@@ -47,24 +47,21 @@
   verbs: [get{{ if $controller }}, list, watch{{ end }}]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create, patch]
+  verbs: [create, patch{{ if $controller }}, list{{ end }}]
 {{- if $controller }}
 - apiGroups: [valuesguard.dev]
   resources: [valuesoverlays/status]
   verbs: [patch]
 - apiGroups: [openreports.io]
   resources: [reports]
-  verbs: [get, list, watch, create, patch, delete]
+  verbs: [list, watch, create, patch, delete]
 - apiGroups: [wgpolicyk8s.io]
   resources: [policyreports]
-  verbs: [get, list, watch, create, patch, delete]
+  verbs: [list, watch, create, patch, delete]
 {{- if $.Values.controller.jobLogs }}
-- apiGroups: [batch]
-  resources: [jobs]
-  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]
@@ -79,7 +76,7 @@
 {{- /* A policy's vars need a place that no team writes to. */}}
 - apiGroups: [""]
   resources: [configmaps]
-  verbs: [get]
+  verbs: [get{{ if eq (last .) "controller" }}, list, watch{{ end }}]
 {{- end }}
 {{- if eq (last .) "controller" }}
 - apiGroups: [coordination.k8s.io]
