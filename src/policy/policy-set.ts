@@ -1,3 +1,4 @@
+import { groupBy } from './group-by.ts'
 import type { KindName, Profile } from './kinds.ts'
 import { once } from './libraries.ts'
 import type { AppliedPolicy, Identity, LabelsOf, Mirror, Policy, Selection } from './model.ts'
@@ -8,16 +9,6 @@ import type { Scope } from './selector.ts'
 
 const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
 const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number => b.priority - a.priority || byName(a, b)
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const item of items) {
-    const group = groups.get(keyOf(item))
-    if (group) group.push(item)
-    else groups.set(keyOf(item), [item])
-  }
-  return groups
-}
 
 /**
  * All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts; a broken one is
