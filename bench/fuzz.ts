@@ -4,7 +4,7 @@ import type { Value } from '../src/values/value.ts'
 import { Random } from '../test/generate/random.ts'
 import { TARGETS, type Target } from './fuzz-targets.ts'
 
-const BATCH = 200
+const BATCH = 20
 const HANG_MILLISECONDS = 60_000
 
 function fuzz(name: string, target: Target, seconds: number, seed: number): void {

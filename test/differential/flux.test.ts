@@ -76,6 +76,11 @@ t.test('against flux debug helmrelease', { ...needsControlPlane('flux'), ...OPTI
     comparison.conclude(t)
   })
 
+  await t.test('a block scalar on an unterminated last line gets no newline', async (t) => {
+    const { objects, theirs } = await askFlux({}, [{ text: 'a: |\n  x' }])
+    t.strictSame([effectiveValues(objects), theirs], [{ a: 'x' }, { a: 'x' }])
+  })
+
   await t.test('inline values have a problem exactly when Flux drops or changes them', async (t) => {
     const strings = [...'\x01\x7f\x85\x9f\xa0\ufeff\ufffd\uffff😀'].map((character) => ({ a: `x${character}z` }))
     const keys = ['k'.repeat(1022), 'k'.repeat(1023), 'é'.repeat(1022), '<'.repeat(170), '<'.repeat(171), '<<']
