@@ -97,6 +97,8 @@ function summarize(principal: KubeObject, stored: readonly ReleaseReport[], plan
 }
 
 function summarizeOverlay({ name, inForce, shadowed, findings }: OverlayOutcome): Summary['overlays'][number] {
-  const rejected = findings.slice(0, MAX_LISTED).map((finding) => ({ path: finding.path, message: clip(describeFinding(finding)) }))
+  const rejected = findings
+    .slice(0, MAX_LISTED)
+    .map((finding) => ({ path: finding.path, message: clip(describeFinding(finding)) }))
   return { name, inForce, shadowed: shadowed.slice(0, MAX_LISTED), rejected }
 }

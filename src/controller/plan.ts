@@ -42,7 +42,8 @@ export function planFor(principal: KubeObject, context: Context, ownNamespace: s
     preview: expected,
     changes,
     goal: digestOf(...changes.flatMap(({ after }) => [after.spec, recordOf(after)])),
-    obstacle: pauseOf(principal, expected) ?? exemptionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
+    obstacle:
+      pauseOf(principal, expected) ?? exemptionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
   }
 }
 

@@ -34,10 +34,6 @@ export class WorkQueue {
     return this.#ready.size + this.#running.size
   }
 
-  get delayed(): number {
-    return this.#delayed.size
-  }
-
   /** Of two times for one key, the earlier counts. */
   add(key: string, delayMs = 0): void {
     const at = performance.now() + delayMs

@@ -35,6 +35,7 @@ interface Progress {
 
 /** Lets the webhook's watches catch up, and objects that are applied together cause one Helm upgrade. */
 const SETTLE_MS = 1000
+const RECHECK_MS = 10_000
 /** The first failures are taken for a webhook that lags or restarts, and are not reported. */
 const QUIET_FAILURES = 3
 
@@ -73,7 +74,7 @@ export class Readmitter {
   }
 
   get busy(): boolean {
-    return this.#queue.depth + this.#queue.delayed > 0
+    return this.#progress.size > 0
   }
 
   schedule(key: string, goal: string): void {
@@ -166,12 +167,13 @@ export class Readmitter {
   }
 
   #succeed(key: string, progress: Progress): void {
-    const { log, onOutcome, onChange } = this.#options
+    const { log, onOutcome } = this.#options
     progress.failures = 0
     progress.obstacle = undefined
     log.info(refOfKey(key), 're-admitted')
     onOutcome('updated')
-    onChange(key)
+    // The write comes back through a watch, and the review that follows cancels this.
+    if (this.#progress.has(key)) this.#queue.add(key, Math.max(RECHECK_MS, backoffMs(progress.writes)))
   }
 
   #fail(key: string, progress: Progress, outcome: Outcome, obstacle: Obstacle | undefined): void {

@@ -120,7 +120,8 @@ export class ReportStore {
         if (this.#addressOf(key).id !== id) return
         const seen = storedOf(key, object)
         // The watch may still be telling of a version older than our last write.
-        if (known && known.uid === seen.uid && (seen.generation < known.generation || seen.digest === known.digest)) return
+        if (known && known.uid === seen.uid && (seen.generation < known.generation || seen.digest === known.digest))
+          return
         api.stored.set(id, seen)
         onChange(key)
       },

@@ -82,7 +82,8 @@ async function actOn(key: string, assessment: Assessment, parts: Parts): Promise
   if (coming && !announced && stored?.stalled) return
 
   const earlier = announced || stored || account.notices.length === 0 ? undefined : await announcer.earlier()
-  const known = (digest: string): boolean => (announced ?? stored?.announced)?.includes(digest) ?? earlier?.has(digest) ?? false
+  const known = (digest: string): boolean =>
+    (announced ?? stored?.announced)?.includes(digest) ?? earlier?.has(digest) ?? false
   const complete = await announce(entry, assessment, account, known, announcer)
   await reports.put(key, releaseResourceOf(refOfKey(key)) ? account.report : undefined)
   if (!complete) throw new ApiError(0, 'an Event could not be written')

@@ -9,7 +9,7 @@ import type { Labels } from '../policy/model.ts'
 import { RELEASE_RESOURCES, releaseKeyOf } from '../releases/adapters.ts'
 import type { ReleaseResource, Resource } from '../releases/model.ts'
 import { foundObject, refKey, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import { CONFIG_MAP, isOf, NAMESPACE, refTo, SECRET } from '../releases/resources.ts'
+import { CONFIG_MAP, isOf, NAMESPACE, refTo, SECRET, VALUE_FILE } from '../releases/resources.ts'
 import type { Context } from '../review/model.ts'
 import { digestOf } from './subject.ts'
 
@@ -89,7 +89,8 @@ export class World {
   /** False for an object whose changes no watch would tell us of. */
   follows(ref: ObjectRef): boolean {
     const { namespaces } = this.#options
-    if (ref.group === 'valuesguard.dev') return true
+    // A value file is never readable. Secrets that are not become so with their watch, which then lists them all.
+    if (isOf(VALUE_FILE, ref) || isOf(SECRET, ref)) return true
     if (isOf(NAMESPACE, ref)) return namespaces?.includes(ref.name) ?? true
     if (ref.group !== '') return namespaces?.includes(ref.namespace) ?? true
     return this.#watches.some(

@@ -1,0 +1,160 @@
+// Memory and time of the controller and the webhook on a real API server, as the cluster grows.
+//
+//   node build/bench/scale.js [RELEASES...]
+//
+// Each HelmRelease reads its own Secret of 50 KB. One policy is then rolled out to all of them. Linux only.
+import { readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { OUR_RESOURCES } from '../src/cluster/policy-store.ts'
+import type { Resource } from '../src/releases/model.ts'
+import { HELM_RELEASE, SECRET } from '../src/releases/resources.ts'
+import { getAt } from '../src/values/tree.ts'
+import { logsOf, startCli } from '../test/support/cli.ts'
+import { ControlPlane } from '../test/support/control-plane.ts'
+import type { Process } from '../test/support/process.ts'
+import { startWebhook, type Server } from '../test/support/webhook.ts'
+
+export interface Usage {
+  peakMiB: number
+  cpuSeconds: number
+}
+
+export interface ScaleResult {
+  releases: number
+  /** From the controller's start until it has reviewed every release, with no policy yet. */
+  startSeconds: number
+  /** From the policy's creation until its status says that every release holds its values. */
+  rolloutSeconds: number
+  controller: Usage
+  webhook: Usage
+}
+
+const SECRET_BYTES = 50_000
+const NAMESPACES = 50
+const PARALLEL_WRITES = 8
+const PATIENCE_SECONDS = 3600
+const TICKS_PER_SECOND = 100
+const POLICY = { enforce: { platform: { tier: 'base' } }, defaults: { replicaCount: 2 }, lock: ['hostNetwork'] }
+
+export async function measureScale(
+  releases: number,
+  note: (text: string) => void = () => undefined,
+): Promise<ScaleResult> {
+  const policies = OUR_RESOURCES.find(({ kind }) => kind === 'ValuesPolicy') as Resource
+  const plane = await ControlPlane.start({ crds: ['valuesguard', 'flux', 'openreports'] })
+  let webhook: Server | undefined
+  let controller: Process | undefined
+  try {
+    note(`creating ${releases} releases and Secrets`)
+    await populate(plane, releases)
+    webhook = await startWebhook(plane)
+    note('starting the controller')
+    const child = (controller = startCli(['controller', '--kubeconfig', plane.kubeconfig, '--port=0', '--rate=100000']))
+    const startSeconds = await timed(() =>
+      child.until(
+        'every release is reviewed',
+        () => logsOf(child).some(({ subjects }) => subjects === releases),
+        PATIENCE_SECONDS,
+      ),
+    )
+    await plane.client.create(policies, { metadata: { name: 'base' }, spec: POLICY })
+    let noted = performance.now()
+    const converged = async (): Promise<boolean> => {
+      const { status } = await plane.client.get(policies, '', 'base')
+      const [matched, left] = ['matched', 'wouldChange'].map((field) => getAt(status, [field]))
+      if (performance.now() - noted > 30_000) {
+        noted = performance.now()
+        note(`rolling out: ${JSON.stringify({ left, controller: usageOf(child), webhook: usageOf(webhook?.process) })}`)
+      }
+      return matched === releases && left === 0
+    }
+    const rolloutSeconds = await timed(() => child.until('the policy is rolled out', converged, PATIENCE_SECONDS))
+    const usage = { controller: usageOf(child), webhook: usageOf(webhook.process) }
+    for await (const release of plane.client.list(HELM_RELEASE)) {
+      if (getAt(release, ['spec', 'values', 'platform', 'tier']) === 'base' && release.metadata.generation === 2)
+        continue
+      throw new Error(`${release.metadata.name} did not get the policy's values in one write`)
+    }
+    return { releases, startSeconds, rolloutSeconds, ...usage }
+  } finally {
+    await Promise.all([controller?.stop(), webhook?.stop()])
+    await plane.stop()
+  }
+}
+
+export function formatScale(results: readonly ScaleResult[]): string {
+  const header = [
+    'Releases',
+    'Start s',
+    'Rollout s',
+    'Controller MiB',
+    'Controller CPU s',
+    'Webhook MiB',
+    'Webhook CPU s',
+  ]
+  const rows = results.map(({ releases, startSeconds, rolloutSeconds, controller, webhook }) => [
+    String(releases),
+    ...[
+      startSeconds,
+      rolloutSeconds,
+      controller.peakMiB,
+      controller.cpuSeconds,
+      webhook.peakMiB,
+      webhook.cpuSeconds,
+    ].map((figure) => figure.toFixed(1)),
+  ])
+  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+}
+
+async function populate(plane: ControlPlane, releases: number): Promise<void> {
+  for (let i = 0; i < NAMESPACES; i++) await plane.createNamespace(`team-${i}`)
+  let next = 0
+  const writer = async (): Promise<void> => {
+    for (let i = next++; i < releases; i = next++) {
+      const metadata = { namespace: `team-${i % NAMESPACES}`, name: `app-${i}` }
+      await plane.client.create(SECRET, { metadata, stringData: { 'values.yaml': valuesText(i) } })
+      const chart = { spec: { chart: 'web', version: '1.0.0', sourceRef: { kind: 'HelmRepository', name: 'charts' } } }
+      const valuesFrom = [{ kind: 'Secret', name: metadata.name }]
+      const values = { image: { repository: 'acme/web', tag: `1.${i}` }, ingress: { host: `app-${i}.example.com` } }
+      await plane.client.create(HELM_RELEASE, { metadata, spec: { interval: '1h', chart, valuesFrom, values } })
+    }
+  }
+  await Promise.all(Array.from({ length: PARALLEL_WRITES }, writer))
+}
+
+/** Different for each release, so that no cache helps: about 100 accounts, each with a key of 400 characters. */
+function valuesText(release: number): string {
+  let text = 'accounts:\n'
+  for (let i = 0; text.length < SECRET_BYTES; i++) {
+    const key = Buffer.alloc(300, `${release}/${i};`).toString('base64')
+    text += `  service${i}:\n    enabled: true\n    port: ${8000 + i}\n    user: user-${release}-${i}\n    key: "${key}"\n`
+  }
+  return text
+}
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now()
+  await work()
+  return (performance.now() - started) / 1000
+}
+
+/** The kernel's high-water mark, which no sampling can miss. */
+function usageOf(child: Process | undefined): Usage {
+  const read = (file: string): string => readFileSync(`/proc/${child?.pid ?? 0}/${file}`, 'utf8')
+  const [user, system] = read('stat')
+    .replace(/^.*\) /, '')
+    .split(' ')
+    .slice(11, 13)
+  return {
+    peakMiB: Math.round(Number(/^VmHWM:\s*(\d+)/m.exec(read('status'))?.[1]) / 1024),
+    cpuSeconds: (Number(user) + Number(system)) / TICKS_PER_SECOND,
+  }
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [500, 5000]
+  if (!sizes.every((size) => Number.isInteger(size) && size > 0)) throw new Error('Give numbers of releases.')
+  const results: ScaleResult[] = []
+  for (const size of sizes) results.push(await measureScale(size, console.error))
+  console.log(`Node ${process.version}\n\n${formatScale(results)}`)
+}
