@@ -10,7 +10,7 @@ import {
   type Copy,
   type Pulled,
 } from '../images/copy-list.ts'
-import { groupBy } from '../images/move.ts'
+import { groupBy } from '../policy/group-by.ts'
 import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
 import { reviewManifests, type ReviewedRelease } from '../load/file-review.ts'
 import { PolicySet } from '../policy/policy-set.ts'

@@ -4,11 +4,14 @@ import { textAt } from '../releases/object.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { placeImage } from './mirror.ts'
-import { groupBy } from './move.ts'
+import { groupBy } from '../policy/group-by.ts'
 import { textOf, type NamedImage } from './named-image.ts'
-import { surveyImages, type PlanRequest } from './plan.ts'
+import type { PlanRequest } from './plan.ts'
+import { imagesOfProfile } from './profile-images.ts'
+import { chooseProfile } from './profile.ts'
 import { formatImage, nameOf, parseImage, splitVersion } from './reference.ts'
 import { isImage, wordsOf } from './rendered.ts'
+import { findByShape } from './shapes.ts'
 
 export interface Pulled {
   /** Normalised. */
@@ -46,13 +49,15 @@ export function pulledByRender(manifests: string, named: readonly Pulled[]): Pul
 }
 
 /** Without the chart, a tag is known only where the values hold it. */
-export function pulledByValues(request: Omit<PlanRequest, 'mirrors'>): Pulled[] {
-  const { images, profile } = surveyImages(request)
+export function pulledByValues({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Pulled[] {
+  const profile = chooseProfile(policies, charts, chartVersion)
+  const known = profile && imagesOfProfile(profile, values, chartVersion)
+  const images = [...(known?.images ?? []), ...findByShape(values, known?.claimed ?? new Set()).images]
   const inUse = images.filter(({ idle, open }) => !idle && !open)
   const fixed = (profile?.source.unreachable ?? []).filter(({ use }) => use !== 'optional')
   return [
     ...inUse.flatMap((image) => {
-      const versioned = normalised(withVersion(image, request.values), false)
+      const versioned = normalised(withVersion(image, values), false)
       return versioned.length > 0 ? versioned : normalised(splitVersion(textOf(image))[0], false)
     }),
     ...fixed.flatMap(({ image, use }) => normalised(image, use === 'test')),

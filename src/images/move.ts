@@ -1,4 +1,5 @@
 // Finds the values that make a chart assemble each image's mirror name, or leaves the image whole where it was.
+import { groupBy } from '../policy/group-by.ts'
 import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import { placeImage, placePrefix, type Placement } from './mirror.ts'
@@ -23,7 +24,8 @@ type Change = [piece: KeyedPiece, text: string]
 
 const TEMPLATE = /\{\{|\$\{/
 
-export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirror[]): Moves {
+/** `alone`: the release has no other images, so a key that goes in front of all of them may be set. */
+export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirror[], alone = false): Moves {
   const moves: Moves = { edits: [], concerns: [], usesMirror: false }
   const all = images.map((image) => place(image, mirrors))
   const users = groupBy(
@@ -53,7 +55,7 @@ export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirr
   }
 
   // If the cluster later sets its system default registry, that replaces ours instead of stacking on it.
-  const system = all[0]?.image.systemHead
+  const system = alone ? all[0]?.image.systemHead : undefined
   if (system && all.every(({ image }) => image.systemHead && pathKey(image.systemHead.path) === pathKey(system.path))) {
     const below = all.map((one) => ({ ...one, image: { ...one.image, rest: [one.image.head, ...one.image.rest] } }))
     if (tryMove(system, below, false)) return { ...moves, usesMirror: true }
@@ -70,15 +72,6 @@ export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirr
     else if (state !== 'kept' && !placed.image.idle) moves.concerns.push(concernOf(placed))
   }
   return moves
-}
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
-  return groups
 }
 
 function place(image: NamedImage, mirrors: readonly Mirror[]): Placed {

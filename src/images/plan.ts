@@ -1,16 +1,17 @@
 import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
-import { getAt } from '../values/tree.ts'
+import { getAt, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { placeImage, strictestOf } from './mirror.ts'
 import type { ImageEdit, ImagePlan } from './model.ts'
 import { moveImages, type Moves } from './move.ts'
 import { pathKey, type Concern } from './named-image.ts'
-import { imagesOfProfile, isWritable } from './profile-images.ts'
+import { movesOfProfile } from './profile-cache.ts'
+import { isWritable } from './profile-images.ts'
 import { chooseProfile, type ProfileSource, type ReadyProfile } from './profile.ts'
 import { planPullSecrets } from './pull-secrets.ts'
 import { splitVersion } from './reference.ts'
-import { findByShape, type Sightings } from './shapes.ts'
+import { findByShape } from './shapes.ts'
 
 export interface PlanRequest {
   /** The effective values, without the chart's own. */
@@ -22,42 +23,38 @@ export interface PlanRequest {
   policies: ProfileSource
 }
 
-export type Survey = Sightings & { profile: ReadyProfile | undefined }
-
-/** What a release pulls, as far as that can be told without rendering its chart. */
-export function surveyImages({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Survey {
-  const profile = chooseProfile(policies, charts, chartVersion)
-  const known = profile && imagesOfProfile(profile, values, chartVersion)
-  const seen = findByShape(values, known?.claimed ?? new Set())
-  for (const path of known?.untraced.values() ?? []) {
-    const message = `With ${formatPath(path)} set, the chart picks an image that its profile does not know. Name that image in the values, with its registry.`
-    seen.doubts.push({ kind: 'unsure', path, message, inputs: [], text: '' })
-  }
-  return { ...seen, profile, images: [...(known?.images ?? []), ...seen.images] }
-}
-
-export function planImages(request: PlanRequest): ImagePlan {
-  const { values, mirrors, chartVersion } = request
+export function planImages({ values, charts, chartVersion, mirrors, policies }: PlanRequest): ImagePlan {
   const mirror = strictestOf(mirrors)
   if (!mirror) return { edits: [], pullSecrets: [], problems: [] }
-  const { profile, images, doubts, pullSecretLists } = surveyImages(request)
-  const moves = moveImages(images, mirrors)
+  const profile = chooseProfile(policies, charts, chartVersion)
+  const known = profile && movesOfProfile(profile, values, chartVersion, mirrors)
+  const seen = findByShape(values, known?.claimed ?? new Set())
+  const parts = [...(known ? [known.moves(seen.images.length === 0)] : []), moveImages(seen.images, mirrors)]
+  const moves: Moves = {
+    edits: parts.flatMap(({ edits }) => edits),
+    concerns: parts.flatMap(({ concerns }) => concerns),
+    usesMirror: parts.some(({ usesMirror }) => usesMirror),
+  }
   const edits = profile && moves.usesMirror ? withSwitches(moves, profile, values, mirror) : moves.edits
   const concerns = [
     ...moves.concerns,
-    ...doubts.filter(({ text }) => !isSettled(text, mirrors)),
+    ...seen.doubts.filter(({ text }) => !isSettled(text, mirrors)),
+    ...[...(known?.untraced.values() ?? [])].map(untraced),
     ...(profile ? [...unreachable(profile, mirrors), ...staleness(profile, values, chartVersion)] : []),
   ]
-  const secrets = planPullSecrets(values, profile, pullSecretLists, moves.usesMirror ? mirrors : [])
+  const secrets = planPullSecrets(values, profile, seen.pullSecretLists, moves.usesMirror ? mirrors : [])
+  const problems = concerns.map(({ kind, path, message, inputs }) => ({ kind, path, message, inputs, mirror }))
   return {
     edits: [...edits, ...secrets.edits],
     pullSecrets: secrets.pullSecrets,
-    problems: [
-      ...concerns.map(({ kind, path, message, inputs }) => ({ kind, path, message, inputs, mirror })),
-      ...secrets.problems,
-    ],
+    problems: [...problems, ...secrets.problems],
     profile: profile?.source.name,
   }
+}
+
+function untraced(path: Path): Concern {
+  const message = `With ${formatPath(path)} set, the chart picks an image that its profile does not know. Name that image in the values, with its registry.`
+  return { kind: 'unsure', path, message, inputs: [] }
 }
 
 function isSettled(image: string, mirrors: readonly Mirror[]): boolean {

@@ -16,7 +16,7 @@ export interface ProfileImages {
 
 export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version: string | undefined): ProfileImages {
   const found: ProfileImages = { images: [], claimed: new Set(), untraced: new Map() }
-  const entries = profile.entries.flatMap((entry) =>
+  const entries = profile.entries.flatMap((entry): Entry[] =>
     entry.wildcard
       ? findAll(values, entry.wildcard).map(({ path }) => ({ ...entry, head: { paths: [path], default: undefined } }))
       : [entry],
@@ -85,11 +85,16 @@ function isKeyed(piece: Piece | undefined): piece is KeyedPiece {
   return piece?.path !== undefined
 }
 
+/** What follows the head. For a registry that lists nothing, that is the `repository` beside it, if a team sets one. */
+export function partsOf(entry: Entry): readonly Part[] {
+  if (holdsWholeName(entry) || entry.rest.length > 0) return entry.rest
+  return [{ paths: [[...(entry.head.paths.at(-1) ?? []).slice(0, -1), 'repository']], default: undefined }]
+}
+
 function imageOf(entry: Entry, values: ValueMap): NamedImage | undefined {
   const { spec, prefixedBy } = entry
-  const own = entry.head.paths.at(-1) ?? []
-  const isBare = !holdsWholeName(entry) && entry.rest.length === 0
-  const parts = isBare ? [{ paths: [[...own.slice(0, -1), 'repository']], default: undefined }] : entry.rest
+  const parts = partsOf(entry)
+  const isBare = parts !== entry.rest
   // An empty prefix stands in front of names with no host, which are Docker Hub's.
   const head = pieceOf(
     values,

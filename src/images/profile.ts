@@ -3,7 +3,7 @@ import type { ChartProfileSpec, Profile } from '../policy/kinds.ts'
 import { parseVersionRange, type VersionRange } from '../policy/versions.ts'
 import { isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
 import { startsWith, type Path } from '../values/tree.ts'
-import { groupBy } from './move.ts'
+import { groupBy } from '../policy/group-by.ts'
 import { pathKey } from './named-image.ts'
 import { hasHost } from './reference.ts'
 

@@ -7,7 +7,7 @@ import { parseVersionRange } from './versions.ts'
 
 type ImageSpec = NonNullable<ChartProfileSpec['images']>[number]
 
-const NAME_PART = /^[\w.:@/[\]-]*$/
+const NAME_PART = /^[\w.:@/[\]-]*(?::v?\{\{.*)?$/
 
 export function readProfile(name: string, spec: ChartProfileSpec, problems: Problems): Profile {
   const checkSecrets = ({ path }: { path: string }, field: Path): unknown =>

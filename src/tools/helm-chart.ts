@@ -17,6 +17,7 @@ import { parse } from 'yaml'
 import { withHiddenDefaults } from '../images/learn/candidates.ts'
 import type { ChartFacts } from '../images/learn/learn.ts'
 import type { Rendering } from '../images/learn/probe.ts'
+import { once } from '../policy/libraries.ts'
 import { listAt, textAt } from '../releases/object.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
@@ -71,7 +72,13 @@ export class LocalChart {
       return isMap(value) ? value : {}
     }
     // Helm 4 drops the nulls of values.yaml, which are where a chart lists the keys that have no default.
-    return { manifests, values: withHiddenDefaults(merge(this.facts.defaults, dumped(FIRST_DUMP)), dumped(LAST_DUMP)) }
+    const seen = once(() => withHiddenDefaults(merge(this.facts.defaults, dumped(FIRST_DUMP)), dumped(LAST_DUMP)))
+    return {
+      manifests,
+      get values() {
+        return seen()
+      },
+    }
   }
 
   close(): void {

@@ -1,6 +1,9 @@
+import { deepStrictEqual } from 'node:assert'
+import fc from 'fast-check'
 import t from 'tap'
 import { bundledProfiles } from '../../src/files/policies.ts'
-import { BY_HOST, FLAT, move, profile } from './support.ts'
+import { planImages } from '../../src/images/plan.ts'
+import { BY_HOST, FLAT, mirror, move, profile } from './support.ts'
 
 const WEB = { path: 'image.repository', role: 'repository', default: 'docker.io/acme/web' }
 const SPLIT = (key, registry, repository) => ({
@@ -189,4 +192,29 @@ t.test('where a value makes the chart pick an image that the profile does not kn
     plan: { edits: { length: 0 } },
     problems: ['unsure hub.token'],
   })
+})
+
+t.test('a plan that reuses an earlier one equals a plan from a profile that was never used', async (t) => {
+  const spec = {
+    versions: '1.x',
+    images: [
+      { ...SPLIT('a', 'docker.io', 'acme/a'), replacedBy: ['a.token'], prefixedBy: ['global.systemDefaultRegistry'] },
+      { path: 'b.registry', role: 'registry', default: 'quay.io', use: 'optional' },
+    ],
+  }
+  const leaf = fc.constantFrom('', null, true, false, 'quay.io', 'ghcr.io/x/y', 'x/y', [], {})
+  const some = (keys, value) => fc.record(Object.fromEntries(keys.map((key) => [key, value])), { requiredKeys: [] })
+  const map = some(['enabled', 'registry', 'repository', 'token', 'imageRegistry', 'systemDefaultRegistry'], leaf)
+  const mirrors = [BY_HOST, FLAT, { mirrors: [{ from: 'docker.io', to: 'm.example' }] }].map((one) => [mirror(one)])
+  const used = profile(spec)
+  const property = fc.property(
+    some(['a', 'b', 'global'], fc.oneof(leaf, map)),
+    fc.constantFrom(...mirrors),
+    (values, chosen) => {
+      const plan = (one) =>
+        planImages({ values, charts: ['web'], mirrors: chosen, policies: { profilesFor: () => [one] } })
+      deepStrictEqual(plan(used), plan({ ...used }))
+    },
+  )
+  t.doesNotThrow(() => fc.assert(property, { seed: 6, numRuns: 2000 }))
 })

@@ -8,7 +8,8 @@ import { isHost, splitVersion } from '../reference.ts'
 const NAME_KEY =
   /(?:image(?:_?name|_?namespace|_?prefix|_?override)?|registry(?:url)?|repository|repo)$|^(?:hub|override)$/i
 const NOT_NAME_KEY = /tag|digest|^sha|version|policy|secret|suffix|variant|flavou?r/i
-const NAME_TEXT = /^\/?\w[\w./:@-]*$/
+/** Charts that pass a value through `tpl` often fill in its tag. */
+const NAME_TEXT = /^\/?\w[\w./:@-]*(?::v?\{\{.*)?$/
 const SWITCH_KEYS = ['enabled', 'enable', 'create', 'deploy', 'install']
 
 /** Charts honour these without listing them. */

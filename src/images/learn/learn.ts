@@ -4,7 +4,7 @@ import { textAt } from '../../releases/object.ts'
 import { covers, formatPath, parsePattern, isConcrete, type Pattern } from '../../values/pattern.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
-import { groupBy } from '../move.ts'
+import { groupBy } from '../../policy/group-by.ts'
 import { pathKey } from '../named-image.ts'
 import type { ImageSpec } from '../profile.ts'
 import { guessEntries } from './analogy.ts'
@@ -12,7 +12,8 @@ import { blankKeys, filledKeys, lastKey, settableLeaves, switchesAbove } from '.
 import { entriesOf, type Formula, type Span } from './formula.ts'
 import { Markers, renderMost, withSettings, type Render, type Setting } from './probe.ts'
 import { learnPullSecrets } from './pull-secrets.ts'
-import { traceBlanks, traceDefaults, type Trace } from './trace.ts'
+import { traceBlanks } from './blanks.ts'
+import { traceDefaults, type Trace } from './trace.ts'
 import { verify } from './verify.ts'
 
 export interface ChartFacts {

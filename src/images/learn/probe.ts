@@ -67,8 +67,8 @@ export class Markers {
   }
 
   /** A value that passes for a host, for a key that has none. */
-  fill(path: Path): Setting {
-    return [path, `${this.of(path)}.invalid`]
+  hostOf(path: Path): string {
+    return `${this.of(path)}.invalid`
   }
 
   read(text: string): Marked {

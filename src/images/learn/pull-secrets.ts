@@ -50,7 +50,7 @@ export async function learnPullSecrets(
           render(
             withSettings(
               values,
-              chosen.map(({ path }) => [path, SHAPES[shape](`${markers.of(path)}.invalid`)]),
+              chosen.map(({ path }) => [path, SHAPES[shape](markers.hostOf(path))]),
             ),
           ),
         )
