@@ -1,5 +1,7 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
+import type { ClusterClient } from '../cluster/client.ts'
+import { InputError } from '../files/input-error.ts'
 import { repeated } from './input-options.ts'
 
 export interface ClusterOptions {
@@ -40,9 +42,31 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--port <number>', port.description, parsePort, port.default)
 }
 
+/** A kubeconfig that cannot be used is wrong usage. */
+export async function connect(options: ClusterOptions): Promise<ClusterClient> {
+  const [{ ClusterClient }, { KubeconfigError }] = await Promise.all([
+    import('../cluster/client.ts'),
+    import('../cluster/api-error.ts'),
+  ])
+  return ClusterClient.connect(options).catch((error: unknown) => {
+    throw error instanceof KubeconfigError ? new InputError(error.message) : error
+  })
+}
+
 export function parseName(text: string): string {
   if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text)) return text
   throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and inner hyphens.')
+}
+
+/** A kubeconfig that cannot be used is wrong usage. */
+export async function connect(options: ClusterOptions): Promise<ClusterClient> {
+  const [{ ClusterClient }, { KubeconfigError }] = await Promise.all([
+    import('../cluster/client.ts'),
+    import('../cluster/api-error.ts'),
+  ])
+  return ClusterClient.connect(options).catch((error: unknown) => {
+    throw error instanceof KubeconfigError ? new InputError(error.message) : error
+  })
 }
 
 export function parseNames(text: string): string[] {

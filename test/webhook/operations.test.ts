@@ -143,7 +143,8 @@ t.test('a replica is not ready while the API server is away, and judges rightly 
   await eventually('it is not ready', async () => !(await replica.isReady()))
   t.match((await call(`${replica.url}/validate?timeout=1s`, reviewOf(helmRelease('web')))).body, /"code":503.*retry/)
   await plane.startApiServer()
-  t.strictSame((await apply(helmRelease('web'))).spec.values, { safe: true })
+  const stored = await eventually('a write is admitted', () => apply(helmRelease('web')))
+  t.strictSame(stored.spec.values, { safe: true })
   await setPolicy('after', { match: [{ names: ['web'] }], lock: ['host'] })
   t.match(await refusal(helmRelease('web', { values: { host: 'a' } })), 'host')
 })
@@ -159,10 +160,15 @@ t.test('with the webhook dead, a change to values is refused, and finalizers and
 })
 
 t.test('a policy that was stored broken is counted, and its metadata can still be edited', real, async (t) => {
-  const replica = await startReplica(plane)
+  const replica = await startReplica(plane, { args: ['--watch-namespaces=default'] })
   replicas.push(replica)
   endpoints = [replica]
   t.match((await call(`${replica.url}/metrics`)).body, /^valuesguard_broken_policies 1$/m)
   await t.resolves(patch(policy('broken'), { metadata: { labels: { seen: 'yes' } } }))
   await t.rejects(patch(policy('broken'), { spec: { priority: 1 } }), { message: /spec\.lock\[0]/ })
+})
+
+t.test('a replica that looks after one namespace leaves the others alone', real, async (t) => {
+  t.strictSame((await apply(helmRelease('web'))).spec.values, { safe: true })
+  t.equal((await apply(helmRelease('web', {}, 'kube-public'))).spec.values, undefined)
 })

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { InputError } from '../../files/input-error.ts'
-import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples } from '../input-options.ts'
 
 interface ServeFlags extends ClusterOptions {
@@ -45,14 +45,13 @@ function parseSeconds(text: string): number {
 async function run(flags: ServeFlags): Promise<void> {
   const { tlsCert: cert, tlsKey: key } = flags
   if ((cert === undefined) !== (key === undefined)) throw new InputError('--tls-cert and --tls-key go together.')
-  const [{ ClusterClient }, { createLogger }, { readPolicyFiles }, { serve }] = await Promise.all([
-    import('../../cluster/client.ts'),
+  const [{ createLogger }, { readPolicyFiles }, { serve }] = await Promise.all([
     import('../../cluster/log.ts'),
     import('../../files/policies.ts'),
     import('../../webhook/serve.ts'),
   ])
   const files = readPolicyFiles(flags.policies ?? []).parsed
-  const client = flags.standalone ? undefined : await ClusterClient.connect(flags)
+  const client = flags.standalone ? undefined : await connect(flags)
   const generated = flags.manageCertificates ? 'managed' : 'throwaway'
   await serve({
     ...flags,
