@@ -115,7 +115,7 @@ await t.test('one table holds the releases of every controller', options, async 
   await create(releaseSecret('flux', SHORTENED, 1, { version: '1.4.0' }))
   await create(releaseSecret('apps', 'api', 4, { config: { password: 'hunter2-password' } }))
   await create(releaseSecret('apps', 'legacy', 1))
-  await create(releaseSecret('kube-system', 'cni', 1, { chart: 'cni' }))
+  await create(releaseSecret('kube-system', 'cni', 1, { chart: 'cni', config: { namespace: 'kube-system' } }))
 
   const { releases, warnings } = await json('releases -A')
   t.same(warnings, [])

@@ -5,13 +5,21 @@ import { maskDescription, maskMessage } from '../../src/cli/inventory/helm/mask.
 import { changesBetween } from '../../src/cli/inventory/value-changes.ts'
 
 await t.test('a value is hidden however a message spells it', async (t) => {
-  const values = { db: { password: 'correct-horse-battery' }, pin: 4711, big: 12345678, list: ['ab'], pem: 'one\nx9z7' }
+  const values = {
+    db: { password: 'correct-horse-battery' },
+    pin: 4711,
+    replicas: 2,
+    big: 12345678,
+    list: ['ab'],
+    pem: 'one\nx9z7',
+  }
   const cases = [
     ['login with correct-horse-battery refused', 'login with <secret> refused'],
     ['name CORRECT-HORSE is taken', 'name <secret> is taken'],
     [`data: ${btoa('correct-horse-battery')}`, 'data: <secret>'],
     ['cannot unmarshal number 4711 or 1.2345678e+07', 'cannot unmarshal number <secret> or <secret>'],
     ['unable to use ab', 'unable to use <secret>'],
+    ['chart shop@1.2.3 wants 2.', 'chart shop@1.2.3 wants <secret>.'],
     ['İİ line x9z7', 'İİ line <secret>'],
     ['secret "db" not found', 'secret "db" not found'],
     ['Invalid value: "from \\"elsewhere": too long', 'Invalid value: <secret>: too long'],

@@ -25,11 +25,11 @@ export async function jobStatus(claim: Claim, last: Revision | undefined, reader
 
   const name = `Job ${namespaceOf(job)}/${job.metadata.name}`
   if (!holds('Failed') && !countAt(job, 'status', 'failed') && !(await isCrashing(job, reader))) {
-    return { state: 'pending', reason: `${name} has not finished.` }
+    return { state: 'pending', reason: `${name} has not finished.`, safe: true }
   }
   const helmsReason = last?.status === 'failed' ? last.description : undefined
   const reason = helmsReason ?? `${name} failed: ${textAt(conditionOf(job, 'Failed'), 'message') ?? 'see its log.'}`
-  return { state: 'failed', reason }
+  return { state: 'failed', reason, safe: true }
 }
 
 async function reportedFailure(owner: Owner, since: string | undefined, reader: Reader): Promise<string | undefined> {

@@ -10,6 +10,8 @@ export type State =
 export interface Status {
   state: State
   reason?: string
+  /** True when the reason is in our own words, or is masked already. */
+  safe?: boolean
 }
 
 export interface Owner {

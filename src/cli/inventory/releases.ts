@@ -47,7 +47,7 @@ export async function releases(options: ReleasesOptions): Promise<void> {
 
 async function rowOf(release: Found<Judgement | undefined>, session: Session): Promise<ReleaseRow> {
   const { revision: last, values } = (await newestOf(release, session)) ?? {}
-  const { state, reason } = await statusOf(release, last, session)
+  const { state, reason, safe } = await statusOf(release, last, session)
   const judgements = release.details.filter((judgement) => judgement !== undefined)
   const findings = new Map(judgements.flatMap((one) => one.findings).map((one) => [JSON.stringify(one), one]))
   return {
@@ -59,7 +59,7 @@ async function rowOf(release: Found<Judgement | undefined>, session: Session): P
     revision: last?.revision ?? null,
     updated: last?.time ?? null,
     state,
-    reason: reason === undefined ? null : reason === last?.description ? reason : maskMessage(reason, values),
+    reason: reason === undefined ? null : safe ? reason : maskMessage(reason, values),
     verdict: VERDICTS.find((verdict) => judgements.some((one) => one.verdict === verdict)) ?? null,
     policies: [...new Set(judgements.flatMap(({ policies }) => policies))],
     findings: [...findings.values()],
@@ -97,7 +97,7 @@ async function statusOf(release: Found<unknown>, last: Revision | undefined, ses
 
 function helmStatus({ status, description }: Revision): Status {
   if (status === 'deployed' || status === 'uninstalled') return { state: status }
-  if (status === 'failed') return { state: status, reason: description }
+  if (status === 'failed') return { state: status, reason: description, safe: true }
   const busy = status.startsWith('pending-') || status === 'uninstalling'
-  return { state: busy ? 'pending' : 'unknown', reason: `Helm's status is ${status}.` }
+  return { state: busy ? 'pending' : 'unknown', reason: `Helm's status is ${status}.`, safe: true }
 }

@@ -54,7 +54,9 @@ function statusOf(object: KubeObject): Status | undefined {
   if (status === 'True') {
     const seen = countAt(ready, 'observedGeneration') ?? countAt(object, 'status', 'observedGeneration') ?? Infinity
     const isStale = seen < Number(getAt(object, ['metadata', 'generation']))
-    return isStale ? { state: 'pending', reason: 'Flux has not seen the latest change.' } : { state: 'deployed' }
+    return isStale
+      ? { state: 'pending', reason: 'Flux has not seen the latest change.', safe: true }
+      : { state: 'deployed' }
   }
   if (status !== 'False' || WAITING.includes(cause)) return { state: 'pending', reason }
   // After a remedy, Ready tells of the remedy and Released of the failure.

@@ -52,9 +52,14 @@ function hideValues(text: string, values: ValueMap, hidden: Uint8Array): void {
     if (spelling.length >= STRETCH) continue
     for (let at = text.indexOf(spelling); at >= 0; at = text.indexOf(spelling, at + 1)) {
       const end = at + spelling.length
-      if (spelling.length >= SHORT || !/[a-z\d]/.test(text.charAt(at - 1) + text.charAt(end))) hidden.fill(1, at, end)
+      if (spelling.length >= SHORT || standsAlone(text, at, end)) hidden.fill(1, at, end)
     }
   }
+}
+
+/** Not inside a word, nor a part of a version or an address. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  return !/([a-z\d]|\d\.)$/.test(text.slice(Math.max(0, start - 2), start)) && !/^([a-z\d]|\.\d)/.test(text.slice(end))
 }
 
 /** Every string and number, as it is, line by line, in base64, and as Go prints a large number. */
