@@ -58,17 +58,6 @@ export function parseName(text: string): string {
   throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and inner hyphens.')
 }
 
-/** A kubeconfig that cannot be used is wrong usage. */
-export async function connect(options: ClusterOptions): Promise<ClusterClient> {
-  const [{ ClusterClient }, { KubeconfigError }] = await Promise.all([
-    import('../cluster/client.ts'),
-    import('../cluster/api-error.ts'),
-  ])
-  return ClusterClient.connect(options).catch((error: unknown) => {
-    throw error instanceof KubeconfigError ? new InputError(error.message) : error
-  })
-}
-
 export function parseNames(text: string): string[] {
   return [...new Set(text.split(',').map((name) => parseName(name.trim())))]
 }
