@@ -320,6 +320,7 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     await controller.process.stop('SIGTERM')
     const requests = stage.record()
     controller = start('--policies', file)
+    await controller.says('backing off')
     t.match((await reported('unseen')).results, [{ result: 'error', properties: { reason: 'ReadmissionFailed' } }])
     t.match(await eventsAbout('unseen'), [{ reason: 'ReadmissionFailed' }])
     t.match((await statusOf(policy('unseen'), ({ Ready }) => Ready.status === 'False')).Ready.reason, 'ReplacedByFile')

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander'
-import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples } from '../input-options.ts'
 
 interface ControllerFlags extends ClusterOptions {
@@ -30,15 +30,14 @@ function parseRate(text: string): number {
 }
 
 async function run(flags: ControllerFlags): Promise<void> {
-  const [{ ClusterClient }, { createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] =
+  const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] =
     await Promise.all([
-      import('../../cluster/client.ts'),
       import('../../cluster/log.ts'),
       import('../../files/policies.ts'),
       import('../../controller/run.ts'),
     ])
   const files = readPolicyFiles(flags.policies ?? []).parsed
-  const client = await ClusterClient.connect(flags)
+  const client = await connect(flags)
   const given = flags.namespace ?? client.namespace
   await runController({
     ...flags,
