@@ -4,16 +4,7 @@ import { getAt, merge, type Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { chartNames } from './chart-name.ts'
 import { CHART_SOURCES, fluxChartOf, sourceAt } from './flux-chart.ts'
-import {
-  assignmentLayer,
-  composeAsHelm,
-  escapeForSet,
-  invalidLayer,
-  once,
-  parsedLayer,
-  siteIn,
-  treeLayer,
-} from './layers.ts'
+import { assignmentLayer, composeAsHelm, escapeForSet, invalidLayer, once, siteIn, treeLayer } from './layers.ts'
 import type { Site } from './layers.ts'
 import type { Adapter, Channel, Layer, Release } from './model.ts'
 import { isSet, listAt, namespaceOf, refOf, textAt, type KubeObject, type ObjectView } from './object.ts'
@@ -89,8 +80,7 @@ function referencedLayers(object: KubeObject, view: ObjectView): Layer[] {
     const source = sourceKeyOf(object, entry)
     if (!source) return invalidLayer(site, 'it needs a name, and the kind ConfigMap or Secret', entry)
     const targetPath = textAt(entry, 'targetPath')
-    if (targetPath === undefined)
-      return sourceLayer(site, source, view, (found, text) => parsedLayer(found, text, 'flux'))
+    if (targetPath === undefined) return sourceLayer(site, source, view, 'flux')
 
     const probe = assignmentLayer(site, `${targetPath}=x`, 'string', budget)
     if (probe.unread) return probe

@@ -19,7 +19,9 @@ export function fileLayers(object: KubeObject, view: ObjectView): Layer[] {
   const secrets =
     keys.length > MAX_SOURCES
       ? [invalidLayer(siteIn(object, VALUES_SECRETS), `it names more than ${MAX_SOURCES} keys`, keys.length)]
-      : keys.map(({ index, ...source }) => sourceLayer(siteIn(object, [...VALUES_SECRETS, index]), source, view))
+      : keys.map(({ index, ...source }) =>
+          sourceLayer(siteIn(object, [...VALUES_SECRETS, index]), source, view, 'helm'),
+        )
   const inline = (getAt(object, VALUES) ?? null) === null ? [] : [treeLayer(object, VALUES, problemAsFile)]
   return [{ ...textLayer(object, VALUES_CONTENT), slot: true }, ...inline, ...secrets]
 }

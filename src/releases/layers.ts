@@ -25,8 +25,8 @@ export function invalidLayer(site: Site, problem: ValuesError | string, content?
   return { ...site, values: {}, edit: undefined, unread: { state: 'invalid', reason, line, content } }
 }
 
-export function parsedLayer(site: Site, text: string, reader?: 'flux'): Layer {
-  const { values, problem } = readValues(text, { cache: !site.secret, reader })
+export function parsedLayer(site: Site, text: string, reading = readValues(text)): Layer {
+  const { values, problem } = reading
   return problem ? { ...invalidLayer(site, problem, text), values } : { ...site, values }
 }
 
@@ -110,7 +110,8 @@ export function escapeForSet(text: string): string {
 /** Helm's own order: files merge, then each `--set` argument edits the result. */
 export function composeAsHelm(layers: readonly Layer[]): ValueMap {
   const files = layers.filter((layer) => !layer.assignment)
-  const merged = files.map((layer) => layer.values).reduce(merge, {})
+  const [lowest, ...higher] = files
+  const merged = higher.map((layer) => layer.values).reduce(merge, lowest?.values ?? {})
   if (files.length === layers.length) return merged
   const values = structuredClone(merged)
   for (const { assignment } of layers) if (assignment) applySet(values, assignment.expression, assignment.mode)

@@ -1,4 +1,5 @@
 // Builds layers from the ConfigMaps and Secrets that a release refers to.
+import { readValues } from '../values/read.ts'
 import { getAt } from '../values/tree.ts'
 import { invalidLayer, parsedLayer, type Site } from './layers.ts'
 import type { Layer } from './model.ts'
@@ -29,12 +30,26 @@ export function entryOf(object: KubeObject, key: string): { text: string; field:
   return undefined
 }
 
+type Reader = 'flux' | 'helm'
+type Reading = ReturnType<typeof readValues>
+
+/** A review reads its layers several times. A Secret stays out of the shared cache, and its reading goes with it. */
+const readings = new WeakMap<KubeObject, Map<string, Reading>>()
+
+function readOnce(object: KubeObject, key: string, text: string, reader: Reader): Reading {
+  if (object.kind !== SECRET.kind) return readValues(text, { reader })
+  const known = readings.get(object) ?? new Map<string, Reading>()
+  const reading = known.get(`${reader} ${key}`) ?? readValues(text, { reader, cache: false })
+  readings.set(object, known.set(`${reader} ${key}`, reading))
+  return reading
+}
+
 /** `reference` is the entry in the release object; a layer that cannot be read is reported there. */
 export function sourceLayer(
   reference: Site,
   { ref, key, optional }: SourceKey,
   view: ObjectView,
-  parse: (site: Site, text: string) => Layer = parsedLayer,
+  parse: Reader | ((site: Site, text: string) => Layer),
 ): Layer {
   const site: Site = { ...reference, source: `${ref.kind}/${ref.name}`, secret: ref.kind === SECRET.kind }
   const content = `${refKey(ref)}/${key}`
@@ -47,7 +62,11 @@ export function sourceLayer(
     return invalidLayer(site, "it is one of Helm's release Secrets, whose changes are not reviewed", content)
   }
   const entry = object && entryOf(object, key)
-  if (entry) return parse({ ...site, place: { object: ref, field: [entry.field, key] } }, entry.text)
+  if (entry) {
+    const found = { ...site, place: { object: ref, field: [entry.field, key] } }
+    if (typeof parse === 'function') return parse(found, entry.text)
+    return parsedLayer(found, entry.text, readOnce(object, key, entry.text, parse))
+  }
   if (optional) return { ...site, values: {} }
   const reason = object ? `has no key ${key}` : 'does not exist'
   return { ...site, values: {}, unread: { state: 'absent', reason, content } }

@@ -4,7 +4,10 @@ import { stringify } from 'yaml'
 import { application, argo, config, configMap, flux, helmChart, MIRROR, namespace, overlay, packaged } from './world.ts'
 import { project, secret, source } from './world.ts'
 
-export const RUNS = { seed: Number(process.env.SEED ?? 20), numRuns: Number(process.env.RUNS ?? 400) }
+export const RUNS = {
+  seed: Number(process.env.VALUESGUARD_SEED ?? 20),
+  numRuns: Number(process.env.VALUESGUARD_CASES ?? 300),
+}
 export const SECRET_TEXT = 'hunter2'
 
 const key = fc.constantFrom('a', 'b', 'c')

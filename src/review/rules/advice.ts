@@ -37,7 +37,8 @@ function noteDottedKeys(layer: Layer, plan: Plan, report: Report): void {
     const message = `${layer.source} has the key "${shorten(key)}", which Helm reads as one key and not as a path. Nest its parts instead.`
     report({ rule: 'dottedKey', path, layer, message, mild: true })
   }
-  for (const [key, value] of Object.entries(layer.values)) {
+  for (const key of Object.keys(layer.values)) {
+    const value = layer.values[key]
     if (key.includes('.')) consider([key], key)
     if (!isMap(value)) continue
     for (const inner of Object.keys(value))

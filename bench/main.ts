@@ -1,0 +1,31 @@
+// npm run bench -- [admission [TEXT] | cli | scale]. With no name, it runs the first two. Linux only.
+import { availableParallelism, loadavg } from 'node:os'
+import { benchAdmission } from './admission/index.ts'
+import { benchCli } from './cli.ts'
+import { formatScale, measureScale } from './scale.ts'
+import { markdownTable } from './usage.ts'
+
+const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = {
+  admission: benchAdmission,
+  cli: () =>
+    markdownTable(
+      ['Work', 'CPU ms', 'Against, CPU ms', 'Ratio', 'Target'],
+      benchCli().map(({ work, ours, baseline, ratio, target }) => [
+        work,
+        ours.toFixed(0),
+        baseline.toFixed(0),
+        ratio.toFixed(2),
+        String(target),
+      ]),
+    ),
+  scale: async () => formatScale([await measureScale(500, console.error), await measureScale(5000, console.error)]),
+}
+
+const [chosen, only] = process.argv.slice(2)
+for (const name of chosen === undefined ? ['admission', 'cli'] : [chosen]) {
+  const run = BENCHMARKS[name]
+  if (!run) throw new Error(`Name one of: ${Object.keys(BENCHMARKS).join(', ')}.`)
+  const table = await run(only)
+  const machine = `Node ${process.version}, ${availableParallelism()} cores, load average ${(loadavg()[1] ?? 0).toFixed(1)}`
+  console.log(`\n## ${name} (${machine})\n\n${table}`)
+}

@@ -1,0 +1,20 @@
+// What a process has used, from the kernel's own counters. Linux only.
+import { readdirSync, readFileSync } from 'node:fs'
+
+/** Over all its threads, so garbage collection and compilation count. */
+export function cpuMilliseconds(pid: number): number {
+  const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
+    Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8').split(' ')[0]),
+  )
+  return nanoseconds.reduce((sum, part) => sum + part, 0) / 1e6
+}
+
+/** `VmHWM` is the high-water mark, which no sampling can miss; `VmRSS` is the present. */
+export function memoryMiB(pid: number, field: 'VmHWM' | 'VmRSS' = 'VmHWM'): number {
+  const kibibytes = new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]
+  return Math.round(Number(kibibytes) / 1024)
+}
+
+export function markdownTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+}
