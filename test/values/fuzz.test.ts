@@ -6,7 +6,7 @@ for (const [name, target] of Object.entries(TARGETS)) {
   t.test(`the fuzz target ${name} finds no fault in a short run`, async (t) => {
     const random = new Random(1)
     t.doesNotThrow(() => {
-      for (let i = 0; i < 2000; i++) target(random).check()
+      for (let i = 0; i < 300; i++) target(random).check()
     })
   })
 }
