@@ -3,11 +3,12 @@ import { createServer } from 'node:https'
 import t from 'tap'
 import { POD } from '../../src/cluster/client.ts'
 import { CHART_LABEL } from '../../src/controller/job-failures.ts'
-import { LEASE } from '../../src/controller/lease.ts'
+import { Lease, LEASE } from '../../src/controller/lease.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { logsOf, startCli } from '../support/cli.ts'
 import { needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
+import { recordingLogger } from '../support/log.ts'
 import { helmRelease, ours } from '../webhook/fixtures.ts'
 import { helmChart } from './fixtures.ts'
 import { setStage } from './stage.ts'
@@ -81,6 +82,19 @@ void t.test('two installations in one cluster', { ...needsControlPlane('helm'), 
     t.equal((await third.stop('SIGTERM')).status, 0)
     t.same(await Promise.all([reportOn('web', 'blue'), reportOn('web', 'green')]), before)
     t.equal((await plane.client.get(LEASE, 'valuesguard', 'third')).spec.holderIdentity, undefined)
+  })
+
+  await t.test('a Lease has one holder, and a place even without our namespace', options, async (t) => {
+    const place = { name: 'contested', namespace: 'absent', fallbackNamespace: 'default' }
+    const leases = [1, 2, 3].map(() => new Lease({ client: plane.client, log: recordingLogger().log, ...place }))
+    const ending = new AbortController()
+    t.teardown(() => ending.abort())
+    const first = await Promise.race(leases.map((lease) => lease.acquire(ending.signal).then(() => lease)))
+    await eventually('all have seen it', () => leases.every(({ reachable }) => reachable))
+    t.equal(leases.filter(({ held }) => held).length, 1)
+    await first.release()
+    const second = await eventually('another holds it', () => leases.find(({ held }) => held))
+    t.match((await plane.client.get(LEASE, 'default', 'contested')).spec, { holderIdentity: second.identity })
   })
 
   await t.test("a failed Helm job's error line reaches the chart and its project, once", options, async (t) => {

@@ -1,11 +1,16 @@
 import { setImmediate } from 'node:timers/promises'
 import t from 'tap'
+import { assess } from '../../src/controller/assess.ts'
 import { helmErrorIn } from '../../src/controller/helm-error.ts'
+import { Ledger } from '../../src/controller/ledger.ts'
 import { backoffMs, WorkQueue } from '../../src/controller/queue.ts'
 import { accountOf } from '../../src/controller/report.ts'
+import { parseResource } from '../../src/policy/parse.ts'
+import { PolicySet } from '../../src/policy/policy-set.ts'
+import { preview } from '../../src/review/index.ts'
 import { runCli } from '../support/cli.ts'
 import { eventually } from '../support/eventually.ts'
-import { helmRelease } from '../webhook/fixtures.ts'
+import { helmRelease, ours, policy } from '../webhook/fixtures.ts'
 import { blocksOfPage, page } from './fixtures.ts'
 
 t.setTimeout(300_000)
@@ -62,6 +67,31 @@ void t.test('a closed queue starts nothing, and the earlier of two times counts'
   open = true
   queue.wake()
   await eventually('it is done', () => done[0])
+})
+
+void t.test('a change concerns the releases that it matched or now selects, and no others', async (t) => {
+  const on = (name) => ({ match: [{ names: [name] }] })
+  const base = policy('base', { ...on('a'), defaults: { x: 1 } })
+  const mirror = ours('RegistryMirror', 'hub', { ...on('b'), mirrors: [{ from: '*', to: 'r.example.com' }] })
+  const setOf = (...objects) => new PolicySet(objects.map(parseResource))
+  const objects = { get: () => ({ state: 'missing' }), overlays: () => [] }
+  const context = { policies: setOf(base, mirror), objects, now: 0 }
+  const ledger = new Ledger()
+  for (const name of ['a', 'b', 'c']) {
+    ledger.entries.set(name, assess(preview(helmRelease(name), context).objects[0].after, context, 'ours').summary)
+  }
+  const concerned = ({ names = [], charts = [], withdrawal = false, labels = () => ({}) }, ...all) =>
+    ledger.concernedBy({ names: new Set(names), charts: new Set(charts), withdrawal }, setOf(...all), labels, 0)
+  const labelled = policy('new', { match: [{ namespaceSelector: { matchLabels: { tier: 'one' } } }] })
+
+  t.same(concerned({}, base, mirror), [])
+  t.same(concerned({ names: ['ValuesPolicy/base'] }, policy('base', on('c')), mirror), ['a', 'c'])
+  t.same(concerned({ names: ['RegistryMirror/hub'] }, base), ['b'])
+  t.same(concerned({}, base, mirror, ours('ValuesException', 'e', { policy: 'base', ...on('*') })), ['a'])
+  t.same(concerned({ charts: ['b', 'c'] }, base, mirror), ['b'], 'a profile needs a mirror')
+  t.same(concerned({ withdrawal: true }, base, mirror), ['a'])
+  t.same(concerned({}, base, mirror, labelled), [])
+  t.same(concerned({ labels: () => undefined }, base, mirror, labelled), ['a', 'b', 'c'], 'labels that are not known')
 })
 
 void t.test("only Helm's last error line is taken from a log, bounded and on one line", async (t) => {

@@ -30,12 +30,11 @@ function parseRate(text: string): number {
 }
 
 async function run(flags: ControllerFlags): Promise<void> {
-  const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] =
-    await Promise.all([
-      import('../../cluster/log.ts'),
-      import('../../files/policies.ts'),
-      import('../../controller/run.ts'),
-    ])
+  const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] = await Promise.all([
+    import('../../cluster/log.ts'),
+    import('../../files/policies.ts'),
+    import('../../controller/run.ts'),
+  ])
   const files = readPolicyFiles(flags.policies ?? []).parsed
   const client = await connect(flags)
   const given = flags.namespace ?? client.namespace
