@@ -1,87 +1,75 @@
 // The CEL that tells the API server whether a write changes anything that an adapter reads.
 // On a fail-closed entry a CEL error refuses the write, so every access is guarded and every loop bounded.
 import type { ReleaseResource } from '../../src/releases/model.ts'
-import { BUILT_IN_MANAGER, MANAGED_BY } from '../../src/releases/resources.ts'
-import { specStructOf, type Struct } from './round-trip.ts'
+import { BUILT_IN_MANAGER, HELM_CHART, MANAGED_BY } from '../../src/releases/resources.ts'
 
 export interface MatchCondition {
   name: string
   expression: string
 }
 
-const EMPTY = "[dyn(false), dyn(''), dyn([]), dyn({})]"
-/** Few enough digits that `duration()` cannot overflow. */
-const DURATION = "'^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$'"
-/** CEL has no index loop before Kubernetes 1.32. A longer list is compared exactly. */
-const INDICES = Array.from({ length: 16 }, (_, index) => index)
+// Below, `o` is the old spec and `n` the new one.
 
-const strings = (items: readonly string[]): string => `[${items.map((item) => `'${item}'`).join(', ')}]`
-const allOf = (terms: readonly string[]): string => terms.join(' &&\n')
-const indented = (text: string): string => `\n${text}`.replaceAll('\n', '\n  ')
+const exactly = (field: string): [string, string] => [field, `o.?${field} == n.?${field}`]
 
-/** Names the old and the new value `oN` and `nN`, as CEL has no variables here, and holds if they are equal. */
-function withPair(before: string, after: string, depth: number, alike: (o: string, n: string) => string): string {
-  const [o, n] = [`o${depth}`, `n${depth}`]
-  return `[${before}].all(${o}, [${after}].all(${n}, ${o} == ${n} ||${indented(alike(o, n))}))`
-}
+/** The fields whose false or empty value is not the same as none. */
+const STRICT = new Map([
+  ['values', 'o.?values.orValue({}) == n.?values.orValue({})'],
+  ...['persistentClient', 'podSecurityContext', 'securityContext', 'projectNamespaceSelector'].map(exactly),
+])
 
-function sameDuration(o: string, n: string): string {
-  const readable = `[${o}, ${n}].all(d, type(d) == string && size(d) < 64 && d.matches(${DURATION}))`
-  return `${readable} && duration(${o}) == duration(${n})`
-}
+/**
+ * k3s sets its finalizer by sending the whole object back through a Go struct, which respells `5m` as `5m0s` and drops
+ * `ignoreUpdates: false`. The pattern has too few digits for `duration()` to overflow.
+ */
+const GO_ROUND_TRIP = new Map([
+  [
+    'timeout',
+    `(o.?timeout == n.?timeout ||
+  [o.?timeout.orValue(''), n.?timeout.orValue('')].all(d, type(d) == string && size(d) < 64 &&
+    d.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$')) && duration(o.timeout) == duration(n.timeout))`,
+  ],
+  [
+    'valuesSecrets',
+    `[[o, n].map(m, m.?valuesSecrets.orValue([]))].all(p, p[0] == p[1] ||
+  p.all(l, type(l) == list && size(l) <= 64 && l.all(s, type(s) == map)) &&
+  ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false))))`,
+  ],
+])
 
-function sameList(o: string, n: string, item: Struct, depth: number): string {
-  const sameItem = withPair(`${o}[i${depth}]`, `${n}[i${depth}]`, depth, (a, b) => sameStruct(a, b, item, depth + 1))
-  return allOf([
-    `type(${o}) == list && type(${n}) == list && size(${o}) == size(${n}) && size(${o}) <= ${INDICES.length}`,
-    `[${INDICES.join(',')}].all(i${depth}, i${depth} >= size(${o}) || ${sameItem})`,
-  ])
-}
+const allOf = (terms: readonly string[]): string => `\n${terms.join(' &&\n')}`.replaceAll('\n', '\n  ')
 
-/** Compares `fields`, or all fields, of two maps. */
-function sameStruct(o: string, n: string, struct: Struct, depth: number, fields?: readonly string[]): string {
-  const { kept = [], durations = [], structs = {}, lists = {}, values } = struct
-  const apart = [...durations, ...Object.keys(structs), ...Object.keys(lists), ...(values ? [values] : [])]
-  const field = (name: string, absent: string, alike: (o: string, n: string) => string): string =>
-    withPair(`${o}.?${name}.orValue(${absent})`, `${n}.?${name}.orValue(${absent})`, depth, alike)
-
-  const samePlain = `${o}[?k] == ${n}[?k] || [${o}, ${n}].all(m, m[?k].orValue(false) in ${EMPTY})`
-  const skipApart = apart.length > 0 ? `k in ${strings(apart)} || ` : ''
-  return allOf([
-    `type(${o}) == map && type(${n}) == map`,
-    fields
-      ? `${strings(fields.filter((name) => !apart.includes(name)))}.all(k,${indented(samePlain)})`
-      : `[${o}, ${n}].all(s, size(s) <= 32 && s.all(k, ${skipApart}${samePlain}))`,
-    ...kept.map((name) =>
-      apart.includes(name) ? `has(${o}.${name}) == has(${n}.${name})` : `${o}.?${name} == ${n}.?${name}`,
-    ),
-    ...(values ? [`${o}.?${values}.orValue({}) == ${n}.?${values}.orValue({})`] : []),
-    ...durations.map((name) => field(name, "''", sameDuration)),
-    ...Object.entries(structs).map(([name, inner]) => field(name, '{}', (a, b) => sameStruct(a, b, inner, depth + 1))),
-    ...Object.entries(lists).map(([name, item]) => field(name, '[]', (a, b) => sameList(a, b, item, depth + 1))),
-  ])
+function sameSpec({ group, specFields }: ReleaseResource): string {
+  const special = new Map([...STRICT, ...(group === HELM_CHART.group ? GO_ROUND_TRIP : [])])
+  const plain = specFields.filter((field) => !special.has(field)).map((field) => `'${field}'`)
+  const terms = [
+    'type(o) == map && type(n) == map',
+    `[${plain.join(', ').replace(/(.{80,}?,) /g, '$1\n  ')}].all(k,
+  o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))`,
+    ...specFields.flatMap((field) => special.get(field) ?? []),
+  ]
+  // CEL has no variables here; a loop over one item names it.
+  return `[oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||${allOf(terms)}))`
 }
 
 function sameMetadata(section: 'annotations' | 'labels', key: string): string {
   const fallback = key === MANAGED_BY ? `.orValue('${BUILT_IN_MANAGER}')` : ''
-  return ['oldObject', 'object'].map((root) => `${root}.metadata.?${section}[?'${key}']${fallback}`).join(' == ')
+  return ['oldObject', 'object'].map((root) => `${root}.metadata.?${section}[?'${key}']${fallback}`).join(' ==\n  ')
 }
 
 /** Holds for a write to another resource, for a create, and for an update that changes what the adapter reads. */
 export function changeCondition(resource: ReleaseResource): MatchCondition {
-  const { group, plural, specFields, otherFields = [], annotations = [], labels = [] } = resource
+  const { group, plural, otherFields = [], annotations = [], labels = [] } = resource
   const unchanged = allOf([
     ...annotations.map((key) => sameMetadata('annotations', key)),
     ...labels.map((key) => sameMetadata('labels', key)),
     // Clearing one passes: that is how Argo CD ends an operation.
     ...otherFields.map((name) => `(!has(object.${name}) || oldObject.?${name} == object.?${name})`),
-    withPair('oldObject.?spec.orValue({})', 'object.?spec.orValue({})', 0, (o, n) =>
-      sameStruct(o, n, specStructOf(resource), 1, specFields),
-    ),
+    sameSpec(resource),
   ])
   const other = `request.resource.group != '${group}' || request.resource.resource != '${plural}'`
   return {
     name: `${group}/${plural}-changed`,
-    expression: `${other} || request.operation != 'UPDATE' || !(${indented(unchanged)})`,
+    expression: `${other} ||\nrequest.operation != 'UPDATE' || !(${unchanged})`,
   }
 }

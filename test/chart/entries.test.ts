@@ -118,25 +118,13 @@ t.test('finalizer, status, suspend and managed-by writes are not judged', option
   t.ok(await judged(HELM_CHART, foreign, { spec }), 'and so is its removal')
 })
 
-t.test('what a Go client drops or respells is no change', options, async (t) => {
-  const helm = { skipCrds: false, valueFiles: [], parameters: [{ name: 'a', value: '1', forceString: false }] }
-  const bare = { parameters: [{ name: 'a', value: '1' }] }
+t.test("what k3s's Go struct drops or respells is no change", options, async (t) => {
+  const secret = { name: 's', keys: ['values.yaml'] }
   const cases = [
     [HELM_CHART, { bootstrap: false, repo: '', set: {}, valuesSecrets: [], values: {} }, {}],
     [HELM_CHART, { timeout: '90s' }, { timeout: '1m30s' }],
-    [
-      HELM_CHART,
-      { valuesSecrets: [{ name: 's', ignoreUpdates: false, keys: [] }] },
-      { valuesSecrets: [{ name: 's' }] },
-    ],
-    [HELM_CHART, { securityContext: { capabilities: { add: [] } } }, { securityContext: { capabilities: {} } }],
-    [HELM_RELEASE, { interval: '1h', install: { createNamespace: false } }, { interval: '1h0m0s', install: {} }],
-    [HELM_RELEASE, { valuesFrom: [{ name: 'c', optional: false }] }, { valuesFrom: [{ name: 'c' }] }],
-    [HELM_RELEASE, { chart: { spec: { interval: '5m' } } }, { chart: { metadata: {}, spec: { interval: '5m0s' } } }],
-    [PROJECT_HELM_CHART, { projectNamespaceSelector: { matchLabels: {} } }, { projectNamespaceSelector: {} }],
-    [APPLICATION, { sources: [{ helm }] }, { sources: [{ helm: bare }] }],
-    [APPLICATION, { source: { directory: { recurse: false } } }, { source: { directory: { jsonnet: {} } } }],
-    [APPLICATION, { syncPolicy: { automated: { prune: false } } }, { syncPolicy: { automated: {} } }],
+    [HELM_CHART, { valuesSecrets: [{ ...secret, ignoreUpdates: false }] }, { valuesSecrets: [secret] }],
+    [HELM_RELEASE, { install: {}, valuesFrom: [], releaseName: '' }, {}],
   ]
   for (const [resource, before, after] of cases) {
     t.notOk(await specJudged(resource, before, after), JSON.stringify(before))
@@ -158,6 +146,10 @@ t.test('a false or empty value that has a meaning is a change', options, async (
     [HELM_CHART, {}, { securityContext: {} }],
     [HELM_CHART, { securityContext: { allowPrivilegeEscalation: false } }, { securityContext: {} }],
     [HELM_CHART, { timeout: '5m' }, { timeout: '5m1s' }],
+    [HELM_CHART, { valuesSecrets: [{ name: 's' }] }, { valuesSecrets: [{ name: 's', ignoreUpdates: true }] }],
+    [HELM_CHART, { valuesSecrets: [{ name: 's', keys: ['a'] }] }, { valuesSecrets: [{ name: 's', keys: ['b'] }] }],
+    [HELM_CHART_CONFIG, { valuesSecrets: [{ name: 'a' }] }, { valuesSecrets: [{ name: 'b' }] }],
+    [PROJECT_HELM_CHART, {}, { projectNamespaceSelector: {} }],
     [APPLICATION, { source: { path: 'p' } }, { source: { path: 'p', helm: {} } }],
     [APPLICATION, valuesObject({ a: false }), valuesObject({})],
     // Even an empty valuesObject switches `values` off.
@@ -174,8 +166,8 @@ t.test('no type or size of a field makes a condition fail', options, async (t) =
   const wide = Object.fromEntries(many.map(({ name }) => [name, false]))
   const odd = ['text', 1.5, true, [1, 'a', null], { helm: [null], spec: 3 }, '99999999999999h', many, wide]
   const fields = [
-    [HELM_RELEASE, ['values', 'valuesFrom', 'interval', 'chart', 'targetNamespace']],
-    [HELM_CHART, ['values', 'securityContext']],
+    [HELM_RELEASE, ['values', 'targetNamespace']],
+    [HELM_CHART, ['values', 'timeout', 'valuesSecrets']],
     [APPLICATION, ['source', 'sources', 'destination']],
   ]
   for (const [resource, names] of fields) {
@@ -194,9 +186,8 @@ t.test('no type or size of a field makes a condition fail', options, async (t) =
   }
   const chartContent = 'A'.repeat(1_200_000)
   t.notOk(await specJudged(HELM_CHART, { chartContent, bootstrap: false }, { chartContent }), 'a packaged chart')
-  const parameters = (extra) => many.slice(0, 16).map((item) => ({ ...item, value: 'v'.repeat(3000), ...extra }))
-  const sources = (extra) => ({ sources: Array(16).fill({ helm: { parameters: parameters(extra) } }) })
-  t.notOk(await specJudged(APPLICATION, sources({ forceString: false }), sources({})), 'the longest loops')
+  const secrets = (extra) => ({ valuesSecrets: many.slice(0, 64).map((item) => ({ ...item, ...extra })) })
+  t.notOk(await specJudged(HELM_CHART, secrets({ ignoreUpdates: false }), secrets({})), 'the longest loop')
 })
 
 t.test('Argo CD may write status and end an operation, but starting one is judged', options, async (t) => {

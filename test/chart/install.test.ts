@@ -1,7 +1,9 @@
 // One cluster's life with the chart: a real `helm install`, both processes under the chart's tokens and arguments,
 // an upgrade, an outage and an uninstall. Each case starts where the last one ended.
+import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'
+import { packagePath } from '../../src/package-root.ts'
 import {
   APPLICATION,
   CONFIG_MAP,
@@ -16,6 +18,7 @@ import { RELEASE_CRDS } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
 import { freePort, run, succeeded } from '../support/process.ts'
 import { tool } from '../support/tools.ts'
+import { call } from '../support/webhook.ts'
 import { helm, NAMESPACE } from './chart.ts'
 import { getJson, startPod } from './pod.ts'
 
@@ -146,6 +149,12 @@ t.test('the controller brings older releases in line, and reports', options, asy
     await eventually(`a team reads the violation in ${kind}`, async () => (await read()).stdout.includes('hostNetwork'))
   }
   lacksNoRight(t, controller)
+})
+
+t.test('the example alerts use metrics that the processes serve', options, async (t) => {
+  const served = (await call(`${webhook.url}/metrics`)).body + (await (await fetch(`${controller.url}/metrics`)).text())
+  const used = readFileSync(packagePath('deploy', 'alerts.yaml'), 'utf8').match(/valuesguard_\w+/g)
+  for (const metric of used) t.ok(new RegExp(`^${metric}[ {]`, 'm').test(served), metric)
 })
 
 t.test('each process has its own rights and no more', options, async (t) => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'
 import { CHART } from '../../src/cli/chart.ts'
@@ -159,18 +159,8 @@ t.test('the manual names every value, and its examples render', options, async (
   for (const [, example] of examples) t.equal((await helm('template', parse(example))).stderr, '')
 })
 
-t.test('the example alerts use metrics that exist, and the manual lists them', (t) => {
-  const sources = ['webhook', 'controller']
-    .flatMap((folder) =>
-      readdirSync(packagePath('src', folder))
-        .filter((name) => name.endsWith('.ts'))
-        .map((name) => read('src', folder, name)),
-    )
-    .join('')
-  for (const { alert, expr } of parse(read('deploy', 'alerts.yaml')).groups[0].rules) {
-    for (const metric of expr.match(/valuesguard_\w+/g) ?? [])
-      t.ok(sources.includes(`'${metric.replace(/_bucket$/, '')}'`), metric)
-    t.ok(read('docs', 'operations.md').includes(alert), alert)
-  }
+t.test('the manual lists the example alerts', (t) => {
+  const alerts = parse(read('deploy', 'alerts.yaml')).groups[0].rules.map(({ alert }) => alert)
+  t.same(read('docs', 'operations.md').match(/(?<=^\| `)Valuesguard\w+/gm), alerts)
   t.end()
 })

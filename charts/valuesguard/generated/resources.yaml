@@ -51,196 +51,79 @@ policies:
 changeConditions:
   - name: helm.toolkit.fluxcd.io/helmreleases-changed
     expression: |-
-      request.resource.group != 'helm.toolkit.fluxcd.io' || request.resource.resource != 'helmreleases' || request.operation != 'UPDATE' || !(
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
-          ['chartRef', 'commonMetadata', 'dependsOn', 'driftDetection', 'healthCheckExprs', 'kubeConfig', 'maxHistory', 'persistentClient', 'postRenderers', 'postRenderStrategy', 'releaseName', 'serviceAccountName', 'storageNamespace', 'targetNamespace', 'waitStrategy'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          o0.?persistentClient == n0.?persistentClient &&
-          o0.?values.orValue({}) == n0.?values.orValue({}) &&
-          [o0.?interval.orValue('')].all(o1, [n0.?interval.orValue('')].all(n1, o1 == n1 ||
-            [o1, n1].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o1) == duration(n1))) &&
-          [o0.?timeout.orValue('')].all(o1, [n0.?timeout.orValue('')].all(n1, o1 == n1 ||
-            [o1, n1].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o1) == duration(n1))) &&
-          [o0.?chart.orValue({})].all(o1, [n0.?chart.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['spec'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?spec.orValue({})].all(o2, [n1.?spec.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, k in ['interval'] || o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              o2.?verify == n2.?verify &&
-              [o2.?interval.orValue('')].all(o3, [n2.?interval.orValue('')].all(n3, o3 == n3 ||
-                [o3, n3].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o3) == duration(n3))))))) &&
-          [o0.?install.orValue({})].all(o1, [n0.?install.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['timeout', 'remediation'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            o1.?serverSideApply == n1.?serverSideApply &&
-            [o1.?timeout.orValue('')].all(o2, [n1.?timeout.orValue('')].all(n2, o2 == n2 ||
-              [o2, n2].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o2) == duration(n2))) &&
-            [o1.?remediation.orValue({})].all(o2, [n1.?remediation.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              o2.?ignoreTestFailures == n2.?ignoreTestFailures &&
-              o2.?remediateLastFailure == n2.?remediateLastFailure)))) &&
-          [o0.?upgrade.orValue({})].all(o1, [n0.?upgrade.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['timeout', 'remediation'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            o1.?serverSideApply == n1.?serverSideApply &&
-            [o1.?timeout.orValue('')].all(o2, [n1.?timeout.orValue('')].all(n2, o2 == n2 ||
-              [o2, n2].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o2) == duration(n2))) &&
-            [o1.?remediation.orValue({})].all(o2, [n1.?remediation.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              o2.?ignoreTestFailures == n2.?ignoreTestFailures &&
-              o2.?remediateLastFailure == n2.?remediateLastFailure)))) &&
-          [o0.?rollback.orValue({})].all(o1, [n0.?rollback.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['timeout'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?timeout.orValue('')].all(o2, [n1.?timeout.orValue('')].all(n2, o2 == n2 ||
-              [o2, n2].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o2) == duration(n2))))) &&
-          [o0.?test.orValue({})].all(o1, [n0.?test.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['timeout'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?timeout.orValue('')].all(o2, [n1.?timeout.orValue('')].all(n2, o2 == n2 ||
-              [o2, n2].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o2) == duration(n2))))) &&
-          [o0.?uninstall.orValue({})].all(o1, [n0.?uninstall.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['timeout'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?timeout.orValue('')].all(o2, [n1.?timeout.orValue('')].all(n2, o2 == n2 ||
-              [o2, n2].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o2) == duration(n2))))) &&
-          [o0.?valuesFrom.orValue([])].all(o1, [n0.?valuesFrom.orValue([])].all(n1, o1 == n1 ||
-            type(o1) == list && type(n1) == list && size(o1) == size(n1) && size(o1) <= 16 &&
-            [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
+      request.resource.group != 'helm.toolkit.fluxcd.io' || request.resource.resource != 'helmreleases' ||
+      request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['chart', 'chartRef', 'commonMetadata', 'dependsOn', 'driftDetection', 'healthCheckExprs',
+            'install', 'interval', 'kubeConfig', 'maxHistory', 'postRenderers', 'postRenderStrategy',
+            'releaseName', 'rollback', 'serviceAccountName', 'storageNamespace', 'targetNamespace',
+            'test', 'timeout', 'uninstall', 'upgrade', 'valuesFrom', 'waitStrategy'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          o.?persistentClient == n.?persistentClient &&
+          o.?values.orValue({}) == n.?values.orValue({}))))
   - name: helm.cattle.io/helmcharts-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmcharts' || request.operation != 'UPDATE' || !(
-        oldObject.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] == object.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] &&
-        oldObject.metadata.?annotations[?'helmcharts.cattle.io/managed-by'].orValue('helm-controller') == object.metadata.?annotations[?'helmcharts.cattle.io/managed-by'].orValue('helm-controller') &&
-        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-gvk'] == object.metadata.?annotations[?'objectset.rio.cattle.io/owner-gvk'] &&
-        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-name'] == object.metadata.?annotations[?'objectset.rio.cattle.io/owner-name'] &&
-        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-namespace'] == object.metadata.?annotations[?'objectset.rio.cattle.io/owner-namespace'] &&
-        oldObject.metadata.?labels[?'helm.cattle.io/helm-api-version'] == object.metadata.?labels[?'helm.cattle.io/helm-api-version'] &&
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
-          ['authPassCredentials', 'authSecret', 'backOffLimit', 'bootstrap', 'chart', 'chartContent', 'createNamespace', 'dockerRegistrySecret', 'driver', 'failurePolicy', 'forceConflicts', 'helmVersion', 'insecureSkipTLSVerify', 'jobImage', 'plainHTTP', 'repo', 'repoCA', 'repoCAConfigMap', 'serverSide', 'set', 'takeOwnership', 'targetNamespace', 'valuesContent', 'version'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          has(o0.podSecurityContext) == has(n0.podSecurityContext) &&
-          has(o0.securityContext) == has(n0.securityContext) &&
-          o0.?values.orValue({}) == n0.?values.orValue({}) &&
-          [o0.?timeout.orValue('')].all(o1, [n0.?timeout.orValue('')].all(n1, o1 == n1 ||
-            [o1, n1].all(d, type(d) == string && size(d) < 64 && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')) && duration(o1) == duration(n1))) &&
-          [o0.?podSecurityContext.orValue({})].all(o1, [n0.?podSecurityContext.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            o1.?runAsNonRoot == n1.?runAsNonRoot)) &&
-          [o0.?securityContext.orValue({})].all(o1, [n0.?securityContext.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['capabilities'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            o1.?allowPrivilegeEscalation == n1.?allowPrivilegeEscalation &&
-            o1.?privileged == n1.?privileged &&
-            o1.?readOnlyRootFilesystem == n1.?readOnlyRootFilesystem &&
-            o1.?runAsNonRoot == n1.?runAsNonRoot &&
-            [o1.?capabilities.orValue({})].all(o2, [n1.?capabilities.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))))))) &&
-          [o0.?valuesSecrets.orValue([])].all(o1, [n0.?valuesSecrets.orValue([])].all(n1, o1 == n1 ||
-            type(o1) == list && type(n1) == list && size(o1) == size(n1) && size(o1) <= 16 &&
-            [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
+      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmcharts' ||
+      request.operation != 'UPDATE' || !(
+        oldObject.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] ==
+          object.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] &&
+        oldObject.metadata.?annotations[?'helmcharts.cattle.io/managed-by'].orValue('helm-controller') ==
+          object.metadata.?annotations[?'helmcharts.cattle.io/managed-by'].orValue('helm-controller') &&
+        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-gvk'] ==
+          object.metadata.?annotations[?'objectset.rio.cattle.io/owner-gvk'] &&
+        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-name'] ==
+          object.metadata.?annotations[?'objectset.rio.cattle.io/owner-name'] &&
+        oldObject.metadata.?annotations[?'objectset.rio.cattle.io/owner-namespace'] ==
+          object.metadata.?annotations[?'objectset.rio.cattle.io/owner-namespace'] &&
+        oldObject.metadata.?labels[?'helm.cattle.io/helm-api-version'] ==
+          object.metadata.?labels[?'helm.cattle.io/helm-api-version'] &&
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['authPassCredentials', 'authSecret', 'backOffLimit', 'bootstrap', 'chart', 'chartContent',
+            'createNamespace', 'dockerRegistrySecret', 'driver', 'failurePolicy', 'forceConflicts',
+            'helmVersion', 'insecureSkipTLSVerify', 'jobImage', 'plainHTTP', 'repo', 'repoCA',
+            'repoCAConfigMap', 'serverSide', 'set', 'takeOwnership', 'targetNamespace', 'valuesContent',
+            'version'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          o.?podSecurityContext == n.?podSecurityContext &&
+          o.?securityContext == n.?securityContext &&
+          (o.?timeout == n.?timeout ||
+            [o.?timeout.orValue(''), n.?timeout.orValue('')].all(d, type(d) == string && size(d) < 64 &&
+              d.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$')) && duration(o.timeout) == duration(n.timeout)) &&
+          o.?values.orValue({}) == n.?values.orValue({}) &&
+          [[o, n].map(m, m.?valuesSecrets.orValue([]))].all(p, p[0] == p[1] ||
+            p.all(l, type(l) == list && size(l) <= 64 && l.all(s, type(s) == map)) &&
+            ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
   - name: helm.cattle.io/helmchartconfigs-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmchartconfigs' || request.operation != 'UPDATE' || !(
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
+      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmchartconfigs' ||
+      request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
           ['failurePolicy', 'forceConflicts', 'serverSide', 'valuesContent'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          o0.?values.orValue({}) == n0.?values.orValue({}) &&
-          [o0.?valuesSecrets.orValue([])].all(o1, [n0.?valuesSecrets.orValue([])].all(n1, o1 == n1 ||
-            type(o1) == list && type(n1) == list && size(o1) == size(n1) && size(o1) <= 16 &&
-            [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          o.?values.orValue({}) == n.?values.orValue({}) &&
+          [[o, n].map(m, m.?valuesSecrets.orValue([]))].all(p, p[0] == p[1] ||
+            p.all(l, type(l) == list && size(l) <= 64 && l.all(s, type(s) == map)) &&
+            ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
   - name: argoproj.io/applications-changed
     expression: |-
-      request.resource.group != 'argoproj.io' || request.resource.resource != 'applications' || request.operation != 'UPDATE' || !(
+      request.resource.group != 'argoproj.io' || request.resource.resource != 'applications' ||
+      request.operation != 'UPDATE' || !(
         (!has(object.operation) || oldObject.?operation == object.?operation) &&
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
-          ['info', 'project', 'revisionHistoryLimit', 'sourceHydrator'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          [o0.?source.orValue({})].all(o1, [n0.?source.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['helm', 'directory'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            has(o1.helm) == has(n1.helm) &&
-            o1.?kustomize == n1.?kustomize &&
-            o1.?plugin == n1.?plugin &&
-            has(o1.directory) == has(n1.directory) &&
-            [o1.?helm.orValue({})].all(o2, [n1.?helm.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, k in ['parameters'] || o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              o2.?valuesObject == n2.?valuesObject &&
-              [o2.?parameters.orValue([])].all(o3, [n2.?parameters.orValue([])].all(n3, o3 == n3 ||
-                type(o3) == list && type(n3) == list && size(o3) == size(n3) && size(o3) <= 16 &&
-                [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i4, i4 >= size(o3) || [o3[i4]].all(o4, [n3[i4]].all(n4, o4 == n4 ||
-                  type(o4) == map && type(n4) == map &&
-                  [o4, n4].all(s, size(s) <= 32 && s.all(k, o4[?k] == n4[?k] || [o4, n4].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))) &&
-            [o1.?directory.orValue({})].all(o2, [n1.?directory.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))))))) &&
-          [o0.?destination.orValue({})].all(o1, [n0.?destination.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))))) &&
-          [o0.?syncPolicy.orValue({})].all(o1, [n0.?syncPolicy.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['automated'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            has(o1.automated) == has(n1.automated) &&
-            [o1.?automated.orValue({})].all(o2, [n1.?automated.orValue({})].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              o2.?enabled == n2.?enabled)))) &&
-          [o0.?sources.orValue([])].all(o1, [n0.?sources.orValue([])].all(n1, o1 == n1 ||
-            type(o1) == list && type(n1) == list && size(o1) == size(n1) && size(o1) <= 16 &&
-            [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, k in ['helm', 'directory'] || o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-              has(o2.helm) == has(n2.helm) &&
-              o2.?kustomize == n2.?kustomize &&
-              o2.?plugin == n2.?plugin &&
-              has(o2.directory) == has(n2.directory) &&
-              [o2.?helm.orValue({})].all(o3, [n2.?helm.orValue({})].all(n3, o3 == n3 ||
-                type(o3) == map && type(n3) == map &&
-                [o3, n3].all(s, size(s) <= 32 && s.all(k, k in ['parameters'] || o3[?k] == n3[?k] || [o3, n3].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-                o3.?valuesObject == n3.?valuesObject &&
-                [o3.?parameters.orValue([])].all(o4, [n3.?parameters.orValue([])].all(n4, o4 == n4 ||
-                  type(o4) == list && type(n4) == list && size(o4) == size(n4) && size(o4) <= 16 &&
-                  [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i5, i5 >= size(o4) || [o4[i5]].all(o5, [n4[i5]].all(n5, o5 == n5 ||
-                    type(o5) == map && type(n5) == map &&
-                    [o5, n5].all(s, size(s) <= 32 && s.all(k, o5[?k] == n5[?k] || [o5, n5].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))) &&
-              [o2.?directory.orValue({})].all(o3, [n2.?directory.orValue({})].all(n3, o3 == n3 ||
-                type(o3) == map && type(n3) == map &&
-                [o3, n3].all(s, size(s) <= 32 && s.all(k, o3[?k] == n3[?k] || [o3, n3].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))) &&
-          [o0.?ignoreDifferences.orValue([])].all(o1, [n0.?ignoreDifferences.orValue([])].all(n1, o1 == n1 ||
-            type(o1) == list && type(n1) == list && size(o1) == size(n1) && size(o1) <= 16 &&
-            [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i2, i2 >= size(o1) || [o1[i2]].all(o2, [n1[i2]].all(n2, o2 == n2 ||
-              type(o2) == map && type(n2) == map &&
-              [o2, n2].all(s, size(s) <= 32 && s.all(k, o2[?k] == n2[?k] || [o2, n2].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['destination', 'ignoreDifferences', 'info', 'project', 'revisionHistoryLimit', 'source',
+            'sourceHydrator', 'sources', 'syncPolicy'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))
   - name: helm.cattle.io/projecthelmcharts-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' || request.operation != 'UPDATE' || !(
-        [oldObject.?spec.orValue({})].all(o0, [object.?spec.orValue({})].all(n0, o0 == n0 ||
-          type(o0) == map && type(n0) == map &&
+      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' ||
+      request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
           ['helmApiVersion'].all(k,
-            o0[?k] == n0[?k] || [o0, n0].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
-          has(o0.projectNamespaceSelector) == has(n0.projectNamespaceSelector) &&
-          o0.?values.orValue({}) == n0.?values.orValue({}) &&
-          [o0.?projectNamespaceSelector.orValue({})].all(o1, [n0.?projectNamespaceSelector.orValue({})].all(n1, o1 == n1 ||
-            type(o1) == map && type(n1) == map &&
-            [o1, n1].all(s, size(s) <= 32 && s.all(k, k in ['matchExpressions'] || o1[?k] == n1[?k] || [o1, n1].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))) &&
-            [o1.?matchExpressions.orValue([])].all(o2, [n1.?matchExpressions.orValue([])].all(n2, o2 == n2 ||
-              type(o2) == list && type(n2) == list && size(o2) == size(n2) && size(o2) <= 16 &&
-              [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].all(i3, i3 >= size(o2) || [o2[i3]].all(o3, [n2[i3]].all(n3, o3 == n3 ||
-                type(o3) == map && type(n3) == map &&
-                [o3, n3].all(s, size(s) <= 32 && s.all(k, o3[?k] == n3[?k] || [o3, n3].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))))))))))
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          o.?projectNamespaceSelector == n.?projectNamespaceSelector &&
+          o.?values.orValue({}) == n.?values.orValue({}))))
