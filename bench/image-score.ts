@@ -107,13 +107,8 @@ export function scoreRenders(
           : word.replace(`${MIRROR}/`, '')
     })
   const keyOf = (text: string): string => /^[^:=]*[:=]/.exec(text)?.[0] ?? /^\s*/.exec(text)?.[0] ?? ''
-  const random = new Set(
-    onlyIn(
-      was.map(({ text }) => text),
-      linesOf(again).map(({ text }) => text),
-    ).map(keyOf),
-  )
   const [old, fresh] = [was.map(neutral), is.map(neutral)]
+  const random = new Set(onlyIn(old, linesOf(again).map(neutral)).map(keyOf))
   const changes = [...onlyIn(old, fresh).map((text) => ['-', text]), ...onlyIn(fresh, old).map((text) => ['+', text])]
   score.otherChanges = changes
     .filter(([, text = '']) => !random.has(keyOf(text)))

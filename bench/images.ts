@@ -41,7 +41,7 @@ function run(program: string, args: string[], input?: string): string {
     return execFileSync(program, args, { input, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 })
   } catch (error) {
     const { status, stdout, stderr } = error as { status: number | null; stdout: string; stderr: string }
-    if (program === process.execPath && status === 1) return stdout
+    if (program === process.execPath && status === 1 && stdout !== '') return stdout
     throw new Error(stderr || String(error), { cause: error })
   }
 }
