@@ -51,6 +51,8 @@ function looksLikeImage(word: string, { text, previous }: Line): boolean {
   if (path === '' || /\.(?:png|svg|jpe?g|gif|ya?ml|json)$/.test(path)) return false
   const lead = text.slice(0, text.indexOf(word))
   if (/^[\s-]*image: *["']?$/.test(lead)) return true
+  // A label's name, such as app.kubernetes.io/instance.
+  if (/^[\s"'-]*$/.test(lead) && /^["']?:(?: |$)/.test(text.slice(lead.length + word.length))) return false
   const isAnnounced = /image/i.test(lead) || (/image/i.test(previous) && /^[\s-]*(?:value:)?[\s"'|]*$/.test(lead))
   if (version === '') return host !== undefined && isAnnounced && lead.length < 120
   if (host !== undefined) return isAnnounced || NUMBERED.test(version)
