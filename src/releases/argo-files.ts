@@ -2,7 +2,15 @@
 import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { expandIn } from './argo-parameters.ts'
-import { assignmentLayer, escapeForSet, invalidLayer, parsedLayer, siteIn, type Site } from './layers.ts'
+import {
+  assignmentLayer,
+  escapeForSet,
+  invalidLayer,
+  parsedLayer,
+  siteIn,
+  tooManyEntries,
+  type Site,
+} from './layers.ts'
 import type { Layer } from './model.ts'
 import { listAt, textAt, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
 import { refTo, VALUE_FILE } from './resources.ts'
@@ -11,9 +19,8 @@ import { MAX_SOURCES } from './sources.ts'
 export function valueFileLayers(app: KubeObject, at: Path, view: ObjectView): Layer[] {
   const field = [...at, 'helm', 'valueFiles']
   const names = listAt(app, ...field)
-  if (names.length > MAX_SOURCES) {
-    return [invalidLayer(siteIn(app, field), `it has more than ${MAX_SOURCES} entries`, [...names])]
-  }
+  const surplus = tooManyEntries(app, field, MAX_SOURCES)
+  if (surplus) return [surplus]
   const optional = getAt(app, [...at, 'helm', 'ignoreMissingValueFiles']) === true
   return names.flatMap((name, i) => {
     // The chart's own file adds nothing when it comes first.
@@ -25,6 +32,8 @@ export function valueFileLayers(app: KubeObject, at: Path, view: ObjectView): La
 
 export function fileParameterLayers(app: KubeObject, at: Path, view: ObjectView, budget: SetBudget): Layer[] {
   const field = [...at, 'helm', 'fileParameters']
+  const surplus = tooManyEntries(app, field)
+  if (surplus) return [surplus]
   return listAt(app, ...field).flatMap((entry, i) => {
     const site = siteIn(app, [...field, i])
     const [key, name] = [textAt(entry, 'name') ?? '', textAt(entry, 'path') ?? '']

@@ -3,13 +3,15 @@ import { formatPath } from '../values/pattern.ts'
 import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { getKey, type Value, type ValueMap } from '../values/value.ts'
-import { assignmentLayer, escapeForSet, invalidLayer, siteIn } from './layers.ts'
+import { assignmentLayer, escapeForSet, invalidLayer, siteIn, tooManyEntries } from './layers.ts'
 import type { Layer } from './model.ts'
 import { listAt, textAt, type KubeObject } from './object.ts'
 
 /** Typed parameters, then those with `forceString`. `at` is the source. */
 export function parameterLayers(app: KubeObject, at: Path, budget: SetBudget): Layer[] {
   const field = [...at, 'helm', 'parameters']
+  const surplus = tooManyEntries(app, field)
+  if (surplus) return [surplus]
   const environment = environmentOf(app, at)
   return [false, true].flatMap((forceString) => {
     // Of one name, the last entry wins.

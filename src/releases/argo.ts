@@ -20,6 +20,7 @@ const MAX_SOURCES = 100
 interface Reading {
   view: ObjectView
   budget: SetBudget
+  foreign: readonly Path[]
 }
 
 export const argo: Adapter = {
@@ -27,7 +28,7 @@ export const argo: Adapter = {
   sources: [],
   releases: (app, view) => {
     const sources = specSources(app)
-    const reading = { view, budget: { spent: 0 } }
+    const reading = { view, budget: { spent: 0 }, foreign: foreignOverrides(app).slice(0, MAX_SOURCES) }
     const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
     return [...planned, ...operationReleases(app, sources, reading)]
   },
@@ -73,7 +74,7 @@ function operationReleases(app: KubeObject, sources: Path[], reading: Reading): 
     if (sameSource && (pinned === undefined || pinned === textAt(app, ...at, 'targetRevision'))) return []
     const release = releaseOf(app, at, reading, pinned)
     const layers = once(() => release.layers().map((layer) => ({ ...layer, edit: undefined })))
-    return [{ ...release, part: formatPath(overrides.length > 0 ? at : SYNC), layers }]
+    return [{ ...release, part: formatPath(overrides.length > 0 ? at : SYNC), layers, transient: true }]
   })
 }
 
@@ -102,7 +103,7 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     base,
     layers: once(() => layersOf(app, at, reading)),
     compose: composeAsHelm,
-    channels: channelsOf(app, at),
+    channels: channelsOf(app, at, reading.foreign),
     advice: [],
   }
 }
@@ -147,9 +148,25 @@ function layersOf(app: KubeObject, at: Path, { view, budget }: Reading): Layer[]
   ]
 }
 
-function channelsOf(app: KubeObject, at: Path): Channel[] {
+/** The sources of a sync that are neither charts, which are judged, nor the spec's own. */
+function foreignOverrides(app: KubeObject): Path[] {
+  const own = specSources(app).slice(0, MAX_SOURCES)
+  const isOwn = (at: Path): boolean => own.some((other) => isEqual(getAt(app, at), getAt(app, other)))
+  return sourcesUnder(app, SYNC).filter((at) => !isChart(app, at) && !isOwn(at) && !isHydrated(app, at))
+}
+
+/** With a hydrator, a sync reads what it rendered: a folder in the dry source's repository. */
+function isHydrated(app: KubeObject, at: Path): boolean {
+  const hydrator = getAt(app, ['spec', 'sourceHydrator'])
+  const same = (key: string, source: string): boolean => textAt(app, ...at, key) === textAt(hydrator, source, key)
+  return (
+    isMap(hydrator) && same('repoURL', 'drySource') && same('path', 'syncSource') && otherTool(app, at) === undefined
+  )
+}
+
+function channelsOf(app: KubeObject, at: Path, foreign: readonly Path[]): Channel[] {
   const tool = otherTool(app, at)
-  const fields = [...(tool === undefined ? [] : [[...at, tool]]), [...SYNC, 'manifests']]
+  const fields = [...(tool === undefined ? [] : [[...at, tool]]), [...SYNC, 'manifests'], ...foreign]
   return fields.flatMap((field) => {
     const content = getAt(app, field)
     if (!isSet(content) && !isMap(content)) return []

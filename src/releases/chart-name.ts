@@ -11,10 +11,11 @@ const MAX_SEGMENT = 512
 export function chartAt(location: string): ChartLocation {
   const segments = (location.split(/[?#]/, 1)[0] ?? '').split('/')
   while (segments.at(-1) === '' || segments.at(-1) === '.') segments.pop()
-  const last = segments.pop()?.slice(0, MAX_SEGMENT) ?? ''
+  const escaped = segments.pop()?.slice(0, MAX_SEGMENT) ?? ''
+  const last = escaped.replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)))
   const [untagged = '', tag] = (last.split('@', 1)[0] ?? '').split(':')
   const file = untagged.replace(/\.(tgz|tar\.gz|git)$/, '')
-  const versionAt = file.search(/-v?\d+\.\d+\.\d/)
+  const versionAt = file.search(/\.t(ar\.)?gz$/.test(untagged) ? /-v?\d+(\.\d|$)/ : /-v?\d+\.\d+\.\d/)
   const name = versionAt < 0 ? file : file.slice(0, versionAt)
   const version = tag ?? (versionAt < 0 ? undefined : file.slice(versionAt + 1))
   return { name: name === '' || name === '..' ? undefined : name, version, parent: segments.join('/') }

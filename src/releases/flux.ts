@@ -4,7 +4,16 @@ import { getAt, merge, type Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { chartNames } from './chart-name.ts'
 import { CHART_SOURCES, fluxChartOf, sourceAt } from './flux-chart.ts'
-import { assignmentLayer, composeAsHelm, escapeForSet, invalidLayer, once, siteIn, treeLayer } from './layers.ts'
+import {
+  assignmentLayer,
+  composeAsHelm,
+  escapeForSet,
+  invalidLayer,
+  once,
+  siteIn,
+  tooManyEntries,
+  treeLayer,
+} from './layers.ts'
 import type { Site } from './layers.ts'
 import type { Adapter, Channel, Layer, Release } from './model.ts'
 import { isSet, listAt, namespaceOf, refOf, textAt, type KubeObject, type ObjectView } from './object.ts'
@@ -71,9 +80,8 @@ function sourceKeyOf(object: KubeObject, entry: Value): SourceKey | undefined {
 
 function referencedLayers(object: KubeObject, view: ObjectView): Layer[] {
   const entries = listAt(object, ...VALUES_FROM)
-  if (entries.length > MAX_SOURCES) {
-    return [invalidLayer(siteIn(object, VALUES_FROM), `it has more than ${MAX_SOURCES} entries`, [...entries])]
-  }
+  const surplus = tooManyEntries(object, VALUES_FROM, MAX_SOURCES)
+  if (surplus) return [surplus]
   const budget = { spent: 0 }
   return entries.map((entry, i) => {
     const site = siteIn(object, [...VALUES_FROM, i])

@@ -2,7 +2,7 @@
 import type { SetBudget } from '../values/set.ts'
 import { getAt } from '../values/tree.ts'
 import { getKey, isMap, type Value } from '../values/value.ts'
-import { assignmentLayer, invalidLayer, problemAsFile, siteIn, textLayer, treeLayer } from './layers.ts'
+import { assignmentLayer, invalidLayer, problemAsFile, siteIn, textLayer, tooManyEntries, treeLayer } from './layers.ts'
 import type { Layer } from './model.ts'
 import { listAt, namespaceOf, textAt, type KubeObject, type ObjectView } from './object.ts'
 import { refTo, SECRET } from './resources.ts'
@@ -41,6 +41,8 @@ export function secretKeysOf(object: KubeObject): (SourceKey & { index: number }
 export function setLayers(chart: KubeObject): Layer[] {
   const entries = getAt(chart, SET) ?? {}
   if (!isMap(entries)) return [invalidLayer(siteIn(chart, SET), 'it must be a map', entries)]
+  const surplus = tooManyEntries(chart, SET)
+  if (surplus) return [surplus]
   const budget = { spent: 0 }
   const layers = Object.keys(entries)
     .sort()

@@ -41,7 +41,8 @@ function releaseOf(object: KubeObject, view: ObjectView): Release {
   const packaged = helmChart !== undefined && isPackaged(helmChart)
   const project = helmChart && projectOf(helmChart, view)
   const isVendors = packaged ? () => true : project?.isOperators
-  const own = (layers: Layer[]): Layer[] => (isVendors ? layers.map((layer) => ({ ...layer, isVendors })) : layers)
+  const own = (layers: Layer[]): Layer[] =>
+    isVendors ? layers.map((layer) => ({ ...layer, isVendors: (path) => isVendors(layer.values, path) })) : layers
   const chart = chartOf(helmChart, base)
   const claimedName = chartAt(textAt(helmChart, 'spec', 'chart') ?? '').name
   return {

@@ -12,6 +12,9 @@ import { refOf, type KubeObject } from './object.ts'
 /** Where a layer is, before its content is read. */
 export type Site = Omit<Layer, 'values'>
 
+/** Each `--set` entry is a layer, and every rule visits every layer. */
+const MAX_ASSIGNMENTS = 500
+
 /** Marks a working copy of an object whose text fields hold their parsed values. */
 export const OPENED = Symbol('opened')
 
@@ -23,6 +26,13 @@ export function siteIn(object: KubeObject, field: Path): Site {
 export function invalidLayer(site: Site, problem: ValuesError | string, content?: Value): Layer {
   const { message: reason, line } = typeof problem === 'string' ? new ValuesError(problem) : problem
   return { ...site, values: {}, edit: undefined, unread: { state: 'invalid', reason, line, content } }
+}
+
+/** A layer that refuses the map or list at `field`, if it is past the limit. */
+export function tooManyEntries(object: KubeObject, field: Path, limit = MAX_ASSIGNMENTS): Layer | undefined {
+  const entries = getAt(object, field)
+  if (typeof entries !== 'object' || Object.keys(entries ?? {}).length <= limit) return undefined
+  return invalidLayer(siteIn(object, field), `it has more than ${limit} entries`, entries)
 }
 
 export function parsedLayer(site: Site, text: string, reading = readValues(text)): Layer {

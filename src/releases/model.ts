@@ -99,6 +99,8 @@ export interface Release {
   /** The distribution's or an operator's: its chart and its own fields are not a team's choice. */
   vendored?: boolean
   suspended?: boolean
+  /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
+  transient?: boolean
 }
 
 export interface Resource {

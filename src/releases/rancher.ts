@@ -1,6 +1,6 @@
 import type { Identity } from '../policy/model.ts'
 import { getAt, startsWith, type Path } from '../values/tree.ts'
-import { isMap, type Value } from '../values/value.ts'
+import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
 import { composeAsHelm, once, treeLayer } from './layers.ts'
 import type { Adapter } from './model.ts'
 import { foundObject, namespaceOf, refOf, textAt, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
@@ -49,7 +49,7 @@ export function projectRefOf(helmChart: KubeObject): ObjectRef | undefined {
 
 export interface Project {
   identity: Identity
-  isOperators: (path: Path) => boolean
+  isOperators: (values: ValueMap, path: Path) => boolean
 }
 
 /** For a HelmChart that a project operator generated: whose it is, and which of its values are the operator's. */
@@ -60,7 +60,10 @@ export function projectOf(helmChart: KubeObject, view: ObjectView): Project | un
   const parent = ref && foundObject(view.get(ref))
   if (parent) {
     const values = getAt(parent, VALUES)
-    return { identity: identityOf(parent), isOperators: (path) => path.length > 0 && !reaches(values, path) }
+    return {
+      identity: identityOf(parent),
+      isOperators: (child, path) => path.length > 0 && !isPassedOn(values, child, path),
+    }
   }
   const namespace = ref?.namespace ?? namespaceOf(helmChart)
   // The label holds the API's group alone.
@@ -68,13 +71,15 @@ export function projectOf(helmChart: KubeObject, view: ObjectView): Project | un
   const names = [ref?.name ?? helmChart.metadata.name]
   return {
     identity: { kind: PROJECT_HELM_CHART.kind, names, namespace, targetNamespace: namespace, charts },
-    isOperators: (path) => startsWith(path, OPERATOR_VALUES),
+    isOperators: (_, path) => startsWith(path, OPERATOR_VALUES),
   }
 }
 
-function reaches(values: Value | undefined, path: Path): boolean {
+/** True when the child holds, at or above the path, what the project set there. */
+function isPassedOn(project: Value | undefined, child: ValueMap, path: Path): boolean {
   return path.some((_, i) => {
-    const value = getAt(values, path.slice(0, i + 1))
-    return value !== undefined && (i === path.length - 1 || !isMap(value))
+    const at = path.slice(0, i + 1)
+    const value = getAt(project, at)
+    return isMap(value) ? i === path.length - 1 : value !== undefined && isEqual(value, getAt(child, at))
   })
 }

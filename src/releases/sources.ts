@@ -15,7 +15,7 @@ export interface SourceKey {
   optional: boolean
 }
 
-export function isHelmReleaseSecret(object: KubeObject): boolean {
+function isHelmReleaseSecret(object: KubeObject): boolean {
   return object.kind === SECRET.kind && object.type === 'helm.sh/release.v1'
 }
 

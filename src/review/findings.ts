@@ -13,6 +13,8 @@ export interface Note extends Finding {
   value?: Value
   /** True when the next mutation should mend it. */
   pending?: boolean
+  /** True when it may only follow from input that cannot be read. It counts, but is shown only without that finding. */
+  consequent?: boolean
 }
 
 /** What a rule reports. */
@@ -25,6 +27,7 @@ export interface Observation {
   location?: Location
   source?: string
   pending?: boolean
+  consequent?: boolean
   /** Advice, or a change that we made or would make: never a refusal. */
   mild?: boolean
 }
@@ -40,7 +43,7 @@ const SEVERITIES: Record<Action, Severity> = { Deny: 'deny', Warn: 'warn', Audit
 const MAX_SHOWN = 200
 
 export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?: string): Note {
-  const { rule, layer, path, value, pending, mild = false } = seen
+  const { rule, layer, path, value, pending, consequent, mild = false } = seen
   const severity = SEVERITIES[author?.action ?? 'Warn']
   return {
     rule,
@@ -54,6 +57,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     steps: path,
     value,
     pending,
+    consequent,
   }
 }
 

@@ -3,7 +3,7 @@ import { adapterOf, releaseResourceOf, releasesOf } from '../releases/adapters.t
 import type { Release } from '../releases/model.ts'
 import { refKey, refOf, type KubeObject } from '../releases/object.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
-import { getAt, overlaps, type Path } from '../values/tree.ts'
+import { overlaps, startsWith, type Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import { noteOf, type Note } from './findings.ts'
 import { governanceOf, isGoverned } from './governance.ts'
@@ -131,10 +131,11 @@ function withoutRestoredViolations(
   const offending = back.filter((path) => refused.some((place) => overlaps(place, path)))
   if (offending.length === 0) return undefined
   const editor = new TreeEditor(team)
+  const layers = releasesOf(team, context.objects).flatMap((release) => release.layers())
   for (const path of offending.reverse()) {
-    // A parameter goes whole, since one without a value would still set its path.
-    const isParameter = path.at(-1) === 'value' && path.at(-3) === 'parameters' && getAt(team, path) !== undefined
-    editor.remove(isParameter ? path.slice(0, -1) : path)
+    // A `--set` entry goes whole, since one without a value would still set its path.
+    const { edit } = layers.find(({ place, assignment }) => assignment && startsWith(path, place.field)) ?? {}
+    editor.remove(typeof edit === 'object' ? edit.entry : path)
   }
   return editor.snapshot()
 }

@@ -44,7 +44,7 @@ export function decideOverlays(
   context: Context,
   write: (overlays: readonly OverlayWrite[]) => Composition,
 ): OverlayDecision[] {
-  const releases = releasesOf(team, context.objects).filter(({ part }) => !part?.startsWith('operation'))
+  const releases = releasesOf(team, context.objects).filter(({ transient }) => !transient)
   const overlays = releases[0] ? overlaysOf(releases[0], context) : []
   const decisions: OverlayDecision[] = []
   if (overlays.length === 0) return decisions

@@ -20,10 +20,6 @@ function mirrored(text: string, mirrors: readonly Mirror[]): string {
   return placed.state === 'moved' ? placed.reference : text
 }
 
-export function fingerprintsOf(judgements: readonly Judgement[]): Set<string> {
-  return new Set(judgements.flatMap((one) => one.notes.filter(isRefusal).map((note) => fingerprint(note, one))))
-}
-
 export function isRefusal(note: Pick<Note, 'severity'>): boolean {
   return note.severity === 'deny'
 }
@@ -31,7 +27,7 @@ export function isRefusal(note: Pick<Note, 'severity'>): boolean {
 /** Turns the refusals that the stored release already has into warnings. That is judged only if it has to be. */
 export function ratchet(after: readonly Judgement[], stored: () => readonly Judgement[]): readonly Judgement[] {
   if (!after.some(({ notes }) => notes.some(isRefusal))) return after
-  const old = fingerprintsOf(stored())
+  const old = new Set(stored().flatMap((one) => one.notes.filter(isRefusal).map((note) => fingerprint(note, one))))
   return after.map((judgement) => ({
     ...judgement,
     notes: judgement.notes.map((note) =>

@@ -22,8 +22,10 @@ const ORDER = { deny: 0, warn: 1, audit: 2 }
 
 /** Refusals first. Two rules of a policy, or two objects of a pair, can find the same thing; it is said once. */
 export function publishAll(notes: readonly Note[]): Finding[] {
+  const unreadable = new Set(notes.flatMap(({ rule, severity }) => (rule === 'input' ? [severity] : [])))
+  const shown = notes.filter(({ consequent, severity }) => !consequent || !unreadable.has(severity))
   const distinct = new Map(
-    notes.map((note) => [`${note.severity} ${note.policy ?? ''} ${note.path ?? ''} ${note.message}`, note]),
+    shown.map((note) => [`${note.severity} ${note.policy ?? ''} ${note.path ?? ''} ${note.message}`, note]),
   )
   return [...distinct.values()].map(publish).sort((a, b) => ORDER[a.severity] - ORDER[b.severity])
 }

@@ -106,6 +106,17 @@ export function isSecretAt(stack: Stack, path: Path): boolean {
   return winnerAt(stack, path)?.secret === true
 }
 
+/** The outermost list that a path goes through. */
+export function listRootOf(path: Path): Path | undefined {
+  const index = path.findIndex((step) => typeof step === 'number')
+  return index < 0 ? undefined : path.slice(0, index)
+}
+
+/** True when the value at a path is a Secret's, or sits in a list that we could edit only by copying one. */
+export function isFromSecret(stack: Stack, path: Path): boolean {
+  return isSecretAt(stack, listRootOf(path) ?? path) && !winnerAt(stack, path)?.edit
+}
+
 export function locate(layer: Layer, path?: Path): Location {
   return layer.assignment || layer.unread || !path ? layer.place : { ...layer.place, path }
 }

@@ -2,7 +2,8 @@
 import type { Overlay } from '../policy/model.ts'
 import { parseResource } from '../policy/parse.ts'
 import { membersOf, releaseKeyOf, releasesOf } from '../releases/adapters.ts'
-import { foundObject, refOf, type KubeObject } from '../releases/object.ts'
+import { foundObject, refOf, sameRef, type KubeObject } from '../releases/object.ts'
+import { withValue } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { noteOf, publish, type Note } from './findings.ts'
 import { governanceOf } from './governance.ts'
@@ -13,22 +14,58 @@ import { rewrite } from './mutate.ts'
 import { placeOfOverlay } from './overlays.ts'
 import { readmit } from './preview.ts'
 import { isRefusal, ratchet } from './ratchet.ts'
+import { RECORD_ANNOTATION } from './record.ts'
 import { verdictOf } from './report.ts'
-import { assuming } from './views.ts'
+import { assuming, assumingAll } from './views.ts'
 
 const ADMITTED: Verdict = { allowed: true, releases: [] }
 
 export function validate(write: Write, context: Context): Verdict {
   if (isInert(write)) return ADMITTED
   const { object, oldObject } = write
-  const after = judge(object, context, { written: true })
-  const stored = (): Judgement[] => {
-    if (oldObject) return judge(oldObject, context, { written: true })
-    // A new object may join one that is stored already.
-    const peer = after[0]?.release.members.find((member) => member !== object)
-    return peer ? judge(peer, assuming(context, undefined, refOf(object))) : []
+  const after = judge(object, context, { written: true }).map((judgement) => sparePackaged(judgement, object))
+  if (oldObject) return verdictOf(againstStored(after, oldObject, context, true))
+  // A new object may join one that is stored already.
+  const peer = after[0]?.release.members.find((member) => member !== object)
+  return verdictOf(peer ? againstStored(after, peer, assuming(context, undefined, refOf(object))) : after)
+}
+
+/** Nobody could mend these from a distribution's own chart, and refusing it would keep the cluster from booting. */
+function sparePackaged(judgement: Judgement, written: KubeObject): Judgement {
+  const { release, notes } = judgement
+  if (!release.vendored || release.parent || written !== release.members[0] || written.kind !== release.base.kind)
+    return judgement
+  const isElsewhere = ({ rule, location, pending }: Note): boolean =>
+    !pending && (rule === 'validate' || (location !== undefined && !sameRef(location.object, release.base)))
+  return {
+    ...judgement,
+    notes: notes.map((note) => (isRefusal(note) && isElsewhere(note) ? { ...note, severity: 'warn' } : note)),
   }
-  return verdictOf(ratchet(after, stored))
+}
+
+/**
+ * Our own writes can change an old violation, as when we append to a list that should not be there. So the stored
+ * release counts both as it is and with today's writes on top, made without its record, which may be forged.
+ */
+function againstStored(
+  after: readonly Judgement[],
+  stored: KubeObject,
+  context: Context,
+  written = false,
+): readonly Judgement[] {
+  const withOurWrites = (): Judgement[] => {
+    const members = releasesOf(stored, context.objects)[0]?.members ?? []
+    const bare = members.map(
+      (member) => withValue(member, ['metadata', 'annotations', RECORD_ANNOTATION], undefined) as KubeObject,
+    )
+    const readmitted = bare[0] && readmit(bare[0], assumingAll(context, bare))
+    const judgements = readmitted ? judge(readmitted.object, readmitted.context) : []
+    return judgements.map((one) => ({ ...one, notes: one.notes.filter(({ pending }) => !pending) }))
+  }
+  return ratchet(
+    ratchet(after, () => judge(stored, context, { written })),
+    withOurWrites,
+  )
 }
 
 /**
@@ -47,7 +84,7 @@ export function validateSource(write: Write, dependents: readonly KubeObject[], 
       const coming = later.find(({ release }) => release.part === judgement.release.part)?.notes ?? []
       return { ...judgement, notes: [...judgement.notes.map(deferPending), ...coming.filter(isRefusal)] }
     })
-    return ratchet(both, () => judge(object, before))
+    return againstStored(both, object, before)
   })
   return verdictOf(judgements)
 }

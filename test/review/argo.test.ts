@@ -40,6 +40,8 @@ const routes = [
     ['lock m.a'],
   ],
   ["a sync's own source", syncing({ source: source(BAD) }), ['lock m.a']],
+  ['a sync of a folder in place of the chart', syncing({ source: git() }), ['channel']],
+  ['too many parameters', argo({ parameters: Array(501).fill({ name: 'x', value: '1' }) }), ['input']],
   ["a sync's manifests", syncing({ manifests: ['{}'] }), ['channel']],
   ['a chart handed to a plugin', application({ source: source(undefined, { plugin: {} }) }), ['channel']],
   ['a templated release name', argo({ releaseName: '{{ "cni" }}' }), ['input']],

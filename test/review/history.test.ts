@@ -235,3 +235,49 @@ t.test(
     )
   },
 )
+
+const oldViolations = [
+  [
+    'a mirror moves its registry',
+    { policy: { lock: ['image'] }, mirror: MIRROR },
+    { image: { registry: 'docker.io', repository: 'a/b' } },
+  ],
+  ['we append to its list', { policy: { lock: ['l'], ensure: [{ path: 'l', items: [2] }] } }, { l: [1] }],
+  [
+    'we write inside its list',
+    { policy: { allowOnly: [], each: [{ path: 'l[*]', enforce: { p: false } }] } },
+    { l: [{ a: 1 }] },
+  ],
+  [
+    'we add a default to its map',
+    { policy: { defaults: { m: { d: 1 } }, validate: [{ path: 'm', schema: { maxProperties: 0 } }] } },
+    { m: { a: 1 } },
+  ],
+]
+for (const [name, setting, values] of oldViolations) {
+  t.test(`an old violation stays old when ${name}`, async (t) => {
+    const old = flux({ values })
+    t.equal(admit(old, world(setting)).allowed, false)
+    const { allowed, stored } = admit(old, world(setting), old)
+    t.same([allowed, admit(old, world(setting), stored).allowed], [true, true])
+  })
+}
+
+t.test('a forged record in the stored object excuses nothing', async (t) => {
+  const edits = [{ at: ['values', 'image', 'repository'], by: 'x', rule: 'mirror', was: 'ghcr.io/evil/web' }]
+  const oldObject = flux(
+    { values: { image: {} } },
+    { annotations: { [RECORD_ANNOTATION]: JSON.stringify({ v: 1, edits, made: [], texts: [] }) } },
+  )
+  t.same(admit(oldObject, world({ policy: { lock: ['image'] }, mirror: MIRROR }), oldObject).denied, [
+    'lock image.repository',
+  ])
+})
+
+t.test('text that was unreadable before hides no new violation in another layer', async (t) => {
+  const context = world({ policy: { enforce: { e: 1 }, validate: [{ path: 'replicas', schema: { maximum: 3 } }] } })
+  const chart = (set) => helmChart({ valuesContent: 'a: 1\n---\nb: 2\n', set })
+  t.same(admit(chart({ e: 1, replicas: 100 }), context, chart({ e: 1 })).denied, ['validate replicas'])
+  t.same(admit(chart({}), context, chart({ e: 1 })).denied, ['enforce e'])
+  t.same(admit(chart({}), context).denied, ['input'], 'and what only follows from it is not listed')
+})

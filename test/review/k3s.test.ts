@@ -216,3 +216,54 @@ t.test('each reaches a map that exists only once our writes let Helm merge the l
   }
   t.same(check(helmChart({ valuesContent: 'a: 1', set: { 'a.b.c': 1 } }), { policy }).denied, [])
 })
+
+t.test('a packaged chart is not refused for a HelmChartConfig that came first', async (t) => {
+  const objects = [config({ valuesContent: 'm: {a: 1}' })]
+  for (const policy of [
+    { ...LOCK, match: [{ charts: ['web'] }] },
+    { validate: [{ schema: { required: ['host'] } }] },
+  ]) {
+    const { allowed, warned } = admit(packaged(), world({ policy, objects }))
+    t.same([allowed, warned.length], [true, 1])
+  }
+})
+
+t.test("a schema holds neither the distribution's maps nor ours against the team", async (t) => {
+  const schema = { properties: { a: {}, v: { required: ['x'] } }, additionalProperties: false }
+  const objects = [packaged({ set: { 'global.clusterDNS': '10.43.0.10', 'v.y': 1 } })]
+  const denied = (text) =>
+    check(config({ valuesContent: text }), { policy: { enforce: { sec: { x: 1 } }, validate: [{ schema }] }, objects })
+      .denied
+  t.same([denied('a: 1'), denied('sec: {mine: 1}')], [[], ['validate sec']])
+})
+
+t.test('an atomic default steps aside for a packaged chart too', async (t) => {
+  const policy = { defaults: { r: { limits: 1 } }, atomic: ['r'] }
+  t.same(check(packaged({ valuesContent: 'r: {requests: 2}' }), { policy }).values(), { r: { requests: 2 } })
+})
+
+t.test('the HelmChart gets an enforced value although its HelmChartConfig has an old conflict', async (t) => {
+  const objects = [config({ valuesContent: 'k: false' })]
+  t.equal(
+    admit(helmChart(), world({ policy: { enforce: { k: true } }, objects }), helmChart()).stored.spec.valuesContent,
+    'k: true\n',
+  )
+})
+
+t.test('a list that set gives whole is extended, and comes back', async (t) => {
+  const manifest = helmChart({ set: { args: '{a}' } })
+  const { stored, findings } = admit(manifest, world({ policy: { ensure: [{ path: 'args', items: ['z'] }] } }))
+  t.same([findings, valuesOf(stored)], [[], { args: ['a', 'z'] }])
+  t.strictSame(admit(stored, world(), stored).stored, manifest)
+})
+
+t.test("an archive's name is found behind short versions and escapes", async (t) => {
+  for (const file of ['web-1.2.tgz', 'web-1.tgz', 'w%65b-1.2.3.tgz', 'web-v1.2.3-rc.1+up2.tgz?x=1']) {
+    t.equal(check(helmChart({ chart: `https://x.example.com/${file}` })).chart, 'web', file)
+  }
+})
+
+t.test("an operator's own override of our value is corrected, not refused", async (t) => {
+  const report = check(child('e: 2\n'), { policy: PROJECTS, objects: [project({ e: 1 })] })
+  t.same([report.denied, report.values()], [[], { e: 1 }])
+})

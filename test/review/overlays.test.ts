@@ -89,3 +89,10 @@ t.test('an overlay picks one source of an Application by its chart', async (t) =
   )
   t.same(denied({ object: aimed({}) }, { objects: [app] }), ['overlay'])
 })
+
+t.test("in a packaged chart, an overlay's value beats a default under each", async (t) => {
+  const policy = { each: [{ path: 'c.*', defaults: { x: 1, y: 1 } }] }
+  t.same(check(packaged(), { policy, objects: [onChart('o', { c: { a: { x: 7 } } })] }).values(), {
+    c: { a: { x: 7, y: 1 } },
+  })
+})

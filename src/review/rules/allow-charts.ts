@@ -28,7 +28,7 @@ export function checkChart({ binding, plan, report }: Check, release: Release): 
 
   const from = repositories === 'pending' ? undefined : repositories[0]
   const allowed = shorten(allowCharts.map(describe).join('; '), 400) || 'none'
-  const message = `The chart ${shorten(describe({ name: name ?? '(name unknown)', version, repository: from }))} is not allowed. Use one of: ${allowed}.`
+  const message = `The chart ${shorten(describe({ name: name ?? '(name unknown)', version: version ?? '(version unknown)', repository: from }))} is not allowed. Use one of: ${allowed}.`
   const source = `${chart.place.object.kind}/${chart.place.object.name}`
   report({
     rule: 'allowCharts',

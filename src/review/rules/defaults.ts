@@ -20,21 +20,23 @@ export function unitOf(demand: Demand, stack: Stack): Path {
 }
 
 /** True when a team layer sets the path, so that nothing of a lower rank may be written there. */
-export function isTaken(stack: Stack, path: Path, anchor = 0): boolean {
+export function isTaken(stack: Stack, demand: Demand): boolean {
+  const [path, { anchor }] = [unitOf(demand, stack), demand]
   // Items of a list that a higher layer replaced are other items.
   if (path.some((step) => typeof step === 'number')) {
     const held = heldAt(stack.values, path, anchor)
     return held !== undefined && setsAnything(held.value)
   }
-  return stack.layers.some((layer) => !layer.isVendors?.(path) && touches(layer, path, anchor))
+  // A default replaces a vendor's value, but not part of a unit: a limit below the vendor's request breaks the pod too.
+  const isUnit = path !== demand.path
+  return stack.layers.some((layer) => (isUnit || !layer.isVendors?.(path)) && touches(layer, path, anchor))
 }
 
 /** A missing default is no finding, but a policy in Audit says what it would write. */
 export function previewDefaults({ binding, plan: { stack }, demands, report }: Check): void {
   if (binding.policy.action !== 'Audit' || blindSpot(stack) || !hasBase(stack)) return
   for (const demand of demands) {
-    if (demand.rule !== 'defaults' || isWaived(stack, demand) || isTaken(stack, unitOf(demand, stack), demand.anchor))
-      continue
+    if (demand.rule !== 'defaults' || isWaived(stack, demand) || isTaken(stack, demand)) continue
     const message = `Would set ${showPath(stack, demand.path)} to ${showValue(demand.value)} by default.`
     report({ rule: 'defaults', path: demand.path, message, mild: true, pending: true })
   }

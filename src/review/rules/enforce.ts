@@ -4,7 +4,7 @@ import { conflictsWith, isTeams, obstaclesIn, subchartsWithGlobals, type Conflic
 import type { Demand } from '../priority.ts'
 import { showPath, showValue } from '../findings.ts'
 import type { Plan } from '../plan.ts'
-import { claimOf, isComposed, ownStack, type Stack } from '../stack.ts'
+import { claimOf, ownStack, type Stack } from '../stack.ts'
 import type { Check } from './check.ts'
 import { reportMissing } from './missing.ts'
 
@@ -18,7 +18,7 @@ export function checkEnforced(check: Check): void {
     const standing = conflicts.filter((conflict) => reportConflict(check, demand, conflict, met))
     for (const conflict of nestedConflicts(demand, plan)) reportConflict(check, demand, conflict, false)
 
-    if (standing.length > 0 || !isComposed(plan.stack)) continue
+    if (standing.length > 0) continue
     if (!met) reportMissing(check, demand, getAt(plan.stack.values, demand.path))
     // Each object of a pair holds the value, so that deleting the other loses nothing.
     else if (own && demand.anchor === undefined && !isMetIn(own, demand, plan))
@@ -63,14 +63,20 @@ export function reportConflict(
     conflict.item !== undefined
       ? `has another item with that ${demand.key ?? 'content'}`
       : path.length !== demand.path.length
-        ? `replaces ${showPath(plan.stack, path)}`
+        ? `${path.length < demand.path.length ? 'replaces' : 'sets'} ${showPath(plan.stack, path)}`
         : value === undefined
           ? 'is aimed at it'
           : loose
             ? 'gives it another type'
             : 'sets it to something else'
   const mustBeList = demand.rule === 'ensure' && conflict.item === undefined && path.length === demand.path.length
-  const advice = mild ? 'That has no effect; remove it there.' : mustBeList ? 'Write it as a list.' : 'Remove it there.'
+  const advice = mild
+    ? 'That has no effect; remove it there.'
+    : mustBeList
+      ? 'Write it as a list.'
+      : plan.stack.prefix.length > 0 && demand.rule === 'enforce'
+        ? `Set it to ${wanted}.`
+        : 'Remove it there.'
   report({ rule: demand.rule, path, value, layer, mild, message: `${rule}, but ${layer.source} ${what}. ${advice}` })
   return !mild
 }

@@ -1,7 +1,7 @@
 import { listAt } from '../../releases/object.ts'
 import { conflictsWith } from '../conflicts.ts'
 import { isSameItem } from '../priority.ts'
-import { hasBase, heldAt, isComposed } from '../stack.ts'
+import { hasBase, heldAt } from '../stack.ts'
 import type { Check } from './check.ts'
 import { isWaived, reportConflict } from './enforce.ts'
 import { reportMissing } from './missing.ts'
@@ -17,7 +17,6 @@ export function checkEnsured(check: Check): void {
     const standing = conflictsWith(demand, plan).filter((conflict) => reportConflict(check, demand, conflict, met))
     // A list that no layer has yet goes into the base object, and until that exists Helm does not run.
     const due = hasBase(stack) || heldAt(stack.values, demand.path) !== undefined
-    if (!met && standing.length === 0 && due && isComposed(stack))
-      reportMissing(check, demand, [demand.value, ...named])
+    if (!met && standing.length === 0 && due) reportMissing(check, demand, [demand.value, ...named])
   }
 }

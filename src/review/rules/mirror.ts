@@ -4,15 +4,15 @@ import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { showPath, showValue, type Observation } from '../findings.ts'
 import type { Plan } from '../plan.ts'
-import { blindSpot, hasBase, isComposed, isSecretAt, winnerAt } from '../stack.ts'
+import { blindSpot, hasBase, isComposed, isFromSecret, winnerAt } from '../stack.ts'
 
 /** The stored values should leave the mirrors nothing to do. Whatever is left stays outside. */
 export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Observation) => void): void {
   const { stack, mirrors } = plan
-  if (mirrors.length === 0 || !isComposed(stack)) return
+  if (mirrors.length === 0) return
   const { edits, problems, pullSecrets } = plan.images(stack.values, mirrors)
   const blind = blindSpot(stack)
-  const secret = (inputs: readonly Path[]): boolean => inputs.some((path) => isSecretAt(stack, path))
+  const secret = (inputs: readonly Path[]): boolean => inputs.some((path) => isFromSecret(stack, path))
   const at = (path: Path | undefined): Pick<Observation, 'path' | 'value' | 'layer'> =>
     path ? { path, value: getAt(stack.values, path), layer: winnerAt(stack, path) } : {}
   // A distribution's chart is never refused for its own images, or the cluster would not boot.
@@ -26,7 +26,7 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
   for (const { kind, path, value, mirror, inputs } of edits) {
     if (kind !== 'move' && !hasBase(stack)) continue
     const change = `${showPath(stack, path)} to ${showValue(value)}`
-    const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path) }
+    const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path), consequent: !isComposed(stack) }
     if (secret([path, ...inputs])) report(mirror, { ...base, message: fromSecret(path) })
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
       const message = `An image of the chart stays outside the mirror while ${blind.source} cannot be read. Set ${change}.`

@@ -1,9 +1,9 @@
 import { sameRef } from '../../releases/object.ts'
+import { getAt } from '../../values/tree.ts'
 import type { Value } from '../../values/value.ts'
 import type { Demand } from '../priority.ts'
 import { showPath, showValue } from '../findings.ts'
-import { blindSpot, isSecretAt, locate } from '../stack.ts'
-import { listRootOf } from '../write/writer.ts'
+import { blindSpot, isComposed, isSecretAt, listRootOf, locate, winnerAt } from '../stack.ts'
 import type { Check } from './check.ts'
 
 /** Reports a value that mutation should have written. `instead` tells this finding from others at the path. */
@@ -15,6 +15,14 @@ export function reportMissing({ binding, plan, written, report }: Check, demand:
   const slot = slots.find((layer) => sameRef(layer.owner, written ?? stack.base)) ?? slots[0]
   const list = listRootOf(path) ?? (rule === 'ensure' ? path : undefined)
   const blind = blindSpot(stack)
+  const winner = winnerAt(stack, list ?? path)
+  const isOutranked =
+    winner !== undefined &&
+    slot !== undefined &&
+    !winner.edit &&
+    (winner.mayOutrank
+      ? getAt(slot.values, list ?? path) !== undefined
+      : stack.layers.indexOf(winner) > stack.layers.indexOf(slot))
 
   let message =
     rule === 'ensure'
@@ -25,6 +33,8 @@ export function reportMissing({ binding, plan, written, report }: Check, demand:
     message += ' The list comes from a Secret, which is never copied. Add it in the Secret.'
   } else if (rule === 'ensure' && blind?.unread?.state === 'opaque') {
     message += ` Writing the list could hide one in ${blind.source}. Put the whole list in ${slot?.source ?? 'the release'}.`
+  } else if (isOutranked) {
+    message += ` ${winner.source} outranks what valuesguard can write. Change it there.`
   } else if (!slot?.edit || stack.isWritable?.(path) === false) {
     message += ` It cannot be written to ${slot?.source ?? 'the release'}. Set it there yourself.`
   } else if (binding.policy.action === 'Audit') {
@@ -43,7 +53,8 @@ export function reportMissing({ binding, plan, written, report }: Check, demand:
     message,
     pending,
     mild,
-    source: slot?.source,
-    location: slot && locate(slot, path),
+    consequent: !isComposed(stack),
+    source: (isOutranked ? winner : slot)?.source,
+    location: isOutranked ? locate(winner, path) : slot && locate(slot, path),
   })
 }

@@ -48,10 +48,11 @@ export function writeValues(job: Job): void {
 function writeDefault({ plan: { stack }, writer, history }: Job, demand: Demand): void {
   const { path, anchor, value } = demand
   if (anchor === undefined && !writer.isBase) return
+  if (isTaken(stack, demand) || isTaken(writer.own, demand)) return
   const unit = unitOf(demand, stack)
-  if (isTaken(stack, unit, anchor) || isTaken(writer.own, unit, anchor)) return
   // In a packaged chart, an overlay's values would pass for the distribution's.
-  if (writer.draft.editAt(writer.fieldOf(unit))?.cause.rule === 'overlay' && anchor === undefined) return
+  const edit = writer.draft.editAt(writer.fieldOf(unit))
+  if (edit?.cause.rule === 'overlay' && edit.path.length > writer.fieldOf([]).length + (anchor ?? 0)) return
   if (blindSpot(stack) && !history.wrote(writer.fieldOf(path))) return
   writer.put(path, value, causeOf(demand, writer), anchor)
 }
@@ -62,7 +63,9 @@ function mayWrite({ plan, writer, history, notes }: Job, demand: Demand): boolea
   const conflicts = conflictsWith(demand, plan)
   const yields = ({ loose, layer, path }: Conflict): boolean =>
     loose === true || policy.onConflict === 'Override' || (policy.action === 'Deny' && history.restored(layer, path))
-  const standing = conflicts.filter((conflict) => !yields(conflict))
+  // The base object stands alone: its peer's value still wins, and once that is gone ours is there.
+  const isPeers = ({ layer }: Conflict): boolean => writer.isBase && !writer.own.layers.includes(layer)
+  const standing = conflicts.filter((conflict) => !yields(conflict) && !isPeers(conflict))
   if (standing.length > 0) {
     // A violation that got into another object must not take effect by our stepping aside.
     const outranked = policy.action === 'Deny' && !standing.some(({ layer }) => writer.canEdit(layer))

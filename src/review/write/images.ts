@@ -7,9 +7,8 @@ import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
-import { blindSpot, heldAt, isSecretAt, setsAnything, winnerAt, type Stack } from '../stack.ts'
+import { blindSpot, heldAt, isFromSecret, setsAnything, winnerAt, type Stack } from '../stack.ts'
 import type { Job } from './demands.ts'
-import { listRootOf } from './writer.ts'
 
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
 
@@ -40,9 +39,7 @@ function mustWait({ plan, writer, history }: Job, { mirror, path }: ImageEdit | 
 /** The keys that spell one image change together or not at all: half of the change is a corrupt reference. */
 function feasible(job: Job, stack: Stack, edits: readonly ImageEdit[]): readonly ImageEdit[] {
   const isBlocked = (edit: ImageEdit): boolean =>
-    [edit.path, ...edit.inputs].some(
-      (path) => isSecretAt(stack, listRootOf(path) ?? path) && !winnerAt(stack, path)?.edit,
-    ) ||
+    [edit.path, ...edit.inputs].some((path) => isFromSecret(stack, path)) ||
     (edit.kind !== 'move' && !winnerAt(stack, edit.path)?.edit && mustWait(job, edit))
   const blocked = new Set(edits.filter(isBlocked).map(({ path }) => formatPath(path)))
   if (blocked.size === 0) return edits

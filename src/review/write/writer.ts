@@ -1,17 +1,12 @@
 // Puts a value into one object's layers so that it takes effect there.
 import type { Layer } from '../../releases/model.ts'
 import { listAt, refOf, sameRef, type ObjectRef } from '../../releases/object.ts'
+import { formatPath } from '../../values/pattern.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual, type Value } from '../../values/value.ts'
 import type { Cause } from '../record.ts'
-import { heldAt, isSecretAt, ownStack, winnerAt, type Stack } from '../stack.ts'
+import { heldAt, isSecretAt, listRootOf, ownStack, winnerAt, type Stack } from '../stack.ts'
 import type { Draft } from './draft.ts'
-
-/** The outermost list that a path goes through. */
-export function listRootOf(path: Path): Path | undefined {
-  const index = path.findIndex((step) => typeof step === 'number')
-  return index < 0 ? undefined : path.slice(0, index)
-}
 
 /** Its stacks show the draft as it was when the writer was made. */
 export class Writer {
@@ -22,6 +17,7 @@ export class Writer {
   readonly isBase: boolean
   /** Absent when the slot cannot be edited. */
   readonly slot: Layer | undefined
+  readonly #homes = new Map<string, Layer | undefined>()
 
   constructor(draft: Draft, stack: Stack) {
     this.draft = draft
@@ -53,7 +49,8 @@ export class Writer {
     let placed = false
     for (const layer of this.own.layers) {
       // Under the same index, a list that is replaced anyway holds another item.
-      if (!layer.edit || (list && layer.edit === 'tree' && layer !== home)) continue
+      if (!layer.edit || (list && layer !== home && (layer.edit === 'tree' || startsWith(list, layer.target ?? path))))
+        continue
       const held = heldAt(layer.values, path, anchor)
       if (!held || (layer.target && !startsWith(layer.target, held.path) && !startsWith(held.path, layer.target)))
         continue
@@ -84,17 +81,26 @@ export class Writer {
     change(listAt(this.draft.peek(field)), field)
   }
 
-  /** Helm replaces lists whole, so one that lives in another object is first copied into the slot. */
+  /** Helm replaces lists whole, so one that lives in another object, or in a `--set`, is first copied. */
   #listHome(path: Path, cause: Cause): Layer | undefined {
-    const holder = this.own.layers.findLast((layer) => !layer.assignment && heldAt(layer.values, path))
-    if (holder?.edit === 'tree') return holder
-    const { slot, own } = this
-    if (!slot || (holder && own.layers.indexOf(holder) > own.layers.indexOf(slot)) || isSecretAt(own, path))
+    const key = formatPath(path)
+    if (!this.#homes.has(key)) this.#homes.set(key, this.#settleList(path, cause))
+    return this.#homes.get(key)
+  }
+
+  #settleList(path: Path, cause: Cause): Layer | undefined {
+    const { slot, own, draft } = this
+    const holder = own.layers.findLast((layer) => !layer.assignment && heldAt(layer.values, path))
+    const whole = own.layers.filter(({ edit, target }) => edit && target && startsWith(path, target))
+    if (holder?.edit === 'tree' && whole.length === 0) return holder
+    const home = holder?.edit === 'tree' ? holder : slot
+    if (!home || (holder && own.layers.indexOf(holder) > own.layers.indexOf(home)) || isSecretAt(own, path))
       return undefined
     const list = getAt(own.values, path)
-    if (Array.isArray(list) && list.length > 0 && !Array.isArray(this.draft.peek(this.fieldOf(path)))) {
-      this.draft.set(this.fieldOf(path), list, this.following({ by: cause.by, rule: 'copy' }, path))
-    }
-    return slot
+    if (!Array.isArray(list) || list.length === 0) return home
+    const copy = this.following({ by: cause.by, rule: 'copy' }, path)
+    for (const { edit } of whole) if (typeof edit === 'object') draft.remove(edit.entry, copy)
+    draft.set([...home.place.field, ...path], list, copy)
+    return home
   }
 }
