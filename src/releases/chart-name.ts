@@ -9,6 +9,7 @@ const MAX_SEGMENT = 512
 
 /** Reads a chart's name, and any version, from the last segment of a URL or path. */
 export function chartAt(location: string): ChartLocation {
+  if (/^[a-z][a-z_-]{0,99}$/.test(location)) return { name: location, parent: '' }
   const segments = (location.split(/[?#]/, 1)[0] ?? '').split('/')
   while (segments.at(-1) === '' || segments.at(-1) === '.') segments.pop()
   const escaped = segments.pop()?.slice(0, MAX_SEGMENT) ?? ''

@@ -45,10 +45,13 @@ export function demandsOn(
   bindings: readonly Binding[],
   wouldWrite: (winners: readonly Demand[]) => (values: ValueMap, path: Path) => boolean,
 ): Settled {
-  const templates = bindings.flatMap((binding) => {
+  const templates: Template[] = []
+  for (const binding of bindings) {
     const rules = stack.rulesOf(binding)
-    return rules ? templatesOf(binding, rules).filter(({ demands }) => demands.length > 0) : []
-  })
+    if (!rules || rules.enforce.length + rules.defaults.length + rules.ensure.length + rules.each.length === 0) continue
+    templates.push(...templatesOf(binding, rules).filter(({ demands }) => demands.length > 0))
+  }
+  if (templates.length === 0) return { winners: [], seconded: [], ties: [] }
   const applies = (demand: Demand): boolean => !isExcepted(demand.binding, stack, demand.path)
   const fixed = templates.flatMap(({ pattern, demands }) => (pattern.length === 0 ? demands : [])).filter(applies)
   const plain = settle(fixed)

@@ -20,7 +20,7 @@ import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.t
 import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
-import { specOf, valuesOf, type Subject } from './scopes.ts'
+import { governsSpec, specOf, valuesOf, type Subject } from './scopes.ts'
 
 /** The rules that apply to values and to an object's `spec` alike. */
 const CHECKS = [checkEnforced, checkEnsured, checkLocks, checkAllowOnly, checkSchemas, previewDefaults]
@@ -61,12 +61,13 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
 
   // The releases of one object share its `spec`, so that is judged once.
   const shared = unite(governed.map(({ governance }) => governance))
-  const needsSpecs = shared.mirrors.length > 0 || shared.bindings.some(({ rules }) => rules.object)
-  const specs = (needsSpecs ? first.release.members : []).map((member) => {
-    const plans = plansFor(specOf(member, isVendored(first.release, member)), shared)
-    runChecks(plans, shared, first.notes, undefined)
-    return plans.preview
-  })
+  const specs = first.release.members
+    .filter((member) => governsSpec(member, shared))
+    .map((member) => {
+      const plans = plansFor(specOf(member, isVendored(first.release, member)), shared)
+      runChecks(plans, shared, first.notes, undefined)
+      return plans.preview
+    })
   const isPlatforms = ({ place }: Channel): boolean =>
     specs.some(
       ({ stack, baseline }) =>

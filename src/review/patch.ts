@@ -1,4 +1,4 @@
-import { getKey, isEqual, isMap, type Value } from '../values/value.ts'
+import { getKey, isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
 
 export type PatchOperation = { op: 'add' | 'replace'; path: string; value: Value } | { op: 'remove'; path: string }
 
@@ -9,17 +9,22 @@ export type PatchOperation = { op: 'add' | 'replace'; path: string; value: Value
 export function patchBetween(before: Value, after: Value, path = '', patch: PatchOperation[] = []): PatchOperation[] {
   if (before === after) return patch
   if (Array.isArray(before) && Array.isArray(after)) patchList(before, after, path, patch)
-  else if (isMap(before) && isMap(after)) {
-    for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-      const [old, value] = [getKey(before, key), getKey(after, key)]
-      if (old === value) continue
-      const pointer = `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`
-      if (value === undefined) patch.push({ op: 'remove', path: pointer })
-      else if (old === undefined) patch.push({ op: 'add', path: pointer, value })
-      else patchBetween(old, value, pointer, patch)
-    }
-  } else patch.push({ op: 'replace', path, value: after })
+  else if (isMap(before) && isMap(after)) patchMap(before, after, path, patch)
+  else patch.push({ op: 'replace', path, value: after })
   return patch
+}
+
+function patchMap(before: ValueMap, after: ValueMap, path: string, patch: PatchOperation[]): void {
+  const pointer = (key: string): string =>
+    `${path}/${/[~/]/.test(key) ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`
+  for (const key of Object.keys(before))
+    if (!Object.hasOwn(after, key)) patch.push({ op: 'remove', path: pointer(key) })
+  for (const key of Object.keys(after)) {
+    const old = getKey(before, key)
+    const value = after[key] ?? null
+    if (old === undefined) patch.push({ op: 'add', path: pointer(key), value })
+    else if (old !== value) patchBetween(old, value, pointer(key), patch)
+  }
 }
 
 function patchList(before: readonly Value[], after: readonly Value[], path: string, patch: PatchOperation[]): void {

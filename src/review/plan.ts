@@ -12,6 +12,11 @@ export interface Plan extends Subject, Settled {
 }
 
 export function planFor(subject: Subject, { bindings, mirrors }: Governance): Plan {
-  const settled = demandsOn(subject.stack, bindings, (winners) => baselineOf(subject, winners, mirrors).wouldWrite)
-  return { ...subject, ...settled, mirrors, baseline: baselineOf(subject, settled.winners, mirrors) }
+  const { stack, images } = subject
+  const { winners, seconded, ties } = demandsOn(
+    stack,
+    bindings,
+    (plain) => baselineOf(subject, plain, mirrors).wouldWrite,
+  )
+  return { stack, images, winners, seconded, ties, mirrors, baseline: baselineOf(subject, winners, mirrors) }
 }

@@ -8,6 +8,7 @@ import { refOf, textAt, type KubeObject, type ObjectRef } from '../releases/obje
 import { TreeEditor } from '../values/tree-editor.ts'
 import type { Leaf } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import type { Governance } from './governance.ts'
 import type { Context } from './model.ts'
 import { planPulls } from './pulls.ts'
 import { stackOf, type Scope, type Stack } from './stack.ts'
@@ -31,6 +32,14 @@ export function valuesOf(release: Release, { policies }: Context): Subject {
     stack: stackOf(scope, release.layers()),
     images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
   }
+}
+
+/** False when no rule or mirror has anything to do with the object's own fields, as is usual. */
+export function governsSpec(object: KubeObject, { bindings, mirrors }: Governance): boolean {
+  return (
+    bindings.some(({ rules }) => rules.object) ||
+    (mirrors.length > 0 && Boolean(adapterOf(object)?.pulls?.(object).length))
+  )
 }
 
 /** An object's `spec` as a stack of one layer, without its values. */

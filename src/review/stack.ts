@@ -12,10 +12,10 @@ export interface Scope {
   prefix: Path
   /** The object that takes what ranks below the team. */
   base: ObjectRef
-  rulesOf(binding: Binding): RuleSet | undefined
+  rulesOf: (binding: Binding) => RuleSet | undefined
   /** False for a path that we must not create. */
-  isWritable?(path: Path): boolean
-  compose(layers: readonly Layer[]): ValueMap
+  isWritable?: (path: Path) => boolean
+  compose: (layers: readonly Layer[]) => ValueMap
 }
 
 export interface Stack extends Scope {
@@ -26,13 +26,15 @@ export interface Stack extends Scope {
   failure?: ValuesError
 }
 
-export function stackOf(scope: Scope, layers: readonly Layer[]): Stack {
+export function stackOf({ prefix, base, rulesOf, isWritable, compose }: Scope, layers: readonly Layer[]): Stack {
+  let [values, failure]: [ValueMap?, ValuesError?] = []
   try {
-    return { ...scope, layers, values: scope.compose(layers), failure: undefined }
-  } catch (failure) {
-    if (!(failure instanceof ValuesError)) throw failure
-    return { ...scope, layers, values: scope.compose(layers.filter((layer) => !layer.assignment)), failure }
+    values = compose(layers)
+  } catch (error) {
+    if (!(error instanceof ValuesError)) throw error
+    ;[values, failure] = [compose(layers.filter((layer) => !layer.assignment)), error]
   }
+  return { prefix, base, rulesOf, isWritable, compose, layers, values, failure }
 }
 
 /** The part of a stack that one object brings. */
@@ -91,6 +93,7 @@ export function touches(layer: Layer, path: Path, anchor = 0): boolean {
 export function winnerAt({ layers, values }: Stack, path: Path): Layer | undefined {
   const value = getAt(values, path)
   if (value === undefined) return undefined
+  if (layers.length === 1) return layers[0]
   const holders = layers.filter((layer) => getAt(layer.values, path) !== undefined)
   // A list can be the work of several layers, and then none holds it whole.
   return (

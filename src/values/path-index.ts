@@ -33,9 +33,13 @@ export class PathIndex<T> {
     return node?.item
   }
 
+  /** In the order of their paths. */
   items(node = this.#root, found: T[] = []): T[] {
-    if (node.item !== undefined) found.push(node.item)
-    for (const child of node.children?.values() ?? []) this.items(child, found)
+    const { item, children } = node
+    if (item !== undefined) found.push(item)
+    if (!children) return found
+    const entries = children.size === 1 ? children : [...children].sort(([a], [b]) => (a < b ? -1 : 1))
+    for (const [, child] of entries) this.items(child, found)
     return found
   }
 

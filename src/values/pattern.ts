@@ -44,7 +44,9 @@ export function formatPath(path: Pattern): string {
   for (const [i, step] of path.entries()) {
     if (typeof step === 'number') text += `[${step}]`
     else if (step === ANY_ITEM) text += '[*]'
-    else text += (i ? '.' : '') + (typeof step === 'string' ? step.replace(/[\\.[\]*]/g, '\\$&') : step.description)
+    else
+      text +=
+        (i ? '.' : '') + (typeof step === 'string' ? step.replace(/[\\.[\]*]/g, '\\$&') : (step.description ?? ''))
   }
   return text
 }

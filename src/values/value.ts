@@ -24,7 +24,9 @@ export function isMap(value: unknown): value is ValueMap {
 }
 
 export function getKey(map: ValueMap, key: string): Value | undefined {
-  return Object.hasOwn(map, key) ? map[key] : undefined
+  // All that a map inherits is functions and `__proto__`, so the hot path needs no second lookup.
+  const value: unknown = map[key]
+  return typeof value === 'function' || (key === '__proto__' && !Object.hasOwn(map, key)) ? undefined : (value as Value)
 }
 
 /** For a map that is still being built. */

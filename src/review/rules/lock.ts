@@ -1,7 +1,7 @@
 import type { Layer } from '../../releases/model.ts'
 import { ANY_DEPTH, ANY_ITEM, covers, findAll, formatPath, type Pattern } from '../../values/pattern.ts'
 import { childOf, getAt, leavesOf, startsWith, type Leaf, type Path } from '../../values/tree.ts'
-import { isMap, type Value } from '../../values/value.ts'
+import { getKey, isMap, type Value } from '../../values/value.ts'
 import { isTeams, subchartsWithGlobals } from '../conflicts.ts'
 import { isExcepted } from '../demands.ts'
 import { showPath } from '../findings.ts'
@@ -13,8 +13,9 @@ export function checkLocks(check: Check): void {
     const claim = claimOf(layer)
     for (const lock of check.rules.lock) {
       if (claim) checkClaim(check, layer, lock, claim)
-      checkUnder(check, layer, lock, [])
-      if (lock[0] === 'global') for (const at of subchartsWithGlobals(layer.values)) checkUnder(check, layer, lock, at)
+      const top = lock[0]
+      if (typeof top !== 'string' || getKey(layer.values, top) !== undefined) checkUnder(check, layer, lock, [])
+      if (top === 'global') for (const at of subchartsWithGlobals(layer.values)) checkUnder(check, layer, lock, at)
     }
   }
 }

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../releases/object.ts'
 import { applySplices, rewriteText } from '../../values/edit-text.ts'
 import { readValues } from '../../values/read.ts'
 import { TreeEditor } from '../../values/tree-editor.ts'
-import { childOf, getAt, type Path } from '../../values/tree.ts'
+import { childOf, getAt } from '../../values/tree.ts'
 import { canonicalJson, isEqual, isMap, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
 import { describeWritten, hashOf, RECORD_ANNOTATION, recordText, type EditRecord } from '../record.ts'
 import type { Draft } from '../write/draft.ts'
@@ -59,38 +59,43 @@ function writeText(text: string, wanted: ValueMap, earlier: EditRecord['texts'])
   }
 }
 
+/** Built in one fixed order throughout: the order of a request's keys must not show in the record. */
 function recordOf(draft: Draft, output: KubeObject): EditRecord {
   const { team } = draft
   const recorded = pathRecorder(output.spec ?? null, team.spec)
   const record: EditRecord = { v: 1, edits: [], made: [], texts: [] }
-  const made = new Map<Value | undefined, Path>()
+  const made = new Set<Value | undefined>()
   for (const { path, cause } of draft.edits()) {
     const [value, was] = [getAt(output, path), getAt(team, path)]
     if (isEqual(value, was)) continue
+    const at = recorded(path.slice(1))
+    const { wrote, hash } = describeWritten(value)
     record.edits.push({
-      at: recorded(path.slice(1)),
-      ...describeWritten(value),
-      ...(was === undefined ? {} : { was }),
-      ...cause,
+      at,
+      by: cause.by,
+      rule: cause.rule,
+      from: cause.from,
+      wrote: inKeyOrder(wrote),
+      hash,
+      was: inKeyOrder(was),
     })
-    let [ours, theirs]: (Value | undefined)[] = [output, team]
-    for (const [depth, step] of path.slice(0, -1).entries()) {
-      ;[ours, theirs] = [childOf(ours, step), childOf(theirs, step)]
-      const existed = Array.isArray(ours) ? Array.isArray(theirs) : isMap(theirs)
-      if (!existed && !made.has(ours)) made.set(ours, path.slice(0, depth + 1))
+    if (was !== undefined) continue
+
+    let ours: Value | undefined = output
+    let theirs: Value | undefined = team
+    for (let depth = 0; depth < path.length - 1; depth++) {
+      ours = childOf(ours, path[depth] ?? '')
+      theirs = childOf(theirs, path[depth] ?? '')
+      if ((Array.isArray(ours) ? Array.isArray(theirs) : isMap(theirs)) || made.has(ours)) continue
+      made.add(ours)
+      record.made.push({ at: at.slice(0, depth), was: inKeyOrder(theirs) })
     }
   }
-  for (const path of made.values()) {
-    const was = getAt(team, path)
-    record.made.push({ at: recorded(path.slice(1)), ...(was === undefined ? {} : { was }) })
-  }
-  // The order of a request's keys must not show in the record.
-  const sorted = <T extends { at: unknown }>(entries: T[]): T[] =>
-    entries
-      .map((entry) => ({ entry, key: JSON.stringify(entry.at) }))
-      .sort((a, b) => (a.key < b.key ? -1 : 1))
-      .map(({ entry }) => entry)
-  return { ...record, edits: sorted(record.edits), made: sorted(record.made) }
+  return record
+}
+
+function inKeyOrder(value: Value | undefined): Value | undefined {
+  return typeof value === 'object' && value !== null ? (JSON.parse(canonicalJson(value)) as Value) : value
 }
 
 function serialise(record: EditRecord, others: [string, Value][]): string {
@@ -100,7 +105,7 @@ function serialise(record: EditRecord, others: [string, Value][]): string {
   )
   // Without the splices, undo goes by path: the values are the same, and only the layout may differ.
   for (const candidate of [record, { ...record, texts: [] }]) {
-    const text = canonicalJson(candidate as unknown as Value)
+    const text = JSON.stringify(candidate)
     if (used + RECORD_ANNOTATION.length + Buffer.byteLength(text) <= MAX_ANNOTATION_BYTES) return text
   }
   throw new ValuesError("the record of the edits would pass the API server's limit of 256 KiB for annotations")

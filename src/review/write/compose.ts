@@ -9,7 +9,7 @@ import { govern, governanceOf, inForce, isGoverned, unite, type Governance } fro
 import { isVendored } from '../judge.ts'
 import type { Context } from '../model.ts'
 import { planFor } from '../plan.ts'
-import { specOf, valuesOf, type Subject } from '../scopes.ts'
+import { governsSpec, specOf, valuesOf, type Subject } from '../scopes.ts'
 import { writeItems, writeValues, type History, type Job } from './demands.ts'
 import { Draft } from './draft.ts'
 import { writeImages } from './images.ts'
@@ -56,7 +56,7 @@ export function compose(
     first ? unite(releases().map((one) => governanceOf(one, context))) : governanceOfSource(team, context),
   )
   const vendored = first !== undefined && isVendored(first, team)
-  if (shared.mirrors.length > 0 || shared.bindings.some(({ rules }) => rules.object)) {
+  if (governsSpec(team, shared)) {
     carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
   }
 

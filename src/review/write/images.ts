@@ -16,7 +16,8 @@ export function writeImages(job: Job): void {
   const { plan, writer } = job
   const { stack, mirrors } = plan
   const { edits, pullSecrets } = plan.images(stack.values, mirrors)
-  const isPeers = (path: Path): boolean => !sameRef(winnerAt(stack, path)?.owner ?? stack.base, stack.base)
+  const isPeers = (path: Path): boolean =>
+    writer.own !== stack && !sameRef(winnerAt(stack, path)?.owner ?? stack.base, stack.base)
   const peers = new Set(edits.filter(({ path }) => isPeers(path)).map(({ path }) => formatPath(path)))
   // An image whose keys change in both objects of a pair goes whole into the upper one, so that one write moves it.
   const joinsPeer = ({ path, inputs }: ImageEdit): boolean =>
@@ -38,6 +39,7 @@ function mustWait({ plan, writer, history }: Job, { mirror, path }: ImageEdit | 
 
 /** The keys that spell one image change together or not at all: half of the change is a corrupt reference. */
 function feasible(job: Job, stack: Stack, edits: readonly ImageEdit[]): readonly ImageEdit[] {
+  if (!stack.layers.some((layer) => layer.secret === true || layer.unread)) return edits
   const isBlocked = (edit: ImageEdit): boolean =>
     [edit.path, ...edit.inputs].some((path) => isFromSecret(stack, path)) ||
     (edit.kind !== 'move' && !winnerAt(stack, edit.path)?.edit && mustWait(job, edit))

@@ -1,0 +1,78 @@
+// The README's example, and what the overview pages say of the code.
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import t from 'tap'
+import { packagePath } from '../src/package-root.ts'
+import { RECORD_ANNOTATION } from '../src/review/index.ts'
+import { RULES } from '../src/review/model.ts'
+import { tree } from './cli/tree.ts'
+import { admit, flux, world } from './review/world.ts'
+
+const read = (page) => readFileSync(packagePath(page), 'utf8')
+
+t.test("the README's example prints what it shows, and passes without the locked key", async (t) => {
+  const page = read('README.md')
+  const files = Object.fromEntries(
+    [...page.matchAll(/^```yaml\n(# (\S+)\n[^`]+)```/gm)].map(([, text, path]) => [path, text]),
+  )
+  const [, args, output] = /^\$ npx valuesguard (.*)\n([^`]*)```/m.exec(page)
+  t.equal((await tree(t, files).run(args)).stdout, output)
+  const mended = tree(t, { ...files, 'cilium.yaml': files['cilium.yaml'].replace(/ *ipam.*\n/, '') })
+  t.match(await mended.run(args.replace('check', 'render')), { status: 0, stdout: /^ {4}kubeProxyReplacement: true$/m })
+})
+
+t.test('every rule of a finding is in the manual', async (t) => {
+  const rows = read('docs/how-it-works.md')
+    .split('## Findings')[1]
+    .match(/^\| `.*/gm)
+  t.same(
+    rows,
+    Object.entries(RULES).map(([rule, meaning]) => `| \`${rule}\` | ${meaning} |`),
+  )
+})
+
+t.test("the manual's record is the one that is written", async (t) => {
+  const [, shown] = /```json\n([^`]+)```/.exec(read('docs/how-it-works.md'))
+  const context = world({
+    policy: { enforce: { tls: { enabled: true } } },
+    mirror: { mirrors: [{ from: '*', to: 'm.example.com/{registry}' }] },
+  })
+  const { stored } = admit(flux({ values: { sidecars: [{ name: 'proxy', image: 'quay.io/acme/proxy' }] } }), context)
+  const sorted = (record) => ({ ...record, edits: record.edits.toSorted((a, b) => a.by.localeCompare(b.by)) })
+  t.same(
+    sorted(JSON.parse(stored.metadata.annotations[RECORD_ANNOTATION])),
+    sorted(JSON.parse(shown.replace(/\/(base|site)"/g, '/p0"'))),
+  )
+})
+
+t.test('every link between pages leads to a file, and to a heading in it', async (t) => {
+  const pages = [
+    'README.md',
+    'CONTRIBUTING.md',
+    ...readdirSync(packagePath('docs'))
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ]
+  const slug = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .trim()
+      .replaceAll(' ', '-')
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? join(dirname(page), file) : page
+        return (
+          !existsSync(packagePath(target)) ||
+          (anchor &&
+            !read(target)
+              .match(/^#+ .*/gm)
+              .map(slug)
+              .includes(anchor))
+        )
+      })
+      .map(([link]) => `${page}: ${link}`),
+  )
+  t.same(broken, [])
+})
