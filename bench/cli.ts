@@ -1,9 +1,8 @@
-// The cost of `check`, as ratios of CPU time within one run. Alone: npm run compile && node build/bench/cli.js
+// The cost of `check`, as ratios of CPU time within one run.
 import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { MAIN } from '../test/support/cli.ts'
 
 export interface Ratio {
@@ -128,12 +127,5 @@ export function benchCli(): Ratio[] {
     ]
   } finally {
     rmSync(folder, { recursive: true, force: true })
-  }
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const { work, ours, baseline, ratio, target } of benchCli()) {
-    console.log(`${work}: ${ours.toFixed(0)} ms / ${baseline.toFixed(0)} ms = ${ratio.toFixed(2)}x (target ${target}x)`)
-    if (ratio > target) process.exitCode = 1
   }
 }

@@ -1,10 +1,5 @@
 // Memory and time of the controller and the webhook on a real API server, as the cluster grows.
-//
-//   node build/bench/scale.js [RELEASES...]
-//
 // Each HelmRelease reads its own Secret of 50 KB. One policy is then rolled out to all of them. Linux only.
-import { readFileSync } from 'node:fs'
-import { fileURLToPath } from 'node:url'
 import { OUR_RESOURCES } from '../src/cluster/policy-store.ts'
 import type { Resource } from '../src/releases/model.ts'
 import { HELM_RELEASE, SECRET } from '../src/releases/resources.ts'
@@ -13,6 +8,7 @@ import { logsOf, startCli } from '../test/support/cli.ts'
 import { ControlPlane } from '../test/support/control-plane.ts'
 import type { Process } from '../test/support/process.ts'
 import { startWebhook, type Server } from '../test/support/webhook.ts'
+import { cpuMilliseconds, markdownTable, memoryMiB } from './usage.ts'
 
 export interface Usage {
   peakMiB: number
@@ -33,7 +29,6 @@ const SECRET_BYTES = 50_000
 const NAMESPACES = 50
 const PARALLEL_WRITES = 8
 const PATIENCE_SECONDS = 3600
-const TICKS_PER_SECOND = 100
 const POLICY = { enforce: { platform: { tier: 'base' } }, defaults: { replicaCount: 2 }, lock: ['hostNetwork'] }
 
 export async function measureScale(
@@ -103,7 +98,7 @@ export function formatScale(results: readonly ScaleResult[]): string {
       webhook.cpuSeconds,
     ].map((figure) => figure.toFixed(1)),
   ])
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+  return markdownTable(header, rows)
 }
 
 async function populate(plane: ControlPlane, releases: number): Promise<void> {
@@ -138,23 +133,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return (performance.now() - started) / 1000
 }
 
-/** The kernel's high-water mark, which no sampling can miss. */
 function usageOf(child: Process | undefined): Usage {
-  const read = (file: string): string => readFileSync(`/proc/${child?.pid ?? 0}/${file}`, 'utf8')
-  const [user, system] = read('stat')
-    .replace(/^.*\) /, '')
-    .split(' ')
-    .slice(11, 13)
-  return {
-    peakMiB: Math.round(Number(/^VmHWM:\s*(\d+)/m.exec(read('status'))?.[1]) / 1024),
-    cpuSeconds: (Number(user) + Number(system)) / TICKS_PER_SECOND,
-  }
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [500, 5000]
-  if (!sizes.every((size) => Number.isInteger(size) && size > 0)) throw new Error('Give numbers of releases.')
-  const results: ScaleResult[] = []
-  for (const size of sizes) results.push(await measureScale(size, console.error))
-  console.log(`Node ${process.version}\n\n${formatScale(results)}`)
+  const pid = child?.pid ?? 0
+  return { peakMiB: memoryMiB(pid), cpuSeconds: cpuMilliseconds(pid) / 1000 }
 }
