@@ -5,7 +5,7 @@ export const MAX_TEXT_LENGTH = 2 * 1024 * 1024
 /** Maps and lists inside one another, the outermost included. */
 export const MAX_DEPTH = 64
 /** Keys and values in one tree, with aliases expanded. */
-export const MAX_NODES = 250_000
+export const MAX_NODES = 100_000
 /** Characters in all the keys and strings of one tree, with aliases expanded. */
 export const MAX_CHARACTERS = 4 * 1024 * 1024
 /** Helm's own limit on a list index in `--set`. */
@@ -22,6 +22,7 @@ export const READ_CACHE_BYTES = 32 * 1024 * 1024
 export const TOO_LONG = `the text is longer than the limit of ${MAX_TEXT_LENGTH} characters`
 export const TOO_DEEP = `the values nest deeper than the limit of ${MAX_DEPTH} levels`
 export const TOO_MANY = `there are more keys and values than the limit of ${MAX_NODES}`
+export const TOO_MANY_IN_ALL = `the texts before it already pass the limit of ${MAX_NODES} keys and values, or of ${MAX_CHARACTERS} characters, in all`
 export const TOO_LARGE = `the keys and strings are longer in all than the limit of ${MAX_CHARACTERS} characters`
 
 /** Safe on a tree of any depth, so it runs before anything that recurses. */

@@ -99,3 +99,14 @@ t.test('a path is found on the line that sets it', async (t) => {
   t.equal(lineOf(text, ['c', 'absent']), undefined)
   t.equal(lineOf('a: [', ['a']), undefined)
 })
+
+t.test('texts that share a budget are read until they pass the limits of one tree, cached or not', async (t) => {
+  const manyNodes = `a: [${'1,'.repeat(MAX_NODES * 0.6)}]\n`
+  const manyCharacters = `#${'a'.repeat(MAX_TEXT_LENGTH * 0.8)}\n`
+  const readBeforeRefusal = (text) => {
+    const budget = { spent: 0 }
+    const problems = Array.from({ length: 100 }, () => readValues(text, { budget }).problem?.message)
+    return problems.findIndex((message) => message?.includes('in all'))
+  }
+  t.strictSame([manyNodes, manyNodes, manyCharacters, 'a: [', 'a: 1'].map(readBeforeRefusal), [2, 2, 3, 5, -1])
+})
