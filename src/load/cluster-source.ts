@@ -71,11 +71,10 @@ export class ClusterSource implements ObjectSource {
     return this.cached(ref) ?? readLive(this.#options.client, ref, signal)
   }
 
-  /** What the watches can vouch for. An object that they lack may have been written a moment ago. */
+  /** What the watches can vouch for. An object that they lack, or its CRD, may have been written a moment ago. */
   cached(ref: ObjectRef): Lookup | undefined {
     const namespace = isOf(NAMESPACE, ref) ? ref.name : ref.namespace
     const state = this.#watches.get(watchKey(ref, this.#options.namespaces ? namespace : ''))?.state
-    if (state === 'absent') return MISSING
     const object = state === 'current' ? this.#objects.get(refKey(ref)) : undefined
     return object && { state: 'found', object }
   }

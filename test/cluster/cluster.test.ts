@@ -258,6 +258,25 @@ t.test('namespaces and chart sources come from memory, and everything else is re
   t.has(await (await open(tenant)).get(refTo(SECRET, 'default', 'token')), { state: 'unreadable' })
 })
 
+t.test('a chart source is found as soon as its CRD is installed, before any watch has noticed', real, async (t) => {
+  const crd = crdsOf('flux').find(({ spec }) => spec.names.kind === OCI_REPOSITORY.kind)
+  const ref = refTo(OCI_REPOSITORY, 'default', 'early')
+  await client.delete(CRD, '', crd.metadata.name)
+  await eventually('the kind is gone', async () => !(await client.find(CRD, '', crd.metadata.name)))
+  const { log, lines } = recordingLogger()
+  const source = new ClusterSource({ client, log, overlays: {} })
+  t.teardown(() => source.stop())
+  await eventually('the kind is absent', () => lines.some(({ msg }) => msg.includes('not installed')))
+  // Stands for the pause between two looks.
+  source.stop()
+  t.has(await source.get(ref), { state: 'missing' })
+
+  await plane.installCrd(crd)
+  const spec = { url: 'oci://ghcr.io/acme/web', interval: '1h' }
+  await client.create(OCI_REPOSITORY, { metadata: { namespace: ref.namespace, name: ref.name }, spec })
+  t.has(await source.get(ref), { state: 'found' })
+})
+
 t.test('Events are written once, shared between replicas, and limited in rate', real, async (t) => {
   await plane.createNamespace('events')
   const object = await configMap('events', 'a'.repeat(253))
