@@ -63,16 +63,6 @@ webhooks:
         resources: [helmrepositories]
         operations: [CREATE, UPDATE]
         scope: Namespaced
-      - apiGroups: ["source.toolkit.fluxcd.io"]
-        apiVersions: [v1, v1beta2]
-        resources: [gitrepositories]
-        operations: [CREATE, UPDATE]
-        scope: Namespaced
-      - apiGroups: ["source.toolkit.fluxcd.io"]
-        apiVersions: [v1, v1beta2]
-        resources: [helmcharts]
-        operations: [CREATE, UPDATE]
-        scope: Namespaced
     matchConditions:
       # An Application has no status subresource, so Argo CD's status writes arrive as updates.
       - name: not-a-status-write

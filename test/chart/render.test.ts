@@ -4,11 +4,13 @@ import { parse } from 'yaml'
 import { CHART } from '../../src/cli/chart.ts'
 import { packagePath } from '../../src/package-root.ts'
 import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../../src/releases/adapters.ts'
+import { HELM_REPOSITORY, OCI_REPOSITORY } from '../../src/releases/resources.ts'
 import { run, succeeded } from '../support/process.ts'
 import { needs, tool } from '../support/tools.ts'
 import { helm, named, render, VARIANTS } from './chart.ts'
 
 const options = needs('helm')
+const WRITTEN = [...RELEASE_RESOURCES, OCI_REPOSITORY, HELM_REPOSITORY]
 const read = (...path) => readFileSync(packagePath(...path), 'utf8')
 const fullName = ({ plural, group }) => `${plural}.${group}`
 const entriesOf = (objects) =>
@@ -28,10 +30,9 @@ t.test('webhook rules name every version of what the adapters declare, and nothi
       .sort()
   const expected = (resources) => resources.map((one) => `${fullName(one)} ${one.versions} CREATE,UPDATE`).sort()
   const overlays = { group: 'valuesguard.dev', plural: 'valuesoverlays', versions: ['v1alpha1'] }
-  const chartSources = SOURCE_RESOURCES.filter(({ group }) => group !== '')
   t.same(covered('Validating', 'releases'), expected([...RELEASE_RESOURCES, overlays]))
   t.same(covered('Validating', 'sources'), expected(SOURCE_RESOURCES))
-  t.same(covered('Mutating', 'releases'), expected([...RELEASE_RESOURCES, ...chartSources]))
+  t.same(covered('Mutating', 'releases'), expected(WRITTEN))
 })
 
 t.test('both processes may read what the adapters declare, and Secrets only when that is on', options, async (t) => {
@@ -44,8 +45,10 @@ t.test('both processes may read what the adapters declare, and Secrets only when
         (one) => !granted('get').includes(fullName(one)),
       )
       t.same(unread.map(fullName), readSecrets ? [] : ['secrets.'], name)
-      const patched = RELEASE_RESOURCES.filter((one) => granted('patch').includes(fullName(one)))
-      t.same(patched, name === 'controller' ? RELEASE_RESOURCES : [])
+      const patched = [...RELEASE_RESOURCES, ...SOURCE_RESOURCES].filter((one) =>
+        granted('patch').includes(fullName(one)),
+      )
+      t.same(patched, name === 'controller' ? WRITTEN : [])
       t.notOk(granted('get').includes('pods/log.'), 'job logs are off')
     }
   }

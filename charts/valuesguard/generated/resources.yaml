@@ -43,6 +43,17 @@ chartSources:
       - v1
       - v1beta2
     plural: helmcharts
+movableSources:
+  - group: source.toolkit.fluxcd.io
+    versions:
+      - v1
+      - v1beta2
+    plural: ocirepositories
+  - group: source.toolkit.fluxcd.io
+    versions:
+      - v1
+      - v1beta2
+    plural: helmrepositories
 policies:
   - valuespolicies
   - valuesexceptions

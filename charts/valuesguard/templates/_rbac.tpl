@@ -37,8 +37,7 @@
 {{- $ := first . -}}
 {{- $controller := eq (last .) "controller" -}}
 {{- $resources := $.Files.Get "generated/resources.yaml" | fromYaml -}}
-{{- $verbs := ternary "get, list, watch, patch" "get, list, watch" $controller -}}
-{{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.chartSources) $verbs) | trim }}
+{{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.chartSources) "get, list, watch") | trim }}
 - apiGroups: [valuesguard.dev]
   resources: [valuesoverlays]
   verbs: [get, list, watch]
@@ -49,6 +48,7 @@
   resources: [events]
   verbs: [create, patch{{ if $controller }}, list{{ end }}]
 {{- if $controller }}
+{{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.movableSources) "patch") | trim }}
 - apiGroups: [valuesguard.dev]
   resources: [valuesoverlays/status]
   verbs: [patch]

@@ -96,7 +96,7 @@ webhooks:
     {{- include "valuesguard.entry" (list . "/mutate") | nindent 4 }}
     {{- include "valuesguard.namespaceSelector" . | nindent 4 }}
     rules:
-      {{- include "valuesguard.writeRules" (concat $resources.releases $resources.chartSources) | trim | nindent 6 }}
+      {{- include "valuesguard.writeRules" (concat $resources.releases $resources.movableSources) | trim | nindent 6 }}
     matchConditions:
       {{- with include "valuesguard.notOwnRelease" . }}{{ trim . | nindent 6 }}{{ end }}
       # An Application has no status subresource, so Argo CD's status writes arrive as updates.
