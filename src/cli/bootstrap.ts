@@ -1,19 +1,22 @@
 // The chart's own installation as files for an RKE2 or k3s server's manifests folder.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Diagnostic } from '../files/diagnostics.ts'
 import { InputError } from '../files/input-error.ts'
 import { readPolicyFiles, type PolicyFiles } from '../files/policies.ts'
+import { positionOf } from '../files/positions.ts'
 import { accessing, readText } from '../files/read-file.ts'
 import { RenderError } from '../images/learn/probe.ts'
 import { parseImage, splitVersion } from '../images/reference.ts'
 import { packagePath } from '../package-root.ts'
+import { listAt } from '../releases/object.ts'
 import { HelmError, helmTemplate } from '../tools/helm.ts'
 import { readValues } from '../values/read.ts'
 import { applySet } from '../values/set.ts'
 import { getAt, merge } from '../values/tree.ts'
 import { ValuesError, type ValueMap } from '../values/value.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
-import { jsonText } from './output/terminal.ts'
+import { jsonText, printDiagnostics } from './output/terminal.ts'
 
 export interface BootstrapOptions {
   policies: string[]
@@ -46,7 +49,8 @@ const LAST_FILE = '00-valuesguard-4-workloads.yaml'
 
 export async function bootstrap(options: BootstrapOptions): Promise<void> {
   const { namespace, outputDir } = options
-  const rendered = await renderChart(valuesFor(options, readPolicyFiles(options.policies)), namespace)
+  const policies = readPolicyFiles(options.policies)
+  const rendered = await renderChart(valuesFor(options, policies), namespace)
   const files = intoFiles([
     ...rendered,
     ...crds(),
@@ -65,6 +69,26 @@ export async function bootstrap(options: BootstrapOptions): Promise<void> {
     process.stderr.write(`Wrote ${files.size} files for the server's manifests folder.\n`)
   }
   process.stderr.write(`Preload this image on every server: ${image}\n`)
+  printDiagnostics(variableWarnings(policies))
+}
+
+/** A variable with no value is a finding, and a cluster that has never booted has no values to give. */
+function variableWarnings({ parsed, documents }: PolicyFiles): Diagnostic[] {
+  return parsed.flatMap((one, i) => {
+    if (!one.ok || one.kind !== 'ValuesPolicy' || one.resource.action !== 'Deny') return []
+    const document = documents[i]
+    return one.resource.variables.map((variable) => {
+      const need =
+        'configMap' in variable
+          ? `ConfigMap ${variable.configMap.namespace}/${variable.configMap.name} has the key ${variable.configMap.key}`
+          : `its namespace has the label ${variable.namespaceLabel}`
+      return {
+        level: 'warning',
+        reason: `a packaged chart that ${one.name} matches is not installed until ${need}`,
+        position: document && positionOf(document, ['spec', 'vars', variable.name]),
+      }
+    })
+  })
 }
 
 function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, policies: PolicyFiles): ValueMap {
@@ -84,6 +108,10 @@ function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, po
   }
   if (getAt(values, ['webhook', 'enabled']) === false) {
     throw new InputError('webhook.enabled cannot be false: nothing would apply the policies')
+  }
+  const watched = listAt(values, 'watchNamespaces')
+  if (watched.length > 0 && !watched.includes('kube-system')) {
+    throw new InputError('watchNamespaces must include kube-system: the packaged charts would be installed unchecked')
   }
   const needed = { hostNetwork: { enabled: true }, policyFile: policyText(policies) }
   return [values, image === undefined ? {} : imageValues(image), needed].reduce(merge)

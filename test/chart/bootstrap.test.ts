@@ -6,6 +6,7 @@ import t from 'tap'
 import { parse, stringify } from 'yaml'
 import { packagePath } from '../../src/package-root.ts'
 import { HELM_CHART, HELM_CHART_CONFIG, OWNER_GVK } from '../../src/releases/resources.ts'
+import { WEBHOOK_CONFIGURATIONS } from '../../src/webhook/certificates/ca-bundle.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { objectsIn } from '../support/crds.ts'
@@ -110,6 +111,34 @@ t.test(
     t.same(await pass(), {})
     t.same(await versions(), before, 'nor once it is back')
 
+    // A JSON merge patch replaces the list of entries whole, and caBundle goes with it.
+    async function dropCaBundle() {
+      for (const { kind, webhooks } of objectsIn(
+        readFileSync(join(manifests, '00-valuesguard-1-webhooks.yaml'), 'utf8'),
+      )) {
+        const resource = WEBHOOK_CONFIGURATIONS.find((one) => one.kind === kind)
+        await plane.client.patch(resource, '', 'valuesguard', { webhooks })
+      }
+    }
+    const rewrite = () =>
+      plane.client.patch(
+        HELM_CHART,
+        'kube-system',
+        CILIUM,
+        { spec: { valuesContent: 'debug: true' } },
+        { dryRun: true },
+      )
+    // Without this binding the webhook cannot mend it, which holds the gap open.
+    succeeded(await plane.kubectl(['delete', 'clusterrolebinding', 'valuesguard-webhook']))
+    const refusal = await eventually('a change is refused', async () => {
+      await dropCaBundle()
+      return rewrite().then(() => false, String)
+    })
+    t.match(refusal, /failed calling webhook.*x509/, 'without caBundle, a change is refused')
+    t.same(await pass(/^(?!.*-access)/), {})
+    const restored = await eventually('the running webhook restores caBundle', rewrite)
+    t.has(parse(restored.spec.valuesContent), BASE)
+
     await bake({ enforce: { ...BASE, mtu: 1400 } })
     t.same(await pass(), {})
     await Promise.all([webhook.process.stop(), controller.process.stop('SIGTERM')])
@@ -197,6 +226,20 @@ t.test(
   },
 )
 
+t.test('a variable that could hold a packaged chart back is a warning', withHelm, async (t) => {
+  const vars = {
+    api: { configMap: { namespace: 'valuesguard', name: 'cluster', key: 'host' } },
+    zone: { namespaceLabel: 'zone' },
+  }
+  const spec = { vars, enforce: { k8sServiceHost: '{api}', zone: '{zone}' } }
+  const cwd = t.testdir({ 'deny.yaml': policy(spec), 'warn.yaml': policy({ ...spec, action: 'Warn' }) })
+  const { status, stderr } = await runCli(['bootstrap', '-p', 'deny.yaml'], { cwd })
+  t.equal(status, 0)
+  t.match(stderr, /^warning: deny\.yaml:\d+: .* until ConfigMap valuesguard\/cluster has the key host$/m)
+  t.match(stderr, /^warning: deny\.yaml:\d+: .* until its namespace has the label zone$/m)
+  t.notMatch((await runCli(['bootstrap', '-p', 'warn.yaml'], { cwd })).stderr, 'warning')
+})
+
 t.test('input that would break a boot is refused with its cause, and nothing is written', withHelm, async (t) => {
   const cwd = t.testdir({
     'broken.yaml': policy({ lock: ['a[b'] }),
@@ -216,6 +259,7 @@ t.test('input that would break a boot is refused with its cause, and nothing is 
     [['-p', EXAMPLE, '--set', 'readsecrets=true'], /readsecrets/],
     [['-p', EXAMPLE, '--set', 'certificates.mode=certManager'], /certificates\.mode/],
     [['-p', EXAMPLE, '--set', 'webhook.enabled=false'], /webhook\.enabled/],
+    [['-p', EXAMPLE, '--set', 'watchNamespaces={apps}'], /must include kube-system/],
   ]
   for (const [args, message] of cases) {
     const result = await runCli(['bootstrap', '--output-dir', 'out', ...args], { cwd })
