@@ -8,13 +8,14 @@ import { CHART_SOURCES } from '../load/cluster-source.ts'
 import { RELEASE_RESOURCES } from '../releases/adapters.ts'
 import type { Resource } from '../releases/model.ts'
 import { CONFIG_MAP, SECRET } from '../releases/resources.ts'
+import { Budget, OverBudget } from './budget.ts'
 import type { Deadline } from './deadline.ts'
 import { guardSource } from './guard.ts'
-import type { Handler, Phase } from './handler.ts'
+import { isWrite, tooManyRequests, type Handler, type Phase } from './handler.ts'
 import type { Metrics } from './metrics.ts'
 import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
 import { mutatePod } from './pods.ts'
-import { UNTOUCHED, type Answer, type Request } from './protocol.ts'
+import { formatResponse, parseEnvelope, parseRequest, UNTOUCHED, type Answer, type Request } from './protocol.ts'
 import { mutateRelease, validateRelease } from './releases.ts'
 import { NotReady, type Surroundings } from './surroundings.ts'
 
@@ -24,6 +25,7 @@ export interface AdmissionOptions {
   metrics: Metrics
   /** Absent without a cluster. */
   events?: EventWriter
+  budget?: Budget
 }
 
 type Route = [resources: readonly Resource[], handler: Handler]
@@ -42,33 +44,53 @@ const HANDLERS: Record<Phase, Map<string, Handler>> = {
 }
 
 const LOGGED_FINDINGS = 20
+/** Over budget, a larger body is not even parsed. The update of a release with 250 KB of values is smaller. */
+export const LARGE_BODY = 1024 * 1024
 
 export class Admission {
   readonly #options: AdmissionOptions
+  readonly #budget: Budget
 
   constructor(options: AdmissionOptions) {
     this.#options = options
+    this.#budget = options.budget ?? new Budget()
   }
 
-  /** Never rejects. */
-  async answer(phase: Phase, request: Request, deadline: Deadline): Promise<Answer> {
-    const { world, metrics } = this.#options
-    const { group, kind, namespace } = request.ref
-    const handler = HANDLERS[phase].get(`${group}/${kind}`)
+  /** Rejects only with a MalformedRequest. */
+  async respond(phase: Phase, body: unknown, deadline: Deadline): Promise<string> {
+    const envelope = Buffer.isBuffer(body) && body.length > LARGE_BODY ? parseEnvelope(body) : undefined
+    // A ConfigMap or Secret that no release uses passes, whatever its size.
+    if (envelope && envelope.ref.group !== '' && isWrite(envelope) && handlerOf(phase, envelope)) {
+      const excess = this.#budget.excess(envelope.ref.namespace)
+      if (excess) return this.#finish(phase, envelope, tooManyRequests(envelope, excess), deadline)
+    }
+    const charge = this.#budget.start()
+    const request = parseRequest(body)
+    const { world } = this.#options
+    const { namespace } = request.ref
+    const handler = handlerOf(phase, request)
     let answer = UNTOUCHED
     if (handler && (namespace === '' || world.looksAfter(namespace))) {
+      charge(namespace)
+      if (!handler.unmetered) deadline.chargeTo(this.#budget, namespace)
       try {
         const pending = handler.review(request, world, deadline)
         answer = pending instanceof Promise ? await pending : pending
       } catch (error) {
-        answer = this.#failure(phase, request, handler, error)
+        answer =
+          error instanceof OverBudget ? tooManyRequests(request, error) : this.#failure(phase, request, handler, error)
       }
     }
+    return this.#finish(phase, request, answer, deadline)
+  }
+
+  #finish(phase: Phase, request: Request, answer: Answer, deadline: Deadline): string {
+    const kind = handlerOf(phase, request) ? request.ref.kind : 'other'
     const outcome = outcomeOf(answer)
-    metrics.countReview(phase, handler ? kind : 'other', outcome, deadline.elapsedMs, answer.releases)
+    this.#options.metrics.countReview(phase, kind, outcome, deadline.elapsedMs, answer.releases)
     if (!answer.failed) this.#log(phase, request, outcome, answer)
     if (answer.refusal) this.#tellTeam(request, answer)
-    return answer
+    return formatResponse(request.uid, answer)
   }
 
   #failure(phase: Phase, request: Request, handler: Handler, error: unknown): Answer {
@@ -106,7 +128,12 @@ export class Admission {
   }
 }
 
-function outcomeOf({ failed, refusal, patch }: Answer): string {
+function handlerOf(phase: Phase, { ref }: Request): Handler | undefined {
+  return HANDLERS[phase].get(`${ref.group}/${ref.kind}`)
+}
+
+function outcomeOf({ failed, throttled, refusal, patch }: Answer): string {
+  if (throttled) return 'throttled'
   if (failed) return 'error'
   if (refusal) return 'denied'
   return patch?.length ? 'patched' : 'allowed'

@@ -1,13 +1,16 @@
+import type { Budget, OverBudget } from './budget.ts'
+
 const DEFAULT_MS = 10_000
 const LONGEST_MS = 30_000
 /** The caller rounds its `timeout` up to a second, and our answer has to travel back. */
 const SHARE = 0.8
 
-/** How long a review may wait for others. Most wait for nobody, so the timer is made on demand. */
+/** How long a review may wait for others, and work. Most wait for nobody, so the timer is made on demand. */
 export class Deadline {
   readonly #timeout: unknown
   readonly #started = performance.now()
   #signal: AbortSignal | undefined
+  #payer: { budget: Budget; namespace: string } | undefined
 
   /** Takes the API server's `timeout` query, such as `10s`. */
   constructor(timeout: unknown) {
@@ -26,5 +29,26 @@ export class Deadline {
 
   get signal(): AbortSignal {
     return (this.#signal ??= AbortSignal.timeout(this.remainingMs))
+  }
+
+  get overBudget(): OverBudget | undefined {
+    return this.#payer?.budget.excess(this.#payer.namespace)
+  }
+
+  chargeTo(budget: Budget, namespace: string): void {
+    this.#payer = { budget, namespace }
+  }
+
+  /** Does synchronous work at the namespace's expense, or throws OverBudget. */
+  work<T>(task: () => T): T {
+    if (!this.#payer) return task()
+    const excess = this.overBudget
+    if (excess) throw excess
+    const charge = this.#payer.budget.start()
+    try {
+      return task()
+    } finally {
+      charge(this.#payer.namespace)
+    }
   }
 }

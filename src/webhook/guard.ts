@@ -4,8 +4,9 @@ import { releaseKeyOf } from '../releases/adapters.ts'
 import { foundObject, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
 import { validateSource } from '../review/index.ts'
 import type { ReleaseFindings, Write } from '../review/model.ts'
+import { OverBudget } from './budget.ts'
 import type { Deadline } from './deadline.ts'
-import { answerOf, isWrite, type Handler } from './handler.ts'
+import { answerOf, isWrite, tooManyRequests, type Handler } from './handler.ts'
 import { UNTOUCHED, type Answer } from './protocol.ts'
 import { judge, type Surroundings } from './surroundings.ts'
 
@@ -18,7 +19,9 @@ export const guardSource: Handler = {
   review(request, world, deadline) {
     if (!isWrite(request) || request.object.type === 'helm.sh/release.v1') return UNTOUCHED
     const dependents = world.dependents(request.ref)
-    return dependents.length === 0 ? UNTOUCHED : judgeDependents(request, dependents, world, deadline)
+    if (dependents.length === 0) return UNTOUCHED
+    const excess = deadline.overBudget
+    return excess ? tooManyRequests(request, excess) : judgeDependents(request, dependents, world, deadline)
   },
 }
 
@@ -45,7 +48,10 @@ async function judgeDependents(
     }
   } catch (error) {
     // Running out of time does not undo a refusal that is already certain.
-    if (allowed || !(error instanceof ApiError)) throw error
+    if (!(error instanceof ApiError || error instanceof OverBudget)) throw error
+    // Were it refused, costly releases elsewhere could keep a chart source from ever being edited.
+    if (allowed && error instanceof OverBudget) throw new ApiError(429, error.message)
+    if (allowed) throw error
   }
   return answerOf({ allowed, releases }, (release) => concerns.get(release))
 }

@@ -12,7 +12,7 @@ export class Metrics {
 
   readonly #reviews = new Counter({
     name: 'valuesguard_reviews_total',
-    help: 'Admission reviews, by outcome: allowed, patched, denied, or error when no verdict was reached.',
+    help: 'Admission reviews, by outcome: allowed, patched, denied, throttled, or error when no verdict was reached.',
     labelNames: ['phase', 'kind', 'outcome'],
     registers: [this.registry],
   })

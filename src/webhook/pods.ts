@@ -12,6 +12,7 @@ import { judge } from './surroundings.ts'
 export const mutatePod: Handler = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
+  unmetered: true,
   review({ ref, operation, subResource, object: pod, oldObject }, world, deadline) {
     const addsImages = subResource === undefined ? operation === 'CREATE' : subResource === 'ephemeralcontainers'
     if (!pod || !addsImages || isOurs(pod) || isStatic(pod)) return UNTOUCHED

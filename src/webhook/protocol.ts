@@ -22,6 +22,7 @@ export interface Refusal {
   code: number
   reason: string
   message: string
+  details?: { retryAfterSeconds: number }
 }
 
 export interface Answer {
@@ -34,6 +35,8 @@ export interface Answer {
   concerns?: readonly KubeObject[]
   /** True when no verdict could be reached. */
   failed?: boolean
+  /** True when it was refused unjudged, because its namespace is over its budget. */
+  throttled?: boolean
 }
 
 export const UNTOUCHED: Answer = {}
@@ -68,7 +71,7 @@ export function parseRequest(body: unknown): Request {
       group: textAt(request, 'kind', 'group') ?? '',
       kind,
       namespace: textAt(subject, 'metadata', 'namespace') ?? '',
-      name: subject?.metadata.name ?? '',
+      name: textAt(request, 'name') ?? subject?.metadata.name ?? '',
     },
     operation,
     subResource: textAt(request, 'subResource'),
@@ -76,6 +79,17 @@ export function parseRequest(body: unknown): Request {
     dryRun: request.dryRun === true,
     object,
     oldObject,
+  }
+}
+
+/** A request without its objects, which the API server sends last. Nothing if the body is laid out otherwise. */
+export function parseEnvelope(body: Buffer): Request | undefined {
+  const end = body.indexOf(',"object":')
+  if (end < 0) return undefined
+  try {
+    return parseRequest(`${body.toString('utf8', 0, end)},"object":{"apiVersion":"","kind":""}}}`)
+  } catch {
+    return undefined
   }
 }
 

@@ -5,7 +5,6 @@ import { Admission, type AdmissionOptions } from './admission.ts'
 import { expiryOf, type Certificates } from './certificates/key-pair.ts'
 import { Deadline } from './deadline.ts'
 import { Metrics } from './metrics.ts'
-import { formatResponse, parseRequest } from './protocol.ts'
 
 /** An update carries two objects of up to 3 MiB each, and an envelope. */
 export const BODY_LIMIT = 7 * 1024 * 1024
@@ -46,12 +45,10 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
 
   for (const phase of ['mutate', 'validate'] as const) {
     app.post<{ Querystring: { timeout?: unknown } }>(`/${phase}`, async ({ body, query }, reply) => {
-      const deadline = new Deadline(query.timeout)
-      const request = parseRequest(body)
-      const answer = await admission.answer(phase, request, deadline)
+      const response = await admission.respond(phase, body, new Deadline(query.timeout))
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
-      return formatResponse(request.uid, answer)
+      return response
     })
   }
 

@@ -24,13 +24,15 @@ export class NotReady extends Error {
   }
 }
 
-/** Runs the engine, never against policies that are missing or stale. Rejects with NotReady or an ApiError. */
+/** Runs the engine, never against policies that are missing or stale. Rejects with NotReady, OverBudget or an ApiError. */
 export async function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): Promise<T> {
   if (!world.ready) await world.awaitReady(deadline)
   if (!world.ready) throw new NotReady()
   const { policies } = world
   const now = Date.now()
-  const { result } = await withObjects(world.objects(deadline), (objects) => review({ policies, objects, now }))
+  const { result } = await withObjects(world.objects(deadline), (objects) =>
+    deadline.work(() => review({ policies, objects, now })),
+  )
   return result
 }
 
