@@ -1,0 +1,2 @@
+export { benchLimits } from './limits.ts'
+export { benchSoak } from './soak.ts'
