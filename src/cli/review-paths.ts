@@ -2,11 +2,14 @@
 import { Diagnostics } from '../files/diagnostics.ts'
 import { ourKindOf, type Manifest } from '../files/manifests.ts'
 import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../files/policies.ts'
-import { STDIN, STDIN_NAME } from '../files/read-file.ts'
+import { positionOf } from '../files/positions.ts'
+import { STDIN, STDIN_NAME, stdinAmong } from '../files/read-file.ts'
 import { Repositories } from '../files/repositories.ts'
 import { loadInputs, type Inputs } from '../load/file-inputs.ts'
 import { reviewManifests, type Review } from '../load/file-review.ts'
+import { nearest, quote } from '../policy/nearest.ts'
 import { PolicySet } from '../policy/policy-set.ts'
+import { textAt } from '../releases/object.ts'
 import type { InputOptions } from './input-options.ts'
 
 export interface ReviewedPaths extends Review {
@@ -25,7 +28,7 @@ export async function reviewPaths(
   options: InputOptions,
   { needsRelease = true } = {},
 ): Promise<ReviewedPaths> {
-  const policyFiles = readPolicyFiles(options.policies ?? [])
+  const policyFiles = readPolicyFiles(options.policies ?? [], await stdinAmong(options.policies))
   const diagnostics = new Diagnostics()
   const repositories = new Repositories(options.repo)
   const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
@@ -39,6 +42,7 @@ export async function reviewPaths(
     const review = await reviewManifests(inputs.manifests, context)
     noteIdlePaths(inputs, review, diagnostics, needsRelease)
     notePolicies(inputs, policyFiles, diagnostics)
+    noteIdleExceptions(policyFiles, policies, diagnostics)
     for (const url of repositories.unused) diagnostics.warn(`nothing refers to the repository ${url}`)
     return { ...review, manifests: inputs.manifests, policies, policyFiles, diagnostics }
   } finally {
@@ -66,4 +70,15 @@ function notePolicies({ manifests }: Inputs, { parsed }: PolicyFiles, diagnostic
       !parsed.some((given) => given.kind === kind && given.name === metadata.name),
   )
   if (ignored) diagnostics.warn(`a ${ignored.object.kind} counts only when -p names it`, ignored.locate())
+}
+
+function noteIdleExceptions({ documents }: PolicyFiles, { policies }: PolicySet, diagnostics: Diagnostics): void {
+  const names = policies.map(({ name }) => name)
+  for (const document of documents.filter(({ value }) => value.kind === 'ValuesException')) {
+    const policy = textAt(document.value, 'spec', 'policy') ?? ''
+    if (names.includes(policy)) continue
+    const meant = nearest(policy, names)
+    const advice = meant === undefined ? '' : `; did you mean ${quote(meant)}?`
+    diagnostics.warn(`no ValuesPolicy is called ${quote(policy)}${advice}`, positionOf(document, ['spec', 'policy']))
+  }
 }

@@ -1,5 +1,6 @@
 import { Diagnostics } from '../files/diagnostics.ts'
 import { formatPosition } from '../files/input-error.ts'
+import { stdinAmong } from '../files/read-file.ts'
 import { readTests } from '../files/tests.ts'
 import type { InputOptions } from './input-options.ts'
 import { asJunit, unreadableInputs } from './output/junit.ts'
@@ -13,7 +14,8 @@ export interface TestOptions extends InputOptions {
 export async function test(paths: string[], options: TestOptions): Promise<number> {
   const diagnostics = new Diagnostics()
   const results: CaseResult[] = []
-  for (const found of paths.flatMap((path) => readTests(path, diagnostics))) {
+  const stdin = await stdinAmong(paths)
+  for (const found of paths.flatMap((path) => readTests(path, diagnostics, stdin))) {
     try {
       results.push(...(await runTest(found, options, diagnostics)))
     } catch (error) {

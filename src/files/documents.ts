@@ -46,6 +46,11 @@ function countLines(text: string): number {
 export function parseDocuments(text: string, file: string): Documents {
   const found: Documents = { documents: [], broken: [] }
   for (const slice of slicesOf(text)) {
+    const unseparated = lacksSeparator(slice, file)
+    if (unseparated) {
+      found.broken.push(unseparated)
+      continue
+    }
     const items = yamlListSlices(slice)?.map((item) => ({ item, ...readDocument(item.text) }))
     if (items?.every(({ problem }) => !problem)) {
       for (const { item, values } of items) add(found, { file, value: values, slice: () => item })
@@ -69,6 +74,14 @@ function slicesOf(raw: string): Slice[] {
     }
   }
   return slices
+}
+
+/** Of two objects with no `---` between them, Go would keep the second and lose the first in silence. */
+function lacksSeparator({ text, line }: Slice, file: string): BrokenDocument | undefined {
+  const repeats = [/^kind:/gm, /^metadata:/gm].flatMap((key) => [...text.matchAll(key)][1]?.index ?? [])
+  if (repeats.length < 2) return undefined
+  const position = { file, line: line + countLines(text.slice(0, Math.min(...repeats))) }
+  return { text, error: new InputError('kind is given twice; put a line of --- between two objects', position) }
 }
 
 export function parseJson(text: string): ValueMap | undefined {

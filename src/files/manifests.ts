@@ -1,15 +1,14 @@
 // Tells Kubernetes objects from the other YAML in a repository.
 import { GROUP, KINDS } from '../policy/kinds.ts'
-import { levenshtein } from '../policy/libraries.ts'
-import { quote } from '../policy/nearest.ts'
-import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../releases/adapters.ts'
+import { RELEASE_RESOURCES } from '../releases/adapters.ts'
 import { groupOf, isKubeObject, textAt, type KubeObject } from '../releases/object.ts'
-import { HELM_RELEASE, isOf } from '../releases/resources.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import type { Diagnostics } from './diagnostics.ts'
 import { parseDocuments, type Document } from './documents.ts'
 import type { Position } from './input-error.ts'
 import { locateIn, positionOf, type Spot } from './positions.ts'
+import { noteSlips } from './slips.ts'
+import { isTemplate } from './templates.ts'
 import { TEST_KIND } from './test-schema.ts'
 
 export interface Manifest {
@@ -30,7 +29,6 @@ export interface Reading {
 }
 
 const LOOKS_LIKE_OBJECT = [/\bapiVersion\b/, /\bkind\b/]
-const TEMPLATE_ACTION = /^[ \t]*\{\{-?\s*(?:if|range|with|define|include|template|end|\/\*)/m
 
 export function ourKindOf(kind: unknown): { kind: string; namespaced: boolean } | undefined {
   return KINDS.find((ours) => ours.kind === kind)
@@ -43,7 +41,7 @@ export function ourKindOf(kind: unknown): { kind: string; namespaced: boolean } 
 export function objectDocuments(text: string, file: string, diagnostics: Diagnostics, named: boolean): Document[] {
   if (!named && !LOOKS_LIKE_OBJECT.some((word) => word.test(text))) return []
   const { documents, broken } = parseDocuments(text, file)
-  if (!named && broken.length > 0 && TEMPLATE_ACTION.test(text)) {
+  if (!named && broken.length > 0 && isTemplate(text)) {
     diagnostics.warn('skipped: this is a template, not a manifest', { file })
     return []
   }
@@ -53,27 +51,9 @@ export function objectDocuments(text: string, file: string, diagnostics: Diagnos
   return documents.filter((document) => {
     const fault = faultOf(document)
     if (fault && concernsUs(document)) diagnostics.error(fault, positionOf(document))
-    if (!fault) noteNearMiss(document, diagnostics)
+    if (!fault) noteSlips(document, diagnostics)
     return !fault
   })
-}
-
-/** A release with a slip in its kind or group would pass as an object that does not concern us. */
-export function noteNearMiss(document: Document, diagnostics: Diagnostics): void {
-  const [group, kind] = [groupOf(textAt(document.value, 'apiVersion') ?? ''), textAt(document.value, 'kind') ?? '']
-  if ([...RELEASE_RESOURCES, ...SOURCE_RESOURCES].some((resource) => isOf(resource, { group, kind }))) return
-  const letters = kind.normalize('NFKC').toLowerCase()
-  const meant = RELEASE_RESOURCES.find(
-    (resource) => resource.group === group && levenshtein().distance(letters, resource.kind.toLowerCase()) <= 2,
-  )
-  if (meant) {
-    diagnostics.error(`unknown kind ${quote(kind)}; did you mean "${meant.kind}"?`, positionOf(document, ['kind']))
-  } else if (kind === HELM_RELEASE.kind && getAt(document.value, ['spec', 'chart']) !== undefined) {
-    diagnostics.warn(
-      `not judged: only the HelmRelease of ${HELM_RELEASE.group} is`,
-      positionOf(document, ['apiVersion']),
-    )
-  }
 }
 
 function faultOf({ value }: Document): string | undefined {

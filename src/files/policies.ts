@@ -11,7 +11,7 @@ import { parseJson, type Document } from './documents.ts'
 import { formatPosition, type Position } from './input-error.ts'
 import { objectDocuments, objectOf, ourKindOf } from './manifests.ts'
 import { positionOf } from './positions.ts'
-import { readText } from './read-file.ts'
+import { readText, STDIN, STDIN_NAME } from './read-file.ts'
 import { TEST_KIND } from './test-schema.ts'
 import { findFiles } from './walk.ts'
 
@@ -23,12 +23,12 @@ export interface PolicyFiles {
 }
 
 /** Our cluster-scoped kinds in files and folders. Other objects, overlays and tests among them are passed over. */
-export function readPolicyFiles(paths: readonly string[]): PolicyFiles {
+export function readPolicyFiles(paths: readonly string[], stdin?: string): PolicyFiles {
   const diagnostics = new Diagnostics()
   const byName = new Map<string, Document>()
   for (const path of paths) {
     const errorsBefore = diagnostics.errors.length
-    const documents = documentsAt(path, diagnostics).filter(isPolicyDocument)
+    const documents = documentsAt(path, diagnostics, stdin).filter(isPolicyDocument)
     if (documents.length === 0 && diagnostics.errors.length === errorsBefore) {
       diagnostics.error('holds no ValuesPolicy, RegistryMirror, ValuesException or ChartProfile', { file: path })
     }
@@ -51,8 +51,9 @@ export function readPolicyFiles(paths: readonly string[]): PolicyFiles {
   return { parsed, objects, documents }
 }
 
-/** The objects in the files at a path, as written: nothing is built. */
-export function documentsAt(path: string, diagnostics: Diagnostics): Document[] {
+/** The objects in the files at a path, as written: nothing is built. `stdin` is the text of the path `-`. */
+export function documentsAt(path: string, diagnostics: Diagnostics, stdin?: string): Document[] {
+  if (path === STDIN && stdin !== undefined) return objectDocuments(stdin, STDIN_NAME, diagnostics, true)
   return findFiles(path, diagnostics).flatMap(
     ({ file, named }) => diagnostics.attempt(() => objectDocuments(readText(file), file, diagnostics, named)) ?? [],
   )

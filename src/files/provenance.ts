@@ -1,5 +1,5 @@
 // Traces a part of an object that kustomize built back to the resource, patch or generator file that it came from.
-import { RE2JS } from 're2js'
+import { RE2JS, RE2JSException } from 're2js'
 import { listAt, textAt } from '../releases/object.ts'
 import { entryOf } from '../releases/sources.ts'
 import { childOf, getAt, startsWith, type Path, type Step } from '../values/tree.ts'
@@ -99,7 +99,7 @@ function documentsOf(patch: Patch): Document[] {
 function patched(patch: Patch, kind: string, names: string[], path: Path, spot: Spot): Candidate[] {
   const selects = (field: string, texts: string[]): boolean => {
     const pattern = textAt(patch.target, field)
-    return pattern === undefined || texts.some((text) => RE2JS.matches(pattern, text))
+    return pattern === undefined || texts.some((text) => matches(pattern, text))
   }
   if (!selects('kind', [kind]) || !selects('name', names)) return []
   return documentsOf(patch).flatMap((document) => {
@@ -118,6 +118,16 @@ function patched(patch: Patch, kind: string, names: string[], path: Path, spot: 
       return startsWith(pointer, path) ? [candidate([OPERATIONS, i, 'value'], path.length, 1)] : []
     })
   })
+}
+
+/** Kustomize never looks at the target of an empty patch, so it may be no regular expression. */
+function matches(pattern: string, text: string): boolean {
+  try {
+    return RE2JS.matches(pattern, text)
+  } catch (error) {
+    if (error instanceof RE2JSException) return false
+    throw error
+  }
 }
 
 /** A JSON pointer as a path, with an index wherever `like` has the same one or the pointer appends. */

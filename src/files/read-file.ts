@@ -33,7 +33,19 @@ export function readText(file: string): string {
   return decode(readBytes(file), file)
 }
 
-export async function readStdin(): Promise<string> {
+let stdin: Promise<string> | undefined
+
+/** Standard input is read once, so one stream can hold both policies and manifests. */
+export function readStdin(): Promise<string> {
+  return (stdin ??= drainStdin())
+}
+
+/** Nothing unless one of the paths is `-`. */
+export async function stdinAmong(paths: readonly string[] = []): Promise<string | undefined> {
+  return paths.includes(STDIN) ? readStdin() : undefined
+}
+
+async function drainStdin(): Promise<string> {
   async function* limited(): AsyncGenerator<Buffer> {
     let size = 0
     for await (const chunk of process.stdin as AsyncIterable<Buffer>) {

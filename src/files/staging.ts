@@ -17,10 +17,10 @@ import {
   resolveIn,
 } from './kustomization.ts'
 import type { Reference } from './kustomization.ts'
-import { noteNearMiss } from './manifests.ts'
 import { locateIn, type Spot } from './positions.ts'
 import type { Generator, Patch, Sources } from './provenance.ts'
 import { displayPath, isInside, readBytes, readText } from './read-file.ts'
+import { noteSlips } from './slips.ts'
 
 /** A kustomization, or something that acts as one. */
 export interface Recipe {
@@ -31,12 +31,13 @@ export interface Recipe {
 }
 
 const REMOTE = /:\/\/|^git(@|::)|^[\w-]+(\.[\w-]+)+[/:]/
+const CREDENTIALS = /(?<=:\/\/)[^/]*@/
 const MAX_KUSTOMIZATIONS = 2000
 
 export const ENTRY = 'entry'
 
 /** Where a real path is in the copy. */
-export function stagedPath(path: string): string {
+function stagedPath(path: string): string {
   return join('tree', relative(parse(path).root, path))
 }
 
@@ -89,7 +90,10 @@ export class Staging implements Sources {
     const path = resolveIn(recipe.folder, target)
     if (path === undefined) {
       if (!REMOTE.test(target)) throw new InputError(`${target} does not exist`, position())
-      this.#diagnostics.warn(`left out ${target}: nothing is fetched from the network`, position())
+      this.#diagnostics.warn(
+        `left out ${target.replace(CREDENTIALS, '')}: nothing is fetched from the network`,
+        position(),
+      )
       return undefined
     }
     const isFolder = statSync(path).isDirectory()
@@ -124,7 +128,7 @@ export class Staging implements Sources {
     const { documents, broken } = parseDocuments(text, file)
     for (const { error } of broken) this.#diagnostics.keep(error)
     if (broken.length > 0) return false
-    for (const document of documents) noteNearMiss(document, this.#diagnostics)
+    for (const document of documents) noteSlips(document, this.#diagnostics)
     this.files.set(stagedPath(path), text)
     this.resources.set(stagedPath(path), documents)
     return true

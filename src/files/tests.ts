@@ -19,9 +19,9 @@ export interface Test {
 const TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d))?$/
 
 /** The valid tests at a path. Anything else in our API group with `cases` counts, so a misspelt kind is refused. */
-export function readTests(path: string, diagnostics: Diagnostics): Test[] {
+export function readTests(path: string, diagnostics: Diagnostics, stdin?: string): Test[] {
   const errorsBefore = diagnostics.errors.length
-  const documents = documentsAt(path, diagnostics).filter(
+  const documents = documentsAt(path, diagnostics, stdin).filter(
     ({ value }) =>
       value.kind === TEST_KIND || (value.apiVersion === API_VERSION && getAt(value, ['spec', 'cases']) !== undefined),
   )

@@ -27,9 +27,12 @@ interface Survey {
   targets: string[]
   /** False for a Component, and for one that is broken. */
   standsAlone: boolean
+  isComponent: boolean
 }
 
 export class UnitFinder {
+  /** The Components that no kustomization among the inputs lists. `roots` finds them. */
+  readonly looseComponents: Unit[] = []
   readonly #reading: Reading
   readonly #units = new Map<string, Unit>()
 
@@ -70,6 +73,7 @@ export class UnitFinder {
     return all.filter((unit) => {
       const isKustomization = surveys.get(unit) !== undefined
       unit.included = isKustomization ? !tops.has(dirname(unit.path)) : listed.has(unit.path) && !unit.named
+      if (surveys.get(unit)?.isComponent && !listed.has(dirname(unit.path))) this.looseComponents.push(unit)
       if (!unit.included && !isKustomization) unit.manifests ??= this.#readPlain(unit, byFolder.has(dirname(unit.path)))
       return !unit.included
     })
@@ -83,7 +87,8 @@ export class UnitFinder {
     if (groupOf(textAt(value, 'apiVersion') ?? '').endsWith('.fluxcd.io')) return undefined
     const references = referencesIn(value ?? {}).filter((reference) => !isInline(reference))
     const targets = references.flatMap(({ target }) => resolveIn(dirname(path), target) ?? [])
-    return { targets, standsAlone: value !== undefined && value.kind !== 'Component' }
+    const isComponent = value?.kind === 'Component'
+    return { targets, standsAlone: value !== undefined && !isComponent, isComponent }
   }
 
   #readPlain(unit: Unit, besideKustomization: boolean): Manifest[] {

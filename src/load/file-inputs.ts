@@ -23,7 +23,10 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
   }
   const roots = finder.roots()
   const plain = roots.every(({ manifests }) => manifests?.every(({ object }) => object.kind !== 'Kustomization'))
-  if (!plain) (await import('./file-units.ts')).buildUnits(roots, options)
+  const applied = plain ? undefined : (await import('./file-units.ts')).buildUnits(roots, options)
+  for (const { file } of finder.looseComponents.filter(({ path }) => !applied?.has(path))) {
+    options.diagnostics.warn('not judged: nothing among the inputs includes this Component', { file })
+  }
 
   const manifestsOf = (units: Unit[]): Manifest[] => units.flatMap(({ manifests }) => manifests ?? [])
   const byPath: Inputs['byPath'] = new Map()

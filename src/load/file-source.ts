@@ -13,6 +13,8 @@ import type { Overlay } from '../policy/model.ts'
 import { foundObject, refKey, refOf, textAt, type KubeObject, type Lookup, type ObjectRef } from '../releases/object.ts'
 import { CONFIG_MAP, isOf, SECRET, VALUE_FILE } from '../releases/resources.ts'
 import type { Location } from '../review/model.ts'
+import { getAt } from '../values/tree.ts'
+import { isMap } from '../values/value.ts'
 import type { ObjectSource } from './source.ts'
 
 export interface FileSourceOptions {
@@ -81,6 +83,7 @@ export class FileSource {
       diagnostics.warn(`${ref.kind}/${ref.name} is encrypted with SOPS, so its values are not seen`, manifest.locate())
       return ENCRYPTED
     }
+    if (isOf(SECRET, ref) || isOf(CONFIG_MAP, ref)) refuseNestedEntries(manifest, diagnostics)
     return { state: 'found', object: this.stored.get(manifest) ?? manifest.object }
   }
 
@@ -109,6 +112,17 @@ export class FileSource {
     const copies = this.index.all(refOf(release.object))
     if (copies.some((copy) => closeness(overlay, copy) > closeness(overlay, release))) return false
     return this.index.nearest(refOf(overlay.object), release) === overlay
+  }
+}
+
+/** Values under a key with no `|` would count as a key that has yet to arrive, and go unjudged. */
+function refuseNestedEntries(manifest: Manifest, diagnostics: Diagnostics): void {
+  for (const field of ['data', 'stringData']) {
+    const entries = getAt(manifest.object, [field])
+    for (const [key, entry] of Object.entries(isMap(entries) ? entries : {})) {
+      if (!isMap(entry) && !Array.isArray(entry)) continue
+      diagnostics.error(`${key} must be text; put | after its colon`, manifest.locate({ field: [field, key] }))
+    }
   }
 }
 

@@ -20,8 +20,11 @@ interface Step {
 
 const MAX_FLUX_BUILDS = 5000
 
-/** Fills in `manifests`. A unit that a Flux Kustomization applies counts only as Flux builds it. */
-export function buildUnits(units: readonly Unit[], options: LoadOptions): void {
+/**
+ * Fills in `manifests`, and returns the real paths of the files that Flux Kustomizations apply. Such a unit counts only
+ * as Flux builds it.
+ */
+export function buildUnits(units: readonly Unit[], options: LoadOptions): ReadonlySet<string> {
   const builder = new Builder(options)
   const leads = new Map(units.map((unit) => [unit, builder.foldersAppliedBy(unit)]))
   const folders = [...new Set([...leads.values()].flat())]
@@ -31,13 +34,14 @@ export function buildUnits(units: readonly Unit[], options: LoadOptions): void {
   // The Kustomization that bootstraps a cluster applies the folder that it is in.
   const rank = (unit: Unit): number => (isApplied(unit, leads.get(unit)) ? 0 : leads.get(unit)?.length ? 1 : 2)
   for (const unit of applied.sort((a, b) => rank(a) - rank(b))) builder.add([unit])
+  return builder.applied
 }
 
 class Builder {
+  /** The files that Flux Kustomizations have applied. */
+  readonly applied = new Set<string>()
   readonly #options: LoadOptions
   readonly #index: ManifestIndex
-  /** The files that Flux Kustomizations have applied. */
-  readonly #applied = new Set<string>()
   #fluxBuilds = 0
 
   constructor(options: LoadOptions) {
@@ -58,7 +62,7 @@ class Builder {
   add(units: readonly Unit[]): void {
     const steps: Step[] = []
     for (const unit of units) {
-      unit.included = this.#applied.has(unit.path)
+      unit.included = this.applied.has(unit.path)
       const own = unit.included ? [] : (unit.manifests ?? this.#buildAlone(unit))
       unit.manifests = []
       this.#keep(own, { unit, trail: [] }, steps)
@@ -111,7 +115,7 @@ class Builder {
       return
     }
     const { manifests, used } = buildTarget(kustomization, target, this.#options)
-    for (const path of used) this.#applied.add(path)
+    for (const path of used) this.applied.add(path)
     if (trail.length === 0 && used.has(unit.path)) {
       unit.manifests = []
       steps.splice(0, steps.length, ...steps.filter((step) => step.unit !== unit))

@@ -48,12 +48,27 @@ function build(folder: string, entry: string): Built {
     if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }
     if (error) return { ok: false, reason: `${program} could not be run (${code ?? error.message})` }
     if (status === 0) return { ok: true, yaml: stdout }
-    // Later lines can quote a whole object, a Secret too, and so can a complaint about a generator's literals.
-    const [, message = 'it failed'] = /^error: (.*)/im.exec(stderr) ?? []
-    return {
-      ok: false,
-      reason: `${program}: ${message.replaceAll(folder, '').replace(/literal sources .*/, 'a literal is not key=value')}`,
-    }
+    return { ok: false, reason: `${program}: ${reasonIn(stderr).replaceAll(folder, '')}` }
   }
   return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
+}
+
+/** Kustomize quotes what it cannot read, which may be a Secret's value. Each of these cuts such a quote out. */
+const QUOTES: readonly [RegExp, string][] = [
+  [/literal sources .*/, 'a literal is not key=value'],
+  [/(env source files: \[.*?\]): .*utf8.*/, '$1: not UTF-8 text; save it as UTF-8'],
+  [/(env source files: \[.*?\]): ".*/, '$1: a line is not key=value'],
+  [/\[patch: ".*/, 'that is written inline'],
+  [
+    /trouble configuring builtin (Patch\w+) with config.*/,
+    'a patch is neither an object nor a list of operations ($1)',
+  ],
+  [/ with config: `.*/, ''],
+]
+
+function reasonIn(stderr: string): string {
+  const [, firstLine = 'it failed'] = /^error: (.*)/im.exec(stderr) ?? []
+  const reason = QUOTES.reduce((text, [quoted, plain]) => text.replace(quoted, plain), firstLine)
+  const [repeatedKey] = /mapping key "[^"\n]*" already defined/.exec(stderr) ?? []
+  return repeatedKey ? reason.replace(/(map\[string\].*)?yaml: unmarshal errors:$/, () => repeatedKey) : reason
 }

@@ -73,7 +73,7 @@ t.test('a release with a slip in its kind or group is not passed over', async (t
   const { run } = tree(t, {
     'web.yaml': helmRelease('web'),
     'kind.yaml': helmRelease('a').replace('HelmRelease', 'HELMRELEASE'),
-    'group.yaml': helmRelease('b').replace('fluxcd', 'flux'),
+    'group.yaml': helmRelease('b').replace('.toolkit', ''),
     'set.yaml': 'apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: set}',
   })
   const { status, stdout, stderr } = await run('check .')

@@ -4,6 +4,7 @@ import { formatPosition, InputError, type Position } from '../../files/input-err
 import { manifestOf, ourKindOf, type Manifest } from '../../files/manifests.ts'
 import { bundledProfiles, parseOurs, readPolicyFiles } from '../../files/policies.ts'
 import { positionOf } from '../../files/positions.ts'
+import { stdinAmong } from '../../files/read-file.ts'
 import { Repositories } from '../../files/repositories.ts'
 import type { TestCase, TestRelease } from '../../files/test-schema.ts'
 import type { Test } from '../../files/tests.ts'
@@ -31,7 +32,7 @@ export async function runTest(test: Test, options: InputOptions, diagnostics: Di
   const paths = [...besideTest(test, test.spec.policies), ...(options.policies ?? [])]
   if (paths.length === 0)
     throw new InputError('name the policies to test in spec.policies, or with -p', positionOf(test.document))
-  const { parsed } = readPolicyFiles(paths)
+  const { parsed } = readPolicyFiles(paths, await stdinAmong(options.policies))
   const results: CaseResult[] = []
   for (const [i, testCase] of test.spec.cases.entries()) {
     const own = new Diagnostics()

@@ -1,0 +1,62 @@
+// Slips of the pen that would make a release, or its values, pass as something that does not concern us.
+import { GROUP } from '../policy/kinds.ts'
+import { levenshtein } from '../policy/libraries.ts'
+import { nearest, quote, suggestion } from '../policy/nearest.ts'
+import { RELEASE_RESOURCES, releaseResourceOf, SOURCE_RESOURCES } from '../releases/adapters.ts'
+import type { ReleaseResource } from '../releases/model.ts'
+import { groupOf, textAt } from '../releases/object.ts'
+import { HELM_RELEASE, isOf } from '../releases/resources.ts'
+import { getAt } from '../values/tree.ts'
+import { isMap } from '../values/value.ts'
+import type { Diagnostics } from './diagnostics.ts'
+import type { Document } from './documents.ts'
+import { positionOf } from './positions.ts'
+
+const JUDGED = [...RELEASE_RESOURCES, { group: GROUP, kind: 'ValuesOverlay' }]
+
+export function noteSlips(document: Document, diagnostics: Diagnostics): void {
+  const [apiVersion, kind] = [textAt(document.value, 'apiVersion') ?? '', textAt(document.value, 'kind') ?? '']
+  const ref = { group: groupOf(apiVersion), kind }
+  const release = releaseResourceOf(ref)
+  if (release) noteStrayValues(document, release, diagnostics)
+  else if (![...JUDGED, ...SOURCE_RESOURCES].some((resource) => isOf(resource, ref))) {
+    noteNearMiss(document, apiVersion, kind, diagnostics)
+  }
+}
+
+function noteNearMiss(document: Document, apiVersion: string, kind: string, diagnostics: Diagnostics): void {
+  const [written = ''] = apiVersion.split('/')
+  const inGroup = JUDGED.filter(({ group }) => group === written)
+  const misspelt = inGroup.find((resource) => resource.kind !== kind && isNear(kind, resource.kind, 2))
+  // Either its own group mistyped, or another controller's.
+  const misplaced = JUDGED.find(
+    (resource) => resource.kind === kind && (inGroup.length > 0 || isNear(written, resource.group, 3)),
+  )
+  if (misspelt) {
+    diagnostics.error(`unknown kind ${quote(kind)}; did you mean "${misspelt.kind}"?`, positionOf(document, ['kind']))
+  } else if (misplaced) {
+    const reason = `${quote(apiVersion)} has no ${kind}; its apiVersion starts with "${misplaced.group}/"`
+    diagnostics.error(reason, positionOf(document, ['apiVersion']))
+  } else if (kind === HELM_RELEASE.kind && getAt(document.value, ['spec', 'chart']) !== undefined) {
+    const reason = `not judged: only the HelmRelease of ${HELM_RELEASE.group} is`
+    diagnostics.warn(reason, positionOf(document, ['apiVersion']))
+  }
+}
+
+function isNear(typed: string, meant: string, most: number): boolean {
+  return levenshtein().distance(typed.normalize('NFKC').toLowerCase(), meant.toLowerCase()) <= most
+}
+
+/** Only a warning, since a newer CRD may have the field. */
+function noteStrayValues(document: Document, { kind, specFields }: ReleaseResource, diagnostics: Diagnostics): void {
+  const { spec } = document.value
+  const holders = specFields.filter((field) => field.startsWith('values'))
+  for (const field of holders.filter((holder) => holder in document.value)) {
+    diagnostics.warn(`${field} is not read here; indent it under "spec"`, positionOf(document, [field]))
+  }
+  for (const field of Object.keys(isMap(spec) ? spec : {})) {
+    if (specFields.includes(field) || nearest(field, holders) === undefined) continue
+    const reason = `a ${kind} has no spec field ${quote(field)}; ${suggestion(field, holders)}`
+    diagnostics.warn(reason, positionOf(document, ['spec', field]))
+  }
+}
