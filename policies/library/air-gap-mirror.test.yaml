@@ -21,3 +21,20 @@ spec:
       expect:
         allowed: true
         values: {image: {repository: registry.example.com/team/web}}
+    - name: a bundled profile moves a chart's own image, and adds the pull secret
+      release: {chart: podinfo}
+      expect:
+        allowed: true
+        findings: []
+        values:
+          image:
+            repository: registry.example.com/ghcr.io/stefanprodan/podinfo
+            pullSecrets: [{name: mirror-credentials}]
+    - name: a chart's own image that cannot be moved is refused
+      release:
+        kind: Application
+        chart: podinfo
+        spec: {source: {helm: {valueFiles: [production.yaml]}}}
+      expect:
+        allowed: false
+        findings: [{rule: mirror, severity: deny}]

@@ -102,10 +102,8 @@ t.test("hardening app-template keeps a controller's own container options", need
   t.same(resources, { requests: { cpu: '2', memory: '16Mi' } })
 })
 
-t.test("the mirror moves the images that podinfo's values name", needsCharts, async (t) => {
-  const image = { repository: 'ghcr.io/stefanprodan/podinfo' }
-  const redis = { enabled: true, repository: 'docker.io/redis' }
-  const { allowed, objects } = await outcome('air-gap-mirror', 'podinfo', { image, redis })
+t.test("the mirror moves podinfo's own images", needsCharts, async (t) => {
+  const { allowed, objects } = await outcome('air-gap-mirror', 'podinfo', { redis: { enabled: true } })
   t.ok(allowed)
   t.same(
     containersOf(objects)
