@@ -6,7 +6,7 @@ import { groupOf, refKey, type KubeObject, type ObjectRef, type ObjectView } fro
 import { rancher } from './rancher.ts'
 import { isOf, refTo } from './resources.ts'
 
-export const ADAPTERS: readonly Adapter[] = [flux, k3s, argo, rancher]
+const ADAPTERS: readonly Adapter[] = [flux, k3s, argo, rancher]
 
 export const RELEASE_RESOURCES: readonly ReleaseResource[] = ADAPTERS.flatMap((adapter) => adapter.resources)
 export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources))]

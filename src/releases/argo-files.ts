@@ -1,4 +1,5 @@
 // The layers of an Argo CD source that live in Git. Only a checkout can show them.
+import { readValues } from '../values/read.ts'
 import type { SetBudget } from '../values/set.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { expandIn } from './argo-parameters.ts'
@@ -14,19 +15,20 @@ import {
 import type { Layer } from './model.ts'
 import { listAt, textAt, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
 import { refTo, VALUE_FILE } from './resources.ts'
-import { MAX_SOURCES } from './sources.ts'
+import { MAX_SOURCES, type Shelf } from './sources.ts'
 
-export function valueFileLayers(app: KubeObject, at: Path, view: ObjectView): Layer[] {
+export function valueFileLayers(app: KubeObject, at: Path, { view, texts }: Shelf): Layer[] {
   const field = [...at, 'helm', 'valueFiles']
   const names = listAt(app, ...field)
   const surplus = tooManyEntries(app, field, MAX_SOURCES)
   if (surplus) return [surplus]
   const optional = getAt(app, [...at, 'helm', 'ignoreMissingValueFiles']) === true
+  const parse = (site: Site, text: string): Layer => parsedLayer(site, text, readValues(text, { budget: texts }))
   return names.flatMap((name, i) => {
     // The chart's own file adds nothing when it comes first.
     if (typeof name !== 'string' || names.indexOf(name) < i) return []
     if (i === 0 && name === 'values.yaml' && textAt(app, ...at, 'chart') !== undefined) return []
-    return layersOf(siteIn(app, [...field, i]), fileRef(app, at, name), { name, optional, view }, parsedLayer)
+    return layersOf(siteIn(app, [...field, i]), fileRef(app, at, name), { name, optional, view }, parse)
   })
 }
 

@@ -8,17 +8,16 @@ import { parameterLayers } from './argo-parameters.ts'
 import { chartAt, chartNames } from './chart-name.ts'
 import { composeAsHelm, invalidLayer, once, problemAsFile, siteIn, textLayer, treeLayer } from './layers.ts'
 import type { Adapter, Channel, Chart, Layer, Pull, Release } from './model.ts'
-import { isSet, listAt, refOf, textAt, type KubeObject, type ObjectView } from './object.ts'
+import { isSet, listAt, refOf, textAt, type KubeObject } from './object.ts'
 import { APPLICATION } from './resources.ts'
+import { MAX_SOURCES, type Shelf } from './sources.ts'
 
 const SYNC = ['operation', 'sync']
 const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
 const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
-const MAX_SOURCES = 100
 
 /** What the sources of one Application share while their layers are read. */
-interface Reading {
-  view: ObjectView
+interface Reading extends Shelf {
   budget: SetBudget
   foreign: readonly Path[]
 }
@@ -28,7 +27,12 @@ export const argo: Adapter = {
   sources: [],
   releases: (app, view) => {
     const sources = specSources(app)
-    const reading = { view, budget: { spent: 0 }, foreign: foreignOverrides(app).slice(0, MAX_SOURCES) }
+    const reading = {
+      view,
+      texts: { spent: 0 },
+      budget: { spent: 0 },
+      foreign: foreignOverrides(app).slice(0, MAX_SOURCES),
+    }
     const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
     return [...planned, ...operationReleases(app, sources, reading)]
   },
@@ -127,7 +131,7 @@ function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart
   return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
 }
 
-function layersOf(app: KubeObject, at: Path, { view, budget }: Reading): Layer[] {
+function layersOf(app: KubeObject, at: Path, { view, texts, budget }: Reading): Layer[] {
   const helm = [...at, 'helm']
   if (Number(at.at(-1)) >= MAX_SOURCES) {
     return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at))]
@@ -135,13 +139,13 @@ function layersOf(app: KubeObject, at: Path, { view, budget }: Reading): Layer[]
   // `valuesObject` switches `values` off, even when empty.
   const usesText = (getAt(app, [...helm, 'valuesObject']) ?? null) === null && Boolean(getAt(app, [...helm, 'values']))
   const inline = usesText
-    ? textLayer(app, [...helm, 'values'])
+    ? textLayer(app, [...helm, 'values'], texts)
     : treeLayer(app, [...helm, 'valuesObject'], problemAsFile)
   const name = textAt(app, ...helm, 'releaseName') ?? ''
   const templated = invalidLayer(siteIn(app, [...helm, 'releaseName']), 'Helm would run it as a template', name)
   return [
     ...(name.includes('{{') ? [templated] : []),
-    ...valueFileLayers(app, at, view),
+    ...valueFileLayers(app, at, { view, texts }),
     { ...inline, slot: true, edit: otherTool(app, at) === undefined ? inline.edit : undefined },
     ...parameterLayers(app, at, budget),
     ...fileParameterLayers(app, at, view, budget),

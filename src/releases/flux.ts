@@ -83,18 +83,19 @@ function referencedLayers(object: KubeObject, view: ObjectView): Layer[] {
   const surplus = tooManyEntries(object, VALUES_FROM, MAX_SOURCES)
   if (surplus) return [surplus]
   const budget = { spent: 0 }
+  const shelf = { view, texts: { spent: 0 } }
   return entries.map((entry, i) => {
     const site = siteIn(object, [...VALUES_FROM, i])
     const source = sourceKeyOf(object, entry)
     if (!source) return invalidLayer(site, 'it needs a name, and the kind ConfigMap or Secret', entry)
     const targetPath = textAt(entry, 'targetPath')
-    if (targetPath === undefined) return sourceLayer(site, source, view, 'flux')
+    if (targetPath === undefined) return sourceLayer(site, source, shelf, 'flux')
 
     const probe = assignmentLayer(site, `${targetPath}=x`, 'string', budget)
     if (probe.unread) return probe
     const literal = getAt(entry, ['literal']) === true
     const aimed: Site = { ...site, target: probe.target, confined: literal, mayOutrank: true }
-    return sourceLayer(aimed, source, view, (found, text) => targetLayer(found, targetPath, text, budget))
+    return sourceLayer(aimed, source, shelf, (found, text) => targetLayer(found, targetPath, text, budget))
   })
 }
 

@@ -16,11 +16,12 @@ const VALUES_SECRETS = ['spec', 'valuesSecrets']
 /** What either kind can hold, lowest first. */
 export function fileLayers(object: KubeObject, view: ObjectView): Layer[] {
   const keys = secretKeysOf(object)
+  const shelf = { view, texts: { spent: 0 } }
   const secrets =
     keys.length > MAX_SOURCES
       ? [invalidLayer(siteIn(object, VALUES_SECRETS), `it names more than ${MAX_SOURCES} keys`, keys.length)]
       : keys.map(({ index, ...source }) =>
-          sourceLayer(siteIn(object, [...VALUES_SECRETS, index]), source, view, 'helm'),
+          sourceLayer(siteIn(object, [...VALUES_SECRETS, index]), source, shelf, 'helm'),
         )
   const inline = (getAt(object, VALUES) ?? null) === null ? [] : [treeLayer(object, VALUES, problemAsFile)]
   return [{ ...textLayer(object, VALUES_CONTENT), slot: true }, ...inline, ...secrets]

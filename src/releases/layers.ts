@@ -2,7 +2,7 @@
 import { inlineProblem } from '../values/inline.ts'
 import { limitProblem } from '../values/limits.ts'
 import { formatPath } from '../values/pattern.ts'
-import { readValues } from '../values/read.ts'
+import { readValues, type ReadBudget, type Reading } from '../values/read.ts'
 import { applySet, type SetBudget, type SetMode } from '../values/set.ts'
 import { getAt, merge, withValue, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
@@ -35,16 +35,17 @@ export function tooManyEntries(object: KubeObject, field: Path, limit = MAX_ASSI
   return invalidLayer(siteIn(object, field), `it has more than ${limit} entries`, entries)
 }
 
-export function parsedLayer(site: Site, text: string, reading = readValues(text)): Layer {
-  const { values, problem } = reading
+export function parsedLayer(site: Site, text: string, { values, problem }: Reading): Layer {
   return problem ? { ...invalidLayer(site, problem, text), values } : { ...site, values }
 }
 
 /** A field that holds values as YAML text. */
-export function textLayer(object: KubeObject, field: Path): Layer {
+export function textLayer(object: KubeObject, field: Path, budget?: ReadBudget): Layer {
   const site: Site = { ...siteIn(object, field), edit: 'tree' }
   const content = getAt(object, field) ?? ''
-  if (typeof content === 'string') return parsedLayer(site, content)
+  // In a working copy, text is what could not be opened, and an edit would overwrite it.
+  if (content !== '' && OPENED in object && !isMap(content)) site.edit = undefined
+  if (typeof content === 'string') return parsedLayer(site, content, readValues(content, { budget }))
   if (isMap(content) && OPENED in object) return { ...site, values: content }
   return invalidLayer(site, 'it must be text; put | after its name', content)
 }

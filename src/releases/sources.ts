@@ -1,5 +1,6 @@
 // Builds layers from the ConfigMaps and Secrets that a release refers to.
-import { readValues } from '../values/read.ts'
+import { MAX_CHARACTERS } from '../values/limits.ts'
+import { budgetProblem, readValues, type ReadBudget, type Reading } from '../values/read.ts'
 import { getAt } from '../values/tree.ts'
 import { invalidLayer, parsedLayer, type Site } from './layers.ts'
 import type { Layer } from './model.ts'
@@ -30,29 +31,41 @@ export function entryOf(object: KubeObject, key: string): { text: string; field:
   return undefined
 }
 
+/** Where one object's sources come from, and how much of them may still be read. */
+export interface Shelf {
+  view: ObjectView
+  texts: ReadBudget
+}
+
 type Reader = 'flux' | 'helm'
-type Reading = ReturnType<typeof readValues>
 
 /** A review reads its layers several times. A Secret stays out of the shared cache, and its reading goes with it. */
-const readings = new WeakMap<KubeObject, Map<string, Reading>>()
+const readings = new WeakMap<KubeObject, Map<string, ReadBudget & { reading: Reading }>>()
 
-function readOnce(object: KubeObject, key: string, text: string, reader: Reader): Reading {
-  if (object.kind !== SECRET.kind) return readValues(text, { reader })
-  const known = readings.get(object) ?? new Map<string, Reading>()
-  const reading = known.get(`${reader} ${key}`) ?? readValues(text, { reader, cache: false })
-  readings.set(object, known.set(`${reader} ${key}`, reading))
-  return reading
+function readOnce(object: KubeObject, key: string, text: string, reader: Reader, budget: ReadBudget): Reading {
+  if (object.kind !== SECRET.kind) return readValues(text, { reader, budget })
+  const known = readings.get(object) ?? new Map<string, ReadBudget & { reading: Reading }>()
+  const cost = { spent: 0 }
+  const read = known.get(`${reader} ${key}`) ?? {
+    reading: readValues(text, { reader, cache: false, budget: cost }),
+    ...cost,
+  }
+  readings.set(object, known.set(`${reader} ${key}`, read))
+  budget.spent += read.spent
+  return read.reading
 }
 
 /** `reference` is the entry in the release object; a layer that cannot be read is reported there. */
 export function sourceLayer(
   reference: Site,
   { ref, key, optional }: SourceKey,
-  view: ObjectView,
+  { view, texts }: Shelf,
   parse: Reader | ((site: Site, text: string) => Layer),
 ): Layer {
   const site: Site = { ...reference, source: `${ref.kind}/${ref.name}`, secret: ref.kind === SECRET.kind }
   const content = `${refKey(ref)}/${key}`
+  const surplus = budgetProblem(texts)
+  if (surplus) return invalidLayer(site, surplus, content)
   const lookup = view.get(ref)
   if (lookup.state === 'unreadable') {
     return { ...site, values: {}, unread: { state: 'opaque', reason: lookup.reason, content } }
@@ -64,8 +77,10 @@ export function sourceLayer(
   const entry = object && entryOf(object, key)
   if (entry) {
     const found = { ...site, place: { object: ref, field: [entry.field, key] } }
-    if (typeof parse === 'function') return parse(found, entry.text)
-    return parsedLayer(found, entry.text, readOnce(object, key, entry.text, parse))
+    if (typeof parse !== 'function')
+      return parsedLayer(found, entry.text, readOnce(object, key, entry.text, parse, texts))
+    texts.spent += entry.text.length / MAX_CHARACTERS
+    return parse(found, entry.text)
   }
   if (optional) return { ...site, values: {} }
   const reason = object ? `has no key ${key}` : 'does not exist'

@@ -64,10 +64,12 @@ export function demandsOn(
 }
 
 function expand(stack: Stack, templates: Template[], isPlain: (values: ValueMap, path: Path) => boolean): Demand[] {
-  const roots = [stack.values, ...stack.layers.map((layer) => layer.values)]
+  const roots = [...new Set([stack.values, ...stack.layers.map((layer) => layer.values)])]
   const matches = templates
     .flatMap((template, id) =>
-      roots.flatMap((root) => findAll(root, template.pattern).map((match) => ({ ...match, root, template, id }))),
+      roots.flatMap((root) =>
+        findAll(root, template.pattern).map(({ path, value }) => ({ path, value, root, template, id })),
+      ),
     )
     .sort((a, b) => a.path.length - b.path.length)
 
@@ -90,8 +92,8 @@ function expand(stack: Stack, templates: Template[], isPlain: (values: ValueMap,
     const name = `${id}${JSON.stringify(path)}`
     if (!isMap(value) || seen.has(name) || isOurs(root, path, path.length)) continue
     seen.add(name)
-    for (const demand of template.demands) {
-      const placed = { ...demand, path: [...path, ...demand.path], anchor: path.length }
+    for (const { rule, binding, path: below, value: wanted, key } of template.demands) {
+      const placed = { rule, binding, path: [...path, ...below], value: wanted, key, anchor: path.length }
       expanded.push(placed)
       if (!outer.overlapping(placed.path)) outer.set(placed.path, placed)
     }

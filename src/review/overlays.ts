@@ -18,6 +18,10 @@ import { Writer } from './write/writer.ts'
 
 export const OVERLAY = { group: 'valuesguard.dev', kind: 'ValuesOverlay' }
 
+/** For one release. Each overlay is tried on top of those before it, and each key takes room in the record. */
+const MAX_OVERLAYS = 100
+const MAX_KEYS = 2000
+
 export interface OverlayDecision extends OverlayWrite {
   /** The findings that the overlay brings. */
   notes: Note[]
@@ -52,6 +56,7 @@ export function decideOverlays(
   const without = judge(write([]).draft.snapshot(), context)
   const known = new Set(without.flatMap((one) => one.notes.map((note) => fingerprint(note, one))))
 
+  let keys = 0
   for (const overlay of overlays.toSorted((a, b) => a.order - b.order || (a.name < b.name ? -1 : 1))) {
     const { name, release: wanted } = overlay
     const layer = layerOf(overlay, [])
@@ -92,6 +97,12 @@ export function decideOverlays(
     }
 
     let leaves = leavesOf(overlay.values)
+    if (decisions.length >= MAX_OVERLAYS || keys + leaves.length > MAX_KEYS) {
+      const limits = `${MAX_OVERLAYS} overlays, with ${MAX_KEYS} keys in all`
+      decisions.push(refuse(part, `${layer.source} is past the limit for one release: ${limits}. Merge or trim them.`))
+      continue
+    }
+    keys += leaves.length
     let result = attempt(leaves)
     const notes = result.brought
     if (result.broken !== undefined) {

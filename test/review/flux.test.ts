@@ -180,3 +180,19 @@ t.test('every served version of HelmRelease is read, and look-alike kinds are no
   t.same(preview(object('helm.cattle.io/v1alpha1', 'HelmRelease', 'app', { spec: {} }), world(setting)).releases, [])
   t.same(preview({ ...helmChart(), apiVersion: 'source.toolkit.fluxcd.io/v1' }, world(setting)).releases, [])
 })
+
+t.test('sources that pass the limits together are refused, and the rest are not fetched', async (t) => {
+  const text = `l: [${'1,'.repeat(60_000)}]\n`
+  for (const [kind, make] of Object.entries({ ConfigMap: configMap, Secret: secret })) {
+    const names = ['a', 'b', 'c']
+    const context = world({ policy: LOCK, objects: names.map((name) => make(text, name)) })
+    const fetched = new Set()
+    const objects = { ...context.objects, get: (ref) => (fetched.add(ref.name), context.objects.get(ref)) }
+    const [{ findings }] = preview(flux({ valuesFrom: names.map((name) => ({ kind, name })) }), {
+      ...context,
+      objects,
+    }).releases
+    t.match(findings, [{ rule: 'input', severity: 'deny', source: `${kind}/c` }])
+    t.same([...fetched], ['a', 'b'])
+  }
+})

@@ -96,3 +96,10 @@ t.test("in a packaged chart, an overlay's value beats a default under each", asy
     c: { a: { x: 7, y: 1 } },
   })
 })
+
+t.test("an overlay past a release's limits is refused, and the others stay", async (t) => {
+  const many = Array.from({ length: 100 }, (_, i) => overlay(`a${i}`, { [`k${i}`]: 1 }))
+  t.same(denied({ object: overlay('b', { x: 1 }) }, { objects: [flux(), ...many] }), ['overlay'])
+  const wide = overlay('b', Object.fromEntries(Array.from({ length: 2000 }, (_, i) => [`w${i}`, 1])))
+  t.same(admit(flux(), world({ objects: [many[0], wide] })).stored.spec.values, { k0: 1 })
+})

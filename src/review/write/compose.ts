@@ -63,10 +63,11 @@ export function compose(
   // Selected afresh, since `object` rules may have changed what selectors see.
   for (const [index, release] of releases().entries()) {
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
-    for (const { name, leaves } of overlays.filter(({ part }) => part === release.part)) {
-      const writer = new Writer(draft, subject().stack)
+    const own = overlays.filter(({ part }) => part === release.part)
+    const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
+    for (const { name, leaves } of own) {
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
-      if (writer.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
+      if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
     const governance = inForce(governanceOf(release, context))
     if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
