@@ -20,11 +20,18 @@ export interface WatchOptions extends Omit<ListOptions, 'signal'> {
   onState?: (state: WatchState) => void
   /** How long one watch request lasts. A connection that outlives it by a quarter is taken for dead. */
   seconds?: number
+  /** True when the right may be withheld on purpose. Each refusal is a line in the audit log, so we then ask rarely. */
+  optional?: boolean
 }
 
 const WATCH_SECONDS = 40
 const FIRST_PAUSE_MS = 100
 const LONGEST_PAUSE_MS = 5000
+const LONGEST_WITHHELD_PAUSE_MS = 60_000
+
+export function longestPauseMs(state: WatchState, optional = false): number {
+  return optional && state === 'forbidden' ? LONGEST_WITHHELD_PAUSE_MS : LONGEST_PAUSE_MS
+}
 
 /** Starts at once, and runs until `stop`. */
 export class Watch {
@@ -128,8 +135,9 @@ export class Watch {
       // What we know is kept: an API server that is starting answers 403 until it has read its roles.
       this.#enter(hasStatus(error, 403) ? 'forbidden' : 'stale', messageOf(error))
     }
-    const pauseMs = this.#pauseMs * (0.5 + Math.random() / 2)
-    this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS)
+    const fullPauseMs = Math.min(this.#pauseMs, longestPauseMs(this.#state, this.#options.optional))
+    const pauseMs = fullPauseMs * (0.5 + Math.random() / 2)
+    this.#pauseMs = fullPauseMs * 2
     this.#pause = new AbortController()
     await sleep(pauseMs, undefined, { signal: this.#pause.signal }).catch(() => undefined)
   }

@@ -128,7 +128,8 @@ export class World {
       onValues(refOf(object))
     }
     const scope = { resource, namespace, fieldSelector, metadataOnly: true, pageSize: PAGE_SIZE }
-    const watch = new Watch({ client, log, ...scope, onObject, onDelete: onValues, onState })
+    const optional = resource === SECRET
+    const watch = new Watch({ client, log, ...scope, optional, onObject, onDelete: onValues, onState })
     this.#watches.push({ resource, namespace, watch })
   }
 }

@@ -5,7 +5,7 @@ import { KindNotServedError, KubeconfigError } from '../../src/cluster/api-error
 import { ClusterClient } from '../../src/cluster/client.ts'
 import { EVENT, EventWriter } from '../../src/cluster/events.ts'
 import { OUR_RESOURCES, PolicyStore } from '../../src/cluster/policy-store.ts'
-import { Watch } from '../../src/cluster/watch.ts'
+import { longestPauseMs, Watch } from '../../src/cluster/watch.ts'
 import { ClusterSource } from '../../src/load/cluster-source.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import {
@@ -156,6 +156,13 @@ t.test('a watch without rights says so once, and starts when it gets them', real
     subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: tenants}]`)
   await until('current')
   t.equal(lines.filter(({ msg }) => msg.includes('not allowed')).length, 1)
+})
+
+t.test('only a right that is withheld on purpose is asked for rarely', (t) => {
+  t.equal(longestPauseMs('forbidden', true), 60_000)
+  t.equal(longestPauseMs('forbidden'), 5000)
+  t.equal(longestPauseMs('stale', true), 5000)
+  t.end()
 })
 
 t.test('a watch delivers any text whole', real, async (t) => {
