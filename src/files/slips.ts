@@ -28,9 +28,10 @@ function noteNearMiss(document: Document, apiVersion: string, kind: string, diag
   const [written = ''] = apiVersion.split('/')
   const inGroup = JUDGED.filter(({ group }) => group === written)
   const misspelt = inGroup.find((resource) => resource.kind !== kind && isNear(kind, resource.kind, 2))
-  // Either its own group mistyped, or another controller's.
+  // Rancher's helm-locker has a HelmRelease of its own in k3s's group.
+  const inOthersGroup = inGroup.length > 0 && kind !== HELM_RELEASE.kind
   const misplaced = JUDGED.find(
-    (resource) => resource.kind === kind && (inGroup.length > 0 || isNear(written, resource.group, 3)),
+    (resource) => resource.kind === kind && (inOthersGroup || isNear(written, resource.group, 3)),
   )
   if (misspelt) {
     diagnostics.error(`unknown kind ${quote(kind)}; did you mean "${misspelt.kind}"?`, positionOf(document, ['kind']))

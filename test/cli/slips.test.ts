@@ -19,6 +19,7 @@ t.test('a slip in the kind or apiVersion of a release or overlay is an error', a
     'in/4.yaml': overlay.replace('ValuesOverlay', 'ValueOverlay'),
     'in/5.yaml': overlay.replace('.dev', '.io'),
     'in/others.yaml': stream(
+      'apiVersion: helm.cattle.io/v1alpha1\nkind: HelmRelease\nmetadata: {name: a}\n',
       'apiVersion: app.k8s.io/v1beta1\nkind: Application\nmetadata: {name: a}\n',
       'apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmChart\nmetadata: {name: a}\n',
       'apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}\n',
