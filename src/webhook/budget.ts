@@ -5,7 +5,20 @@ import { LRUCache } from 'lru-cache'
 export const FREE_MS = 10
 export const BUDGET_MS = 2000
 export const WINDOW_MS = 10_000
+const LONGEST_WINDOW_MS = 60_000
 const NAMESPACES = 10_000
+
+interface Window {
+  since: number
+  spentMs: number
+  /** How long that took. Far longer, on a node that is short of CPU. */
+  heldMs: number
+}
+
+/** Work cannot be interrupted, so the window stretches until the work is no more than its share of it. */
+function endOf({ since, heldMs }: Window): number {
+  return since + Math.min(Math.max(1, heldMs / BUDGET_MS) * WINDOW_MS, LONGEST_WINDOW_MS)
+}
 
 /** In milliseconds. */
 export interface Clocks {
@@ -39,7 +52,7 @@ export class OverBudget extends Error {
  * validation.
  */
 export class Budget {
-  readonly #windows = new LRUCache<string, { since: number; spentMs: number }>({ max: NAMESPACES })
+  readonly #windows = new LRUCache<string, Window>({ max: NAMESPACES })
   readonly #clocks: Clocks
 
   constructor(clocks = SYSTEM) {
@@ -50,8 +63,7 @@ export class Budget {
   excess(namespace: string): OverBudget | undefined {
     const window = this.#windows.get(namespace)
     if (!window || window.spentMs < BUDGET_MS) return undefined
-    // Work cannot be interrupted, so what went past the budget makes the wait longer.
-    const waitMs = window.since + (window.spentMs / BUDGET_MS) * WINDOW_MS - this.#clocks.now()
+    const waitMs = endOf(window) - this.#clocks.now()
     return waitMs > 0 ? new OverBudget(namespace, waitMs) : undefined
   }
 
@@ -65,9 +77,11 @@ export class Budget {
       // The clock runs on while a busy node holds us up, and CPU time includes the process's other threads.
       const costMs = Math.min(elapsedMs, clocks.cpu() - cpuBefore) - FREE_MS
       if (costMs <= 0 || namespace === '' || this.excess(namespace)) return
-      const window = this.#windows.get(namespace)
-      if (window && started < window.since + WINDOW_MS) window.spentMs += costMs
-      else this.#windows.set(namespace, { since: started, spentMs: costMs })
+      let window = this.#windows.get(namespace)
+      if (!window || started >= endOf(window)) window = { since: started, spentMs: 0, heldMs: 0 }
+      window.spentMs += costMs
+      window.heldMs += (elapsedMs * costMs) / (costMs + FREE_MS)
+      this.#windows.set(namespace, window)
     }
   }
 }

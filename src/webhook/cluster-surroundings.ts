@@ -14,6 +14,7 @@ const POLL_MS = 20
 
 /** Starts watching at once, until `stop`. */
 export class ClusterSurroundings implements Surroundings {
+  readonly selector: string | undefined
   readonly #store: PolicyStore
   readonly #source: ClusterSource
   readonly #releases: Watch[]
@@ -37,6 +38,7 @@ export class ClusterSurroundings implements Surroundings {
       if (ready !== this.#ready) log[ready ? 'info' : 'warn'](`policies are ${ready ? 'current' : 'out of date'}`)
       this.#ready = ready
     }
+    this.selector = options.selector
     this.#namespaces = namespaces && new Set(namespaces)
     this.#store = new PolicyStore({ ...options, onState })
     this.#source = new ClusterSource({ client, log, namespaces, overlays: this.#store, onChange, onState })

@@ -5,7 +5,8 @@ import { membersOf } from '../releases/adapters.ts'
 import { foundObject, type KubeObject } from '../releases/object.ts'
 import { validateOverlay } from '../review/index.ts'
 import type { Write } from '../review/model.ts'
-import { isEqual } from '../values/value.ts'
+import { getAt } from '../values/tree.ts'
+import { isEqual, type Value } from '../values/value.ts'
 import { answerOf, isWrite, type Handler } from './handler.ts'
 import { denial, UNTOUCHED, type Answer } from './protocol.ts'
 import { judge } from './surroundings.ts'
@@ -14,10 +15,12 @@ import { judge } from './surroundings.ts'
 export const validatePolicy: Handler = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
-  review(request) {
+  review(request, { selector }) {
     const { operation, subResource, oldObject } = request
     if (operation === 'DELETE' && subResource === undefined) return unprotected(oldObject, undefined)
-    if (!isWrite(request) || keepsSpec(request)) return UNTOUCHED
+    if (!isWrite(request)) return UNTOUCHED
+    const deselected = deselection(request, selector)
+    if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
     return invalidity(request.object) ?? unprotected(oldObject, request.object)
   },
 }
@@ -43,6 +46,21 @@ export const validateOverlayWrite: Handler = {
 /** Labels and finalizers of an object that does not compile can still be edited. */
 function keepsSpec({ object, oldObject }: Write): boolean {
   return oldObject !== undefined && isEqual(object.spec, oldObject.spec)
+}
+
+/** To this installation, a policy that stops meeting its selector is deleted. */
+function deselection({ object, oldObject }: Write, selector = ''): Answer | undefined {
+  if (!oldObject || !protectionProblem(oldObject, undefined)) return undefined
+  const labelOf = (of: KubeObject, key: string): Value | undefined => getAt(of, ['metadata', 'labels', key])
+  const changed = selector.match(/[\w./-]+/g)?.find((key) => {
+    const before = labelOf(oldObject, key)
+    return before !== undefined && before !== labelOf(object, key)
+  })
+  if (changed === undefined) return undefined
+  const message =
+    `${object.kind} ${object.metadata.name} is protected: changing its label ${changed} could take its values out of ` +
+    'every release that it matches. If that is what you want, first set spec.protect to false in a write of its own.'
+  return { refusal: denial(message) }
 }
 
 function invalidity(object: KubeObject): Answer | undefined {

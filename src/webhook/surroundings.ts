@@ -10,6 +10,8 @@ export interface Surroundings {
   /** False until the policies are loaded, and whenever they may be out of date. */
   readonly ready: boolean
   readonly policies: PolicySet
+  /** The label selector that a policy must meet to be in force. */
+  readonly selector?: string
   /** Gives `ready` a part of the deadline to become true. */
   awaitReady(deadline: Deadline): Promise<void>
   objects(deadline: Deadline): ObjectSource

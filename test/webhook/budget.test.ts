@@ -65,9 +65,9 @@ t.test('any amount of ordinary work is free, and so is time in which the process
 })
 
 t.test(
-  'a namespace that keeps sending costly work gets its share of the time, however large each piece is',
+  'a namespace that keeps sending costly work gets its share of the time, also on a node that is short of CPU',
   async (t) => {
-    for (const ms of [500, 1900, 7000]) {
+    for (const [ms, cpuMs] of [[500], [1900], [7000], [3000, 600]]) {
       const { budget, pass, spend } = simulated()
       let [worked, waited] = [0, 0]
       while (worked + waited < 100 * WINDOW_MS) {
@@ -75,7 +75,7 @@ t.test(
           pass(100, 0)
           waited += 100
         } else {
-          spend('noisy', ms)
+          spend('noisy', ms, cpuMs)
           worked += ms
         }
       }

@@ -253,3 +253,15 @@ t.test('a draining server is not ready, still answers, and asks for a new connec
   t.has(await post('/validate', reviewOf(good)), { statusCode: 200, headers: { connection: 'close' } })
   t.ok(app.server.keepAliveTimeout > 90_000)
 })
+
+t.test('a protected policy keeps the labels that select it, and may change the others', async (t) => {
+  const { review } = start({ selector: 'example.com/guard in (a,b)' })
+  const relabel = async (protect, labels) => {
+    const oldObject = ours('ValuesPolicy', 'cni', { protect }, { labels: { 'example.com/guard': 'a', team: 'x' } })
+    return review('/validate', ours('ValuesPolicy', 'cni', { protect }, { labels }), { operation: 'UPDATE', oldObject })
+  }
+  t.match((await relabel(true, { team: 'x' })).status.message, 'protected: changing its label example.com/guard')
+  t.notOk((await relabel(true, { 'example.com/guard': 'c' })).allowed)
+  t.ok((await relabel(true, { 'example.com/guard': 'a' })).allowed)
+  t.ok((await relabel(false, {})).allowed)
+})
