@@ -40,6 +40,13 @@ export function addClusterOptions(command: Command, port: { description: string;
     )
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', port.description, parsePort, port.default)
+    .hook('preAction', collectGarbageSooner)
+}
+
+/** On a large node V8 lets garbage grow to four times the live heap, which a pod's memory limit does not allow for. */
+async function collectGarbageSooner(): Promise<void> {
+  const { setFlagsFromString } = await import('node:v8')
+  setFlagsFromString('--heap-growing-percent=30')
 }
 
 /** A kubeconfig that cannot be used is wrong usage. */

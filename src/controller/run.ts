@@ -1,6 +1,5 @@
 // Puts the controller together, and runs it whenever it holds the Lease, until a signal ends it.
 import { fastify, type FastifyInstance } from 'fastify'
-import { setFlagsFromString } from 'node:v8'
 import { messageOf } from '../cluster/api-error.ts'
 import { InputError } from '../files/input-error.ts'
 import { Controller, type ControllerOptions } from './controller.ts'
@@ -16,8 +15,6 @@ export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutc
 
 export async function runController(options: RunOptions): Promise<void> {
   const { client, log, name } = options
-  // On a large node V8 lets garbage grow to four times the live heap. Nothing waits for us, so we collect sooner.
-  setFlagsFromString('--heap-growing-percent=30')
   const lease = new Lease({ client, log, name, ...options.lease })
   const ending = new AbortController()
   let controller: Controller | undefined
