@@ -115,10 +115,22 @@ export const WITHIN: Case[] = [
     object: (n) => text(`a:\n${lines(n, (i) => `- image: ghcr.io/a/b${i}:1`)}`),
   },
   {
-    name: 'Overlays of 100 keys',
-    most: 400,
+    name: 'Overlays of 20 keys',
+    most: 100,
     object: () => text(wideText(100)),
-    overlays: (n) => times(n, (i) => keys(100, () => 1, `o${i}-`)),
+    overlays: (n) => times(n, (i) => keys(20, () => 1, `o${i}-`)),
+  },
+  {
+    name: 'Keys in a text with 100 overlays',
+    most: NODES / 2,
+    object: (n) => text(wideText(n)),
+    overlays: () => times(100, (i) => keys(1, () => 1, `o${i}-`)),
+  },
+  {
+    name: 'ConfigMaps of 480 keys',
+    most: 100,
+    object: fromConfigMaps,
+    stored: (_, name) => lines(NODES / 200, (i) => `${name}-${i}: 1`),
   },
   {
     name: 'ConfigMaps, each at the limit',

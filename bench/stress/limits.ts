@@ -11,13 +11,13 @@ import { helmRelease, reviewOf } from './objects.ts'
 import { SMALL_HEAP, withServer } from './server.ts'
 
 const MEASURE_CASE = fileURLToPath(new URL(`measure-case${extname(import.meta.url)}`, import.meta.url))
-const PATIENCE_MS = 60_000
+const MOST_CPU_SECONDS = 15
 
 async function growth({ name, most }: Case): Promise<string[]> {
   // The first run only warms the process up.
   const sizes = [12, 16, 4, 1].map((part) => Math.ceil(most / part))
   const args = [SMALL_HEAP, MEASURE_CASE, name, ...sizes.map(String)]
-  const { stdout } = await run('prlimit', [`--cpu=${PATIENCE_MS / 1000}`, '--core=0', process.execPath, ...args])
+  const { stdout } = await run('prlimit', [`--cpu=${MOST_CPU_SECONDS}`, '--core=0', process.execPath, ...args])
   const costs = stdout
     .split('\n')
     .slice(1, -1)
@@ -28,9 +28,9 @@ async function growth({ name, most }: Case): Promise<string[]> {
   return [name, most.toLocaleString('en'), ...times, ratio, whole ? (whole.allowed ? 'admitted' : 'refused') : '']
 }
 
-async function within(only: string): Promise<string> {
+async function within(only?: string): Promise<string> {
   const rows: string[][] = []
-  for (const chosen of WITHIN.filter(({ name }) => name.includes(only))) {
+  for (const chosen of WITHIN.filter(({ name }) => only === undefined || name === only)) {
     rows.push(await growth(chosen))
     console.error(rows.at(-1)?.join('  '))
   }
@@ -66,10 +66,10 @@ function past(): Promise<string> {
   })
 }
 
-/** `only` is `past`, `neighbours`, or a part of the names of the cases under the limits. */
+/** `only` is `past`, `neighbours`, or the name of a case under the limits. */
 export async function benchLimits(only?: string): Promise<string> {
   if (only === 'past') return past()
   if (only === 'neighbours') return measureNeighbours()
   if (only !== undefined) return within(only)
-  return [await within(''), await past(), await measureNeighbours()].join('\n\n')
+  return [await within(), await past(), await measureNeighbours()].join('\n\n')
 }

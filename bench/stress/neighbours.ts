@@ -45,7 +45,10 @@ async function beside(url: string, noise: ((serial: number) => string) | undefin
     return performance.now() - started
   }
   const pending: Promise<number>[] = []
-  for (; performance.now() < end; await sleep(QUIET_EVERY_MS)) pending.push(timed())
+  while (performance.now() < end) {
+    pending.push(timed())
+    await sleep(QUIET_EVERY_MS)
+  }
   const [latencies] = await Promise.all([Promise.all(pending), ...noisy])
   latencies.sort((a, b) => a - b)
   const quantiles = [0.5, 0.9, 0.99].map((share) => latencies[Math.floor(latencies.length * share)] ?? NaN)

@@ -6,13 +6,14 @@ import { CONFIG_MAP, HELM_RELEASE, SECRET } from '../../src/releases/resources.t
 import type { ValueMap } from '../../src/values/value.ts'
 import { ControlPlane } from '../../test/support/control-plane.ts'
 import { eventually } from '../../test/support/eventually.ts'
-import { call, startWebhook, type Server } from '../../test/support/webhook.ts'
+import { call, register, Server } from '../../test/support/webhook.ts'
 import { markdownTable, memoryMiB } from '../usage.ts'
 import { review } from './client.ts'
 import { helmChart, helmRelease, ours, reviewOf } from './objects.ts'
+import { SMALL_HEAP } from './server.ts'
 
 /** `retry` is our refusal that says so; `down` is the API server's own failure. */
-type Outcome = 'right' | 'retry' | 'down' | 'wrong'
+type Outcome = 'right' | 'retry' | 'throttled' | 'down' | 'wrong'
 type Probe = (bad: boolean, serial: number) => Promise<Outcome>
 
 const PERIODS = 10
@@ -26,6 +27,7 @@ const valuesText = (bad: boolean, serial: number): string =>
 const reading = (kind: string, name: string): KubeObject => helmRelease({ valuesFrom: [{ kind, name }] })
 
 function outcomeOf(bad: boolean, refusal: string | undefined): Outcome {
+  if (refusal?.includes('of CPU time')) return 'throttled'
   if (refusal?.includes('retry the write')) return 'retry'
   if (bad ? refusal?.includes('is locked') : refusal === undefined) return 'right'
   console.error(`A ${bad ? 'bad' : 'good'} release got: ${refusal ?? 'admitted'}`)
@@ -104,7 +106,7 @@ class Soak {
 }
 
 async function populate(plane: ControlPlane): Promise<void> {
-  await plane.createNamespace('team')
+  for (const name of ['valuesguard', 'team']) await plane.createNamespace(name)
   await plane.apply(ours('ValuesPolicy', 'base', { lock: ['hostNetwork'], defaults: { tier: 'base' } }))
   for (const name of ['good', 'bad']) {
     const [metadata, data] = [{ namespace: 'team', name }, { 'values.yaml': valuesText(name === 'bad', 0) }]
@@ -123,9 +125,11 @@ export async function benchSoak(seconds = '600'): Promise<string> {
   let server: Server | undefined
   try {
     await populate(plane)
-    server = await startWebhook(plane)
+    const args = ['--kubeconfig', plane.kubeconfig, '--manage-certificates']
+    server = await Server.start(args, { env: { NODE_OPTIONS: SMALL_HEAP } })
+    await register(plane, (await server.ready()).url)
     const rows = await run(plane, server, (Number(seconds) * 1000) / PERIODS)
-    const header = ['Until, s', 'API server', 'Right', 'Told to retry', 'API server down', 'Wrong']
+    const header = ['Until, s', 'API server', 'Right', 'Told to retry', 'Throttled', 'API server down', 'Wrong']
     return markdownTable([...header, 'Most RSS, MiB', 'Least heap, MiB'], rows)
   } finally {
     await server?.stop()
@@ -140,7 +144,7 @@ async function run(plane: ControlPlane, server: Server, periodMs: number): Promi
     { name: 'stalls', happen: () => soak.stall() },
     { name: 'restarts', happen: () => plane.restart() },
   ]
-  const nothing = (): Record<Outcome, number> => ({ right: 0, retry: 0, down: 0, wrong: 0 })
+  const nothing = (): Record<Outcome, number> => ({ right: 0, retry: 0, throttled: 0, down: 0, wrong: 0 })
   let counts = nothing()
   const done = new AbortController()
   const load = soak.probes().map(async (probe) => {

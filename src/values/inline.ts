@@ -6,6 +6,8 @@ const UNSAFE = /[\x7f-\x9f\ufffe\uffff]/
 /** Go's JSON encoder writes each of these as six characters. */
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g
 const LONGEST_ESCAPE = 6
+/** Up to this length, a loop is quicker than a call to a regular expression. */
+const SHORT = 16
 
 /**
  * Flux and Argo CD read the JSON of inline values with a YAML parser and ignore its error, so one bad character drops
@@ -16,7 +18,7 @@ export function inlineProblem(values: ValueMap): ValuesError | undefined {
   while (pending.length > 0) {
     const node = pending.pop()
     if (typeof node === 'string') {
-      if (UNSAFE.test(node)) return unsafeCharacter('string')
+      if (isUnsafe(node)) return unsafeCharacter('string')
     } else if (Array.isArray(node)) {
       for (const item of node) pending.push(item)
     } else if (typeof node === 'object' && node !== null) {
@@ -30,8 +32,14 @@ export function inlineProblem(values: ValueMap): ValuesError | undefined {
   return undefined
 }
 
+function isUnsafe(text: string): boolean {
+  if (text.length > SHORT) return UNSAFE.test(text)
+  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) >= 0x7f) return UNSAFE.test(text)
+  return false
+}
+
 function keyProblem(key: string): ValuesError | undefined {
-  if (UNSAFE.test(key)) return unsafeCharacter('key')
+  if (isUnsafe(key)) return unsafeCharacter('key')
   if (key.length * LONGEST_ESCAPE + 2 <= MAX_KEY_SPAN) return undefined
   const encoded = JSON.stringify(key).replace(ESCAPED_BY_GO, '_'.repeat(LONGEST_ESCAPE))
   if (Array.from(encoded).length <= MAX_KEY_SPAN) return undefined
