@@ -1,6 +1,7 @@
 // A quiet namespace's latency while another sends as much as it can.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { markdownTable } from '../usage.ts'
+import type { Server } from '../../test/support/webhook.ts'
+import { cpuMilliseconds, markdownTable } from '../usage.ts'
 import { WIDE_TEXT } from './cases.ts'
 import { review } from './client.ts'
 import { helmRelease, reviewOf } from './objects.ts'
@@ -10,6 +11,11 @@ const SECONDS = 30
 const CONNECTIONS = 4
 /** The quiet namespace does not wait for its answers, so a stall counts for as long as it lasts. */
 const QUIET_EVERY_MS = 50
+
+interface Wait {
+  ms: number
+  cpuMs: number
+}
 
 const ordinary = (namespace: string): string => {
   const env = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`SETTING_${i}`, `value-${i}`]))
@@ -29,7 +35,10 @@ function noises(): Record<string, ((serial: number) => string) | undefined> {
   }
 }
 
-async function beside(url: string, noise: ((serial: number) => string) | undefined): Promise<string[]> {
+async function beside(
+  { url, process: { pid = 0 } }: Server,
+  noise: ((serial: number) => string) | undefined,
+): Promise<string[]> {
   const quiet = ordinary('quiet')
   for (let i = 0; i < 500; i++) await review(url, 'mutate', quiet)
   const end = performance.now() + SECONDS * 1000
@@ -39,27 +48,39 @@ async function beside(url: string, noise: ((serial: number) => string) | undefin
       if ((await review(url, 'mutate', noise(sent++))).status?.code === 429) throttled++
     }
   })
-  const timed = async (): Promise<number> => {
-    const started = performance.now()
+  // The server's CPU time during the wait is what the wait would be on a machine that is otherwise idle.
+  const timed = async (): Promise<Wait> => {
+    const [started, cpuBefore] = [performance.now(), cpuMilliseconds(pid)]
     if (!(await review(url, 'mutate', quiet)).patch) throw new Error('The quiet namespace got no patch.')
-    return performance.now() - started
+    return { ms: performance.now() - started, cpuMs: cpuMilliseconds(pid) - cpuBefore }
   }
-  const pending: Promise<number>[] = []
+  const pending: Promise<Wait>[] = []
   while (performance.now() < end) {
     pending.push(timed())
     await sleep(QUIET_EVERY_MS)
   }
-  const [latencies] = await Promise.all([Promise.all(pending), ...noisy])
-  latencies.sort((a, b) => a - b)
-  const quantiles = [0.5, 0.9, 0.99].map((share) => latencies[Math.floor(latencies.length * share)] ?? NaN)
-  return [String(sent), String(throttled), ...quantiles.map((ms) => ms.toFixed(1))]
+  const [waits] = await Promise.all([Promise.all(pending), ...noisy])
+  return [
+    String(sent),
+    String(throttled),
+    quantiles(waits.map(({ ms }) => ms)),
+    quantiles(waits.map(({ cpuMs }) => cpuMs)),
+  ]
+}
+
+function quantiles(samples: number[]): string {
+  samples.sort((a, b) => a - b)
+  return [0.5, 0.9, 0.99].map((share) => samples[Math.floor(samples.length * share)]?.toFixed(0)).join(' / ')
 }
 
 export async function measureNeighbours(): Promise<string> {
   const rows: string[][] = []
   for (const [name, noise] of Object.entries(noises())) {
-    rows.push([name, ...(await withServer(({ url }) => beside(url, noise)))])
+    rows.push([name, ...(await withServer((server) => beside(server, noise)))])
     console.error(rows.at(-1)?.join('  '))
   }
-  return markdownTable(['The neighbour sends', 'Sent', 'Throttled', 'Quiet p50, ms', 'p90', 'p99'], rows)
+  return markdownTable(
+    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p90 / p99', 'Server CPU in that wait, ms'],
+    rows,
+  )
 }
