@@ -7,6 +7,7 @@ import {
   pulledByRender,
   pulledByValues,
   pulledImage,
+  unreadableImages,
   type Copy,
   type Pulled,
 } from '../images/copy-list.ts'
@@ -32,7 +33,7 @@ export interface ImagesOptions extends InputOptions, HelmOptions {
 
 type Listed = Copy & { releases: string[] }
 
-const HINT = 'Values from a Secret are not passed to it.'
+const HINT = 'Check that the release renders with helm template. A value from a Secret is passed as "<secret>".'
 
 export async function images(paths: string[], options: ImagesOptions): Promise<number> {
   const reviewed = await reviewPaths(paths, options)
@@ -43,12 +44,13 @@ export async function images(paths: string[], options: ImagesOptions): Promise<n
 
   const found: (Copy & { release: string })[] = []
   const problems = new Diagnostics()
+  const unprofiled = new Set<string>()
   for (const [i, release] of reviewed.releases.entries()) {
     const { report, manifest } = release
     const mirrors = policies.mirrors.filter(({ name }) => report.matched.mirrors.includes(name))
     const chart = charts && chartFor(release, charts, diagnostics)
     try {
-      const [before = [], after = []] = await pulledBy([unmirrored[i] ?? release, release], chart, policies, options)
+      const [before = [], after = []] = await pulledBy([unmirrored[i] ?? release, release], chart, reviewed, options)
       const ownJob = pullsOf(unmirrored[i]?.objects ?? [], 'jobImage')
       const jobs = pullsOf(release.objects, 'jobImage')
       const offered = mirrors.find(({ jobImage }) => jobImage)?.jobImage
@@ -64,28 +66,25 @@ export async function images(paths: string[], options: ImagesOptions): Promise<n
     } catch (error) {
       diagnostics.keep(error)
     }
-    // A render shows for certain what the values only suggest.
-    for (const { rule, message, file, line } of findingsOf(release).filter(
-      ({ message }) => !chart || message.includes('Secret'),
-    )) {
-      if (rule === 'mirror') problems.error(`${nameOf(report)}: ${message}`, { file, line })
+    reportFindings(release, chart !== undefined, problems)
+    if (!charts && mirrors.length > 0 && report.matched.profiles.length === 0) {
+      unprofiled.add(report.chart ?? report.name)
     }
   }
+  if (unprofiled.size > 0) {
+    problems.warn(
+      `no ChartProfile knows ${[...unprofiled].join(', ')}, so a chart's own images are not listed; give --charts`,
+    )
+  }
 
-  const listed = [...groupBy(found, ({ source, mirror, state }) => `${source} ${mirror ?? state}`)]
-    .sort(([a], [b]) => Number(a > b) - Number(a < b))
-    .map(([, same]): Listed => {
-      const { source, mirror, state } = same[0]
-      const releases = [...new Set(same.map(({ release }) => release))]
-      return { source, mirror, state, incidental: same.every(({ incidental }) => incidental), releases }
-    })
+  const listed = distinct(found)
   const collisions = collisionsOf(listed)
   for (const { source, state, incidental, releases } of listed) {
     const stays = `${source} stays outside the mirror (${releases.join(', ')})`
     if (state === 'outside' && incidental) problems.warn(`${stays}; only a test pod or an embedded file names it`)
     else if (state === 'outside') problems.error(stays)
     else if (state === 'moved' && splitVersion(source)[1] === '' && !charts) {
-      problems.warn(`the tag of ${source} is the chart's; give --charts to learn it`)
+      problems.warn(`the tag of ${source} is not known from the values; give --charts to learn it`)
     }
   }
   for (const { mirror, sources } of collisions) problems.error(`${sources.join(' and ')} would both be ${mirror}`)
@@ -98,6 +97,27 @@ export async function images(paths: string[], options: ImagesOptions): Promise<n
     options.output === 'json' ? jsonText({ images: listed, collisions, charts: movedCharts(reviewed) }) : lines(rows),
   )
   return diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)
+}
+
+function reportFindings(release: ReviewedRelease, rendered: boolean, problems: Diagnostics): void {
+  for (const { rule, message, file, line } of findingsOf(release)) {
+    // A render shows for certain what the values only suggest, but it does not see into a Secret.
+    if (rule !== 'mirror' || (rendered && !message.includes('depends on a Secret'))) continue
+    problems[message.includes('pull secret') ? 'warn' : 'error'](`${nameOf(release.report)}: ${message}`, {
+      file,
+      line,
+    })
+  }
+}
+
+function distinct(found: readonly (Copy & { release: string })[]): Listed[] {
+  return [...groupBy(found, ({ source, mirror, state }) => `${source} ${mirror ?? state}`)]
+    .sort(([a], [b]) => Number(a > b) - Number(a < b))
+    .map(([, same]): Listed => {
+      const { source, mirror, state } = same[0]
+      const releases = [...new Set(same.map(({ release }) => release))]
+      return { source, mirror, state, incidental: same.every(({ incidental }) => incidental), releases }
+    })
 }
 
 /** The same releases, in the same order, as they would be stored if there were no mirror. */
@@ -135,7 +155,7 @@ function chartFor(
 async function pulledBy(
   versions: readonly ReviewedRelease[],
   chart: StoredChart | undefined,
-  policies: PolicySet,
+  { policies, diagnostics }: ReviewedPaths,
   { kubeVersion, apiVersions }: HelmOptions,
 ): Promise<Pulled[][]> {
   const named = versions.map(({ report }) =>
@@ -149,9 +169,17 @@ async function pulledBy(
   if (!chart) return named
   return withChart(chart.path, HINT, async (local) => {
     const pulled: Pulled[][] = []
-    for (const [i, { report }] of versions.entries()) {
+    for (const [i, { report, manifest }] of versions.entries()) {
       const settings = { releaseName: report.releaseName, namespace: report.targetNamespace, kubeVersion, apiVersions }
-      pulled.push(pulledByRender((await local.render(report.values(), settings)).manifests, named[i] ?? []))
+      const { manifests } = await local.render(report.values(), settings)
+      for (const image of i === 0 ? unreadableImages(manifests) : []) {
+        const advice = 'Fill in its placeholder, or move its value out of the Secret.'
+        diagnostics.error(
+          `${nameOf(report)}: the image ${image} is no reference, and is not listed. ${advice}`,
+          manifest.locate(),
+        )
+      }
+      pulled.push(pulledByRender(manifests, named[i] ?? []))
     }
     return pulled
   })

@@ -48,6 +48,12 @@ export function pulledByRender(manifests: string, named: readonly Pulled[]): Pul
   })
 }
 
+/** The containers' images that are no references, as when a tag is a placeholder. They cannot be listed. */
+export function unreadableImages(manifests: string): string[] {
+  const containers = [...wordsOf(manifests).values()].filter(({ context, test }) => context === 'container' && !test)
+  return [...new Set(containers.map(({ text }) => text))].filter((text) => !parseImage(text))
+}
+
 /** Without the chart, a tag is known only where the values hold it. */
 export function pulledByValues({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Pulled[] {
   const profile = chooseProfile(policies, charts, chartVersion)

@@ -27,7 +27,7 @@ export function hasHost(reference: string): boolean {
   return slash > 0 && isHost(reference.slice(0, slash))
 }
 
-export function normalHost(host: string): string {
+function normalHost(host: string): string {
   const lower = host.toLowerCase()
   return DOCKER_HUB_ALIASES.has(lower) ? DOCKER_HUB : lower
 }

@@ -24,7 +24,7 @@ t.test('each line is a source and its mirror name, once, in a form that skopeo t
   t.strictSame(await tree(t, { ...BY_HOST, 'r.yaml': stream(...releases) }).run('images -p m.yaml r.yaml'), {
     status: 0,
     stdout: `docker.io/library/busybox:1 m.example/docker.io/library/busybox:1\nquay.io/c@${DIGEST} m.example/quay.io/c:1\n`,
-    stderr: '',
+    stderr: "warning: no ChartProfile knows web, so a chart's own images are not listed; give --charts\n",
   })
 })
 
@@ -98,8 +98,17 @@ t.test('with charts, their own images count: outside with no profile, and moved 
   })
   t.match(await run('images -p m.yaml -p p.yaml r.yaml'), {
     status: 0,
-    stderr: "the tag of docker.io/acme/web is the chart's",
+    stderr: 'the tag of docker.io/acme/web is not known from the values',
   })
+  for (const hidden of [
+    release('a', 'values: {image: {repository: "${REPOSITORY}"}}'),
+    stream(release('a', valuesFrom('s', 'Secret')), secret('s', 'image: {repository: hunter2}')),
+  ]) {
+    write('r.yaml', hidden)
+    const result = await run('images -p m.yaml -p p.yaml --charts charts r.yaml')
+    t.match(result, { status: 2, stderr: /default\/a: the image \S+:1.2.0 is no reference/ })
+    t.notMatch(result.stderr, 'hunter2')
+  }
   write('r.yaml', release('a', '', 'web, version: 2.x'))
   t.match(await run('images -p m.yaml -p p.yaml --charts charts r.yaml'), {
     status: 2,
