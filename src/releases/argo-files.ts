@@ -55,7 +55,7 @@ function layersOf(
 ): Layer[] {
   const lookup = ref && view.get(ref)
   if (!ref || !lookup || lookup.state === 'unreadable') {
-    const reason = `${name} is not in the cluster`
+    const reason = `${name}: ${lookup?.state === 'unreadable' ? lookup.reason : 'it is a URL, or inside the chart'}`
     const content = ref ? [ref.namespace, ref.name] : name
     return [{ ...site, values: {}, unread: { state: 'opaque', channel: 'valueFiles', reason, content } }]
   }

@@ -2,6 +2,7 @@
 import type { Overlay } from '../policy/model.ts'
 import { parseResource } from '../policy/parse.ts'
 import { membersOf, releaseKeyOf, releasesOf } from '../releases/adapters.ts'
+import { once } from '../releases/layers.ts'
 import { foundObject, refOf, sameRef, type KubeObject } from '../releases/object.ts'
 import { withValue } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
@@ -44,8 +45,8 @@ function sparePackaged(judgement: Judgement, written: KubeObject): Judgement {
 }
 
 /**
- * Our own writes can change an old violation, as when we append to a list that should not be there. So the stored
- * release counts both as it is and with today's writes on top, made without its record, which may be forged.
+ * Our own writes can change an old violation, as when we append to a list that should not be there. So each stored
+ * violation counts both as it is and with today's writes on top, made without the record, which may be forged.
  */
 function againstStored(
   after: readonly Judgement[],
@@ -53,19 +54,23 @@ function againstStored(
   context: Context,
   written = false,
 ): readonly Judgement[] {
+  const asStored = once(() => judge(stored, context, { written }))
   const withOurWrites = (): Judgement[] => {
+    const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
+    const violated = new Set(asStored().flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)))
+    if (violated.size === 0) return []
     const members = releasesOf(stored, context.objects)[0]?.members ?? []
     const bare = members.map(
       (member) => withValue(member, ['metadata', 'annotations', RECORD_ANNOTATION], undefined) as KubeObject,
     )
     const readmitted = bare[0] && readmit(bare[0], assumingAll(context, bare))
     const judgements = readmitted ? judge(readmitted.object, readmitted.context) : []
-    return judgements.map((one) => ({ ...one, notes: one.notes.filter(({ pending }) => !pending) }))
+    return judgements.map((one) => ({
+      ...one,
+      notes: one.notes.filter((note) => !note.pending && violated.has(placeOf(note))),
+    }))
   }
-  return ratchet(
-    ratchet(after, () => judge(stored, context, { written })),
-    withOurWrites,
-  )
+  return ratchet(ratchet(after, asStored), withOurWrites)
 }
 
 /**

@@ -281,3 +281,9 @@ t.test('text that was unreadable before hides no new violation in another layer'
   t.same(admit(chart({}), context, chart({ e: 1 })).denied, ['enforce e'])
   t.same(admit(chart({}), context).denied, ['input'], 'and what only follows from it is not listed')
 })
+
+t.test('a violation that only our write would bring is new', async (t) => {
+  const policy = { defaults: { d: 1 }, validate: [{ schema: { maxProperties: 1 } }] }
+  const old = flux({ values: { own: 1 } })
+  t.same(admit(old, world({ policy }), old).denied, ['validate'])
+})

@@ -29,7 +29,7 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
     const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path), consequent: !isComposed(stack) }
     if (secret([path, ...inputs])) report(mirror, { ...base, message: fromSecret(path) })
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
-      const message = `An image of the chart stays outside the mirror while ${blind.source} cannot be read. Set ${change}.`
+      const message = `An image of the chart stays outside the mirror while ${blind.source} ${blind.unread?.state === 'absent' ? 'is missing' : 'cannot be read'}. Set ${change}.`
       report(mirror, { ...base, message, mild: blind.unread?.state === 'absent' || isVendors(path) })
     } else if (mirror.action === 'Audit')
       report(mirror, { ...base, message: `Would set ${change}.`, pending: true, mild: true })
