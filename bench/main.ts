@@ -1,8 +1,9 @@
-// npm run bench -- [admission [TEXT] | cli | scale]. With no name, it runs the first two. Linux only.
+// npm run bench -- [admission [TEXT] | cli | scale | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
 import { availableParallelism, loadavg } from 'node:os'
 import { benchAdmission } from './admission/index.ts'
 import { benchCli } from './cli.ts'
 import { formatScale, measureScale } from './scale.ts'
+import { benchLimits, benchSoak } from './stress/index.ts'
 import { markdownTable } from './usage.ts'
 
 const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = {
@@ -18,6 +19,8 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
         String(target),
       ]),
     ),
+  limits: benchLimits,
+  soak: benchSoak,
   scale: async () => formatScale([await measureScale(500, console.error), await measureScale(5000, console.error)]),
 }
 

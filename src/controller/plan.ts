@@ -9,7 +9,7 @@ import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { digestOf, isTerminating } from './subject.ts'
 
-export const BYPASS_LABEL = 'valuesguard.dev/bypass'
+const BYPASS_LABEL = 'valuesguard.dev/bypass'
 
 /** Why a subject is not as it should be stored. The first three are somebody's choice; the others are faults. */
 export interface Obstacle {

@@ -21,7 +21,6 @@ export type SelectorSpec = FromSchema<typeof SELECTOR>
 export type LabelSelectorSpec = FromSchema<typeof LABEL_SELECTOR>
 export type Condition = FromSchema<typeof CONDITION>
 export type Status = FromSchema<typeof STATUS>
-export type OverlayStatus = FromSchema<typeof OVERLAY_STATUS>
 
 export type Profile = ChartProfileSpec & { name: string }
 
