@@ -13,7 +13,7 @@ import { listAt } from '../releases/object.ts'
 import { HelmError, helmTemplate } from '../tools/helm.ts'
 import { readValues } from '../values/read.ts'
 import { applySet } from '../values/set.ts'
-import { getAt, merge } from '../values/tree.ts'
+import { getAt, mergeAll } from '../values/tree.ts'
 import { ValuesError, type ValueMap } from '../values/value.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
 import { jsonText, printDiagnostics } from './output/terminal.ts'
@@ -95,7 +95,7 @@ function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, po
   const mirrorsPods = policies.objects.some((one) => one.kind === 'RegistryMirror' && getAt(one, ['spec', 'pods']))
   // On a node's own network, the chart's usual ports are often taken.
   const defaults = { webhook: { port: 9643, pods: { enabled: mirrorsPods } }, controller: { port: 9644 } }
-  const values = structuredClone([defaults, ...files.map(valuesIn)].reduce(merge))
+  const values = structuredClone(mergeAll([defaults, ...files.map(valuesIn)]))
   for (const expression of set) {
     try {
       applySet(values, expression, 'typed')
@@ -114,7 +114,7 @@ function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, po
     throw new InputError('watchNamespaces must include kube-system: the packaged charts would be installed unchecked')
   }
   const needed = { hostNetwork: { enabled: true }, policyFile: policyText(policies) }
-  return [values, image === undefined ? {} : imageValues(image), needed].reduce(merge)
+  return mergeAll([values, image === undefined ? {} : imageValues(image), needed])
 }
 
 function valuesIn(file: string): ValueMap {

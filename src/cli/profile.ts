@@ -9,7 +9,7 @@ import { parseVersionRange } from '../policy/versions.ts'
 import { ANY_DEPTH, parsePattern, type Pattern } from '../values/pattern.ts'
 import { readValues } from '../values/read.ts'
 import { applySet } from '../values/set.ts'
-import { merge } from '../values/tree.ts'
+import { mergeAll } from '../values/tree.ts'
 import { ValuesError, type ValueMap } from '../values/value.ts'
 import type { HelmOptions } from './helm-options.ts'
 import { withChart } from './local-chart.ts'
@@ -84,7 +84,7 @@ function seedOf({ values: files = [], set = [] }: ProfileOptions): ValueMap {
     if (problem) throw new InputError(problem.message, { file, line: problem.line })
     return values
   })
-  const seed = structuredClone(layers.reduce(merge, {}))
+  const seed = structuredClone(mergeAll(layers))
   for (const expression of set) reading('--set', () => applySet(seed, expression, 'typed'))
   return seed
 }

@@ -109,6 +109,7 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     compose: composeAsHelm,
     channels: channelsOf(app, at, reading.foreign),
     advice: [],
+    surplus: isSurplus(at),
   }
 }
 
@@ -131,10 +132,14 @@ function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart
   return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
 }
 
+function isSurplus(at: Path): boolean {
+  return Number(at.at(-1)) >= MAX_SOURCES
+}
+
 function layersOf(app: KubeObject, at: Path, { view, texts, budget }: Reading): Layer[] {
   const helm = [...at, 'helm']
-  if (Number(at.at(-1)) >= MAX_SOURCES) {
-    return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at))]
+  if (isSurplus(at)) {
+    return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at.slice(0, -1)))]
   }
   // `valuesObject` switches `values` off, even when empty.
   const usesText = (getAt(app, [...helm, 'valuesObject']) ?? null) === null && Boolean(getAt(app, [...helm, 'values']))

@@ -118,13 +118,14 @@ function compose(layers: readonly Layer[]): ValueMap {
   if (!layers.some((layer) => layer.assignment)) return composeAsHelm(layers)
   const inline = structuredClone(layers.find((layer) => layer.slot)?.values ?? {})
   const budget = { spent: 0 }
+  const copies = new Set<ValueMap>()
   let result: ValueMap = {}
   for (const { slot, assignment, values } of layers) {
     if (slot) continue
-    result = merge(result, assignment ? inline : structuredClone(values))
+    result = merge(result, assignment ? inline : structuredClone(values), copies)
     if (assignment) applySet(result, assignment.expression, assignment.mode, budget)
   }
-  return merge(result, inline)
+  return merge(result, inline, copies)
 }
 
 function channelsOf(object: KubeObject): Channel[] {

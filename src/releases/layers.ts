@@ -4,7 +4,7 @@ import { limitProblem } from '../values/limits.ts'
 import { formatPath } from '../values/pattern.ts'
 import { readValues, type ReadBudget, type Reading } from '../values/read.ts'
 import { applySet, type SetBudget, type SetMode } from '../values/set.ts'
-import { getAt, merge, withValue, type Path } from '../values/tree.ts'
+import { getAt, mergeAll, withValue, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import type { Layer } from './model.ts'
 import { refOf, type KubeObject } from './object.ts'
@@ -59,14 +59,22 @@ export function treeLayer(
   const site: Site = { ...siteIn(object, field), edit: 'tree' }
   const values = getAt(object, field) ?? {}
   const tooBig = limitProblem(values)
-  if (tooBig) return invalidLayer(site, tooBig, flatten(values))
+  if (tooBig) return invalidLayer(site, tooBig, asText(values))
   if (!isMap(values)) return invalidLayer(site, 'it must be a map', values)
   const problem = problemIn(values)
   return problem ? invalidLayer(site, problem, values) : { ...site, values }
 }
 
-/** A tree of any depth as text, level by level, so that the ratchet can compare it without recursion. */
-function flatten(root: Value): string {
+/** A tree of any size and depth as text, so that the ratchet can compare it without recursion. */
+function asText(root: Value): string {
+  try {
+    return JSON.stringify(root)
+  } catch {
+    return byLevel(root)
+  }
+}
+
+function byLevel(root: Value): string {
   const nodes = [root]
   const parts: Value[] = []
   for (const node of nodes) {
@@ -121,8 +129,7 @@ export function escapeForSet(text: string): string {
 /** Helm's own order: files merge, then each `--set` argument edits the result. */
 export function composeAsHelm(layers: readonly Layer[]): ValueMap {
   const files = layers.filter((layer) => !layer.assignment)
-  const [lowest, ...higher] = files
-  const merged = higher.map((layer) => layer.values).reduce(merge, lowest?.values ?? {})
+  const merged = mergeAll(files.map((layer) => layer.values))
   if (files.length === layers.length) return merged
   const values = structuredClone(merged)
   for (const { assignment } of layers) if (assignment) applySet(values, assignment.expression, assignment.mode)

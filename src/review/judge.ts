@@ -38,8 +38,8 @@ export interface Judgement {
 export interface JudgeOptions {
   /** True when the object is being written. */
   written?: boolean
-  /** A further team layer, judged but not merged. */
-  extraLayer?: (release: Release) => Layer | undefined
+  /** Further team layers, judged but not merged. */
+  extraLayers?: (release: Release) => readonly Layer[]
 }
 
 /** The plan that is in force, and the one that would be if no policy or mirror were in Audit. */
@@ -54,7 +54,7 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
     governance: governanceOf(release, context),
     notes: [],
   }))
-  const governed = judgements.filter(({ governance }) => isGoverned(governance))
+  const governed = withoutRepeats(judgements.filter(({ governance }) => isGoverned(governance)))
   const [first] = governed
   if (!first) return judgements
   const written = options.written ? refOf(object) : undefined
@@ -77,8 +77,8 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
   for (const judgement of governed) {
     const { release, governance, notes } = judgement
     const subject = valuesOf(release, context)
-    const extra = options.extraLayer?.(release)
-    if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, extra] }
+    const extra = options.extraLayers?.(release)
+    if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, ...extra] }
     const plans = plansFor(subject, governance)
     judgement.plan = plans.live
     runChecks(plans, governance, notes, written, (check) => {
@@ -95,6 +95,17 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
     }
   }
   return judgements
+}
+
+/** Of the releases past a limit, one for each set of policies is enough to refuse the object. */
+function withoutRepeats(judgements: Judgement[]): Judgement[] {
+  if (judgements.length < 2) return judgements
+  const seen = new Set<string>()
+  return judgements.filter(({ release, governance: { bindings, mirrors } }) => {
+    if (!release.surplus) return true
+    const names = [...bindings.map(({ policy }) => policy.name), '', ...mirrors.map(({ name }) => name)].join()
+    return !seen.has(names) && Boolean(seen.add(names))
+  })
 }
 
 export function isVendored(release: Release, member: KubeObject): boolean {

@@ -42,82 +42,93 @@ function layerOf(overlay: Overlay, leaves: readonly Leaf[]): Layer {
   return { source: `${OVERLAY.kind}/${overlay.name}`, place, owner: place.object, values: editor.snapshot() }
 }
 
-/** Tries the overlays in order, each on top of what was accepted before it. */
+interface Candidate extends OverlayDecision {
+  overlay: Overlay
+}
+
+function refusal(overlay: Overlay, part: string | undefined, problem: string): Candidate {
+  const layer = layerOf(overlay, [])
+  const note = noteOf({ rule: 'overlay', layer, message: `${layer.source} ${problem}`, value: overlay.values }, [])
+  return { overlay, name: overlay.name, part, leaves: [], notes: [{ ...note, severity: 'deny' }] }
+}
+
+/** The overlays in order, each with its release. One that has none, or is past a limit, is refused already. */
+function candidatesFor(releases: readonly Release[], overlays: readonly Overlay[]): Candidate[] {
+  let keys = 0
+  return overlays
+    .toSorted((a, b) => a.order - b.order || (a.name < b.name ? -1 : 1))
+    .map((overlay, rank) => {
+      const { chart } = overlay.release
+      const [release, ...others] = releases.filter(
+        ({ identity }) => chart === undefined || identity.charts.includes(chart),
+      )
+      if (!release || others.length > 0) {
+        const charts = releases.map(({ identity }) => identity.charts[0]).join(', ')
+        return refusal(
+          overlay,
+          releases[0]?.part,
+          `must pick one chart of the release. Set release.chart to one of: ${charts}.`,
+        )
+      }
+      const leaves = leavesOf(overlay.values)
+      if (rank >= MAX_OVERLAYS || keys + leaves.length > MAX_KEYS) {
+        const limits = `${MAX_OVERLAYS} overlays, with ${MAX_KEYS} keys in all`
+        return refusal(overlay, release.part, `is past the limit for one release: ${limits}. Merge or trim them.`)
+      }
+      keys += leaves.length
+      return { overlay, name: overlay.name, part: release.part, leaves, notes: [] }
+    })
+}
+
+/** Tries the overlays together and, only if that brings a finding, each on top of what was accepted before it. */
 export function decideOverlays(
   team: KubeObject,
   context: Context,
   write: (overlays: readonly OverlayWrite[]) => Composition,
 ): OverlayDecision[] {
-  const releases = releasesOf(team, context.objects).filter(({ transient }) => !transient)
-  const overlays = releases[0] ? overlaysOf(releases[0], context) : []
-  const decisions: OverlayDecision[] = []
-  if (overlays.length === 0) return decisions
-
+  const releases = releasesOf(team, context.objects).filter(({ transient, surplus }) => !transient && !surplus)
+  const candidates = candidatesFor(releases, releases[0] ? overlaysOf(releases[0], context) : [])
+  if (candidates.length === 0) return []
   const without = judge(write([]).draft.snapshot(), context)
   const known = new Set(without.flatMap((one) => one.notes.map((note) => fingerprint(note, one))))
 
-  let keys = 0
-  for (const overlay of overlays.toSorted((a, b) => a.order - b.order || (a.name < b.name ? -1 : 1))) {
-    const { name, release: wanted } = overlay
-    const layer = layerOf(overlay, [])
-    const refuse = (part: string | undefined, message: string): OverlayDecision => {
-      const note = noteOf({ rule: 'overlay', layer, message, value: overlay.values }, [])
-      return { name, part, leaves: [], notes: [{ ...note, severity: 'deny' }] }
-    }
-    const [release, ...others] = releases.filter(
-      ({ identity }) => wanted.chart === undefined || identity.charts.includes(wanted.chart),
-    )
-    if (!release || others.length > 0) {
-      const charts = releases.map(({ identity }) => identity.charts[0]).join(', ')
-      decisions.push(
-        refuse(
-          releases[0]?.part,
-          `${layer.source} must pick one chart of the release. Set release.chart to one of: ${charts}.`,
-        ),
-      )
-      continue
-    }
-
-    const { part } = release
-    const attempt = (leaves: readonly Leaf[]): { brought: Note[]; broken?: string } => {
-      const object = write([...decisions, { name, part, leaves }]).draft.snapshot()
-      const extra = layerOf(overlay, leaves)
-      const judgements = judge(object, context, { extraLayer: (one) => (one.part === part ? extra : undefined) })
-      const own = judgements.find((one) => one.release.part === part)
-      if (!own) return { brought: [] }
-      const brought = new Map<string, Note>()
+  const attempt = (
+    accepted: readonly Candidate[],
+    tried: readonly Candidate[],
+  ): { brought: Note[]; broken?: string } => {
+    const triedOn = ({ part }: Release): Candidate[] => tried.filter((one) => one.part === part)
+    const extraLayers = (release: Release): Layer[] =>
+      triedOn(release).map(({ overlay, leaves }) => layerOf(overlay, leaves))
+    const brought = new Map<string, Note>()
+    let broken: string | undefined
+    for (const judgement of judge(write([...accepted, ...tried]).draft.snapshot(), context, { extraLayers })) {
+      if (triedOn(judgement.release).length === 0) continue
       // The same value is found in the slot and in the overlay. The overlay's finding comes last, and is kept.
-      for (const note of own.notes) {
-        const key = fingerprint(note, own)
-        if (!known.has(key) && (isRefusal(note) || note.source === extra.source)) brought.set(key, note)
+      for (const note of judgement.notes) {
+        const key = fingerprint(note, judgement)
+        if (!known.has(key) && (isRefusal(note) || note.location?.object.kind === OVERLAY.kind)) brought.set(key, note)
       }
-      const { layers, failure } = valuesOf(own.release, context).stack
-      const broken = layers.find((one) => one.slot && one.unread)?.unread?.reason ?? failure?.message
-      return { brought: [...brought.values()], broken }
+      const { layers, failure } = valuesOf(judgement.release, context).stack
+      broken ??= layers.find((one) => one.slot && one.unread)?.unread?.reason ?? failure?.message
     }
-
-    let leaves = leavesOf(overlay.values)
-    if (decisions.length >= MAX_OVERLAYS || keys + leaves.length > MAX_KEYS) {
-      const limits = `${MAX_OVERLAYS} overlays, with ${MAX_KEYS} keys in all`
-      decisions.push(refuse(part, `${layer.source} is past the limit for one release: ${limits}. Merge or trim them.`))
-      continue
-    }
-    keys += leaves.length
-    let result = attempt(leaves)
-    const notes = result.brought
-    if (result.broken !== undefined) {
-      decisions.push(refuse(part, `${layer.source} cannot be merged into the release: ${result.broken}.`))
-      continue
-    }
-    if (notes.some(isRefusal)) {
-      const offending = new PathIndex<true>()
-      for (const { steps = [] } of notes.filter(isRefusal)) if (!offending.covering(steps)) offending.set(steps, true)
-      leaves = leaves.filter(({ path }) => !offending.overlapping(path))
-      result = attempt(leaves)
-    }
-    if (result.brought.some(isRefusal)) leaves = []
-    decisions.push({ name, part, leaves, notes })
+    return { brought: [...brought.values()], broken }
   }
+  const together = attempt([], candidates)
+  if (together.brought.length === 0 && together.broken === undefined) return candidates
+
+  const decide = (accepted: readonly Candidate[], candidate: Candidate): Candidate => {
+    if (candidate.leaves.length === 0) return candidate
+    const { brought: notes, broken } = attempt(accepted, [candidate])
+    if (broken !== undefined)
+      return refusal(candidate.overlay, candidate.part, `cannot be merged into the release: ${broken}.`)
+    if (!notes.some(isRefusal)) return { ...candidate, notes }
+    const offending = new PathIndex<true>()
+    for (const { steps = [] } of notes.filter(isRefusal)) if (!offending.covering(steps)) offending.set(steps, true)
+    const rest = { ...candidate, notes, leaves: candidate.leaves.filter(({ path }) => !offending.overlapping(path)) }
+    return attempt(accepted, [rest]).brought.some(isRefusal) ? { ...rest, leaves: [] } : rest
+  }
+  const decisions: Candidate[] = []
+  for (const candidate of candidates) decisions.push(decide(decisions, candidate))
   return decisions
 }
 

@@ -43,9 +43,9 @@ export function ownStack(stack: Stack, owner: ObjectRef): Stack {
   return layers.length === stack.layers.length ? stack : stackOf(stack, layers)
 }
 
-/** False when the effective values mean nothing, since the slot or the merge is broken. */
+/** False when a layer or the merge is broken, so that the effective values are only a best guess. */
 export function isComposed({ failure, layers }: Stack): boolean {
-  return !failure && !layers.some((layer) => layer.slot && layer.unread)
+  return !failure && !layers.some((layer) => layer.unread?.state === 'invalid')
 }
 
 export function hasBase({ layers, base }: Stack): boolean {

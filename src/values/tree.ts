@@ -60,13 +60,23 @@ export function overlaps(a: Path, b: Path): boolean {
   return startsWith(a, b) || startsWith(b, a)
 }
 
-/** Helm's merge of values files: maps merge, and anything else, null too, replaces. Unmerged parts stay shared. */
-export function merge(lower: ValueMap, higher: ValueMap): ValueMap {
-  const merged = { ...lower }
+/**
+ * Helm's merge of values files: maps merge, and anything else, null too, replaces. Unmerged parts stay shared. A run of
+ * merges can share `copies`, the maps that it has made: those are then extended in place, not copied each time.
+ */
+export function merge(lower: ValueMap, higher: ValueMap, copies = new Set<ValueMap>()): ValueMap {
+  const merged = copies.has(lower) ? lower : { ...lower }
+  copies.add(merged)
   for (const key of Object.keys(higher)) {
     const below = getKey(merged, key)
     const above = higher[key] ?? null
-    setKey(merged, key, isMap(below) && isMap(above) ? merge(below, above) : above)
+    setKey(merged, key, isMap(below) && isMap(above) ? merge(below, above, copies) : above)
   }
   return merged
+}
+
+/** Merges maps, lowest first. A single one comes back as it is. */
+export function mergeAll([lowest = {}, ...higher]: readonly ValueMap[]): ValueMap {
+  const copies = new Set<ValueMap>()
+  return higher.reduce((lower, next) => merge(lower, next, copies), lowest)
 }

@@ -128,3 +128,20 @@ t.test('status writes, and the end of an operation, are neither mutated nor refu
     t.same(validate({ object, oldObject }, context), { allowed: true, releases: [] })
   }
 })
+
+t.test('sources past the limit are refused once, whichever of them a policy matches', async (t) => {
+  const app = application({ sources: Array.from({ length: 300 }, (_, i) => source(undefined, { chart: `c${i}` })) })
+  t.same(admit(app, world({ policy: LOCK })).denied, ['input'])
+  t.same(
+    admit(
+      app,
+      world({
+        policy: [
+          { action: 'Warn', ...LOCK },
+          { match: [{ charts: ['c250'] }], ...LOCK },
+        ],
+      }),
+    ).denied,
+    ['input'],
+  )
+})

@@ -62,6 +62,7 @@ export function compose(
 
   // Selected afresh, since `object` rules may have changed what selectors see.
   for (const [index, release] of releases().entries()) {
+    if (release.surplus) continue
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
     const own = overlays.filter(({ part }) => part === release.part)
     const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
