@@ -49,7 +49,11 @@ export default defineConfig(
     files: ENGINE.map((folder) => `src/${folder}/**`),
     rules: {
       'no-restricted-globals': ['error', 'console', 'process', 'fetch', 'setTimeout', 'performance'],
-      'no-restricted-properties': ['error', { object: 'Date', property: 'now' }, { object: 'Math', property: 'random' }],
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now' },
+        { object: 'Math', property: 'random' },
+      ],
     },
   },
 )

@@ -27,12 +27,14 @@ export interface Stack extends Scope {
 }
 
 export function stackOf({ prefix, base, rulesOf, isWritable, compose }: Scope, layers: readonly Layer[]): Stack {
-  let [values, failure]: [ValueMap?, ValuesError?] = []
+  let values: ValueMap
+  let failure: ValuesError | undefined
   try {
     values = compose(layers)
   } catch (error) {
     if (!(error instanceof ValuesError)) throw error
-    ;[values, failure] = [compose(layers.filter((layer) => !layer.assignment)), error]
+    failure = error
+    values = compose(layers.filter((layer) => !layer.assignment))
   }
   return { prefix, base, rulesOf, isWritable, compose, layers, values, failure }
 }
