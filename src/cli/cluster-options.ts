@@ -46,7 +46,7 @@ export function addClusterOptions(command: Command, port: { description: string;
 /** On a large node V8 lets garbage grow to four times the live heap, which a pod's memory limit does not allow for. */
 async function collectGarbageSooner(): Promise<void> {
   const { setFlagsFromString } = await import('node:v8')
-  setFlagsFromString('--heap-growing-percent=30')
+  setFlagsFromString('--heap-growing-percent=80')
 }
 
 /** A kubeconfig that cannot be used is wrong usage. */

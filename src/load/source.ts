@@ -48,7 +48,7 @@ export async function withObjects<T>(
       const result = review({ get, overlays: (...release) => source.overlays(...release) })
       if (fetching.length === 0) return { result, reads: [...reads.values()] }
     } finally {
-      await Promise.all(fetching)
+      if (fetching.length > 0) await Promise.all(fetching)
     }
   }
 }

@@ -5,6 +5,7 @@ import type { Value, ValueMap } from '../values/value.ts'
 import { chartNames } from './chart-name.ts'
 import { CHART_SOURCES, fluxChartOf, sourceAt } from './flux-chart.ts'
 import {
+  asSlot,
   assignmentLayer,
   composeAsHelm,
   escapeForSet,
@@ -61,7 +62,7 @@ function releaseOf(object: KubeObject, view: ObjectView): Release {
     layers: once(() => [
       ...layers,
       ...referencedLayers(object, view),
-      { ...treeLayer(object, VALUES, inlineProblem), slot: true },
+      asSlot(treeLayer(object, VALUES, inlineProblem)),
     ]),
     compose,
     channels: channelsOf(object),

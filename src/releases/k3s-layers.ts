@@ -2,7 +2,16 @@
 import type { SetBudget } from '../values/set.ts'
 import { getAt } from '../values/tree.ts'
 import { getKey, isMap, type Value } from '../values/value.ts'
-import { assignmentLayer, invalidLayer, problemAsFile, siteIn, textLayer, tooManyEntries, treeLayer } from './layers.ts'
+import {
+  asSlot,
+  assignmentLayer,
+  invalidLayer,
+  problemAsFile,
+  siteIn,
+  textLayer,
+  tooManyEntries,
+  treeLayer,
+} from './layers.ts'
 import type { Layer } from './model.ts'
 import { listAt, namespaceOf, textAt, type KubeObject, type ObjectView } from './object.ts'
 import { refTo, SECRET } from './resources.ts'
@@ -24,7 +33,7 @@ export function fileLayers(object: KubeObject, view: ObjectView): Layer[] {
           sourceLayer(siteIn(object, [...VALUES_SECRETS, index]), source, shelf, 'helm'),
         )
   const inline = (getAt(object, VALUES) ?? null) === null ? [] : [treeLayer(object, VALUES, problemAsFile)]
-  return [{ ...textLayer(object, VALUES_CONTENT), slot: true }, ...inline, ...secrets]
+  return [asSlot(textLayer(object, VALUES_CONTENT)), ...inline, ...secrets]
 }
 
 export function secretKeysOf(object: KubeObject): (SourceKey & { index: number })[] {

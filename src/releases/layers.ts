@@ -23,6 +23,12 @@ export function siteIn(object: KubeObject, field: Path): Site {
   return { source: `${owner.kind}/${owner.name} ${formatPath(field)}`, place: { object: owner, field }, owner }
 }
 
+/** For a layer that was just built. */
+export function asSlot(layer: Layer): Layer {
+  layer.slot = true
+  return layer
+}
+
 export function invalidLayer(site: Site, problem: ValuesError | string, content?: Value): Layer {
   const { message: reason, line } = typeof problem === 'string' ? new ValuesError(problem) : problem
   return { ...site, values: {}, edit: undefined, unread: { state: 'invalid', reason, line, content } }
@@ -56,13 +62,15 @@ export function treeLayer(
   field: Path,
   problemIn: (values: ValueMap) => ValuesError | undefined = () => undefined,
 ): Layer {
-  const site: Site = { ...siteIn(object, field), edit: 'tree' }
+  const site = siteIn(object, field)
   const values = getAt(object, field) ?? {}
   const tooBig = limitProblem(values)
   if (tooBig) return invalidLayer(site, tooBig, asText(values))
   if (!isMap(values)) return invalidLayer(site, 'it must be a map', values)
   const problem = problemIn(values)
-  return problem ? invalidLayer(site, problem, values) : { ...site, values }
+  return problem
+    ? invalidLayer(site, problem, values)
+    : { source: site.source, place: site.place, owner: site.owner, edit: 'tree', values }
 }
 
 /** A tree of any size and depth as text, so that the ratchet can compare it without recursion. */

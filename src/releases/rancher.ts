@@ -1,7 +1,7 @@
 import type { Identity } from '../policy/model.ts'
 import { getAt, startsWith, type Path } from '../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
-import { composeAsHelm, once, treeLayer } from './layers.ts'
+import { asSlot, composeAsHelm, once, treeLayer } from './layers.ts'
 import type { Adapter } from './model.ts'
 import { foundObject, namespaceOf, refOf, textAt, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
 import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE, PROJECT_HELM_CHART, refTo } from './resources.ts'
@@ -22,7 +22,7 @@ export const rancher: Adapter = {
         chart: { name: textAt(object, ...place.field), place, repositories: () => [] },
         members: [object],
         base,
-        layers: once(() => [{ ...treeLayer(object, VALUES), slot: true }]),
+        layers: once(() => [asSlot(treeLayer(object, VALUES))]),
         compose: composeAsHelm,
         channels: [],
         advice: [],

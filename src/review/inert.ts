@@ -1,6 +1,7 @@
 import { releaseResourceOf } from '../releases/adapters.ts'
-import { isSet, refOf, type KubeObject } from '../releases/object.ts'
-import { getKey, isEqual, isMap, type Value } from '../values/value.ts'
+import { isSet, refOf } from '../releases/object.ts'
+import { childOf } from '../values/tree.ts'
+import { isEqual, isMap, type Value } from '../values/value.ts'
 import type { Write } from './model.ts'
 
 const BOOKKEEPING = ['resourceVersion', 'generation', 'managedFields']
@@ -13,26 +14,20 @@ export function isInert({ object, oldObject }: Write): boolean {
   if (!oldObject) return false
   // A finished operation is cleared along with the status.
   const cleared = (releaseResourceOf(refOf(object))?.otherFields ?? []).filter((field) => !isSet(object[field]))
-  const inert = { '': ['status', ...cleared], metadata: ['finalizers'], spec: ['suspend'] }
-  const parts = (of: KubeObject): Record<keyof typeof inert, Value | undefined> => ({
-    '': of,
-    metadata: of.metadata,
-    spec: of.spec,
-  })
-  const [before, after] = [parts(oldObject), parts(object)]
-  const sections = ['spec', 'metadata', ''] as const
-  if (sections.every((name) => inert[name].every((key) => isSame(before[name], after[name], key)))) return false
-
-  const ignored = {
-    '': [...inert[''], 'metadata', 'spec'],
-    metadata: [...inert.metadata, ...BOOKKEEPING],
-    spec: inert.spec,
-  }
-  return sections.every((name) =>
-    [...keysOf(before[name]), ...keysOf(after[name])].every(
-      (key) => ignored[name].includes(key) || isSame(before[name], after[name], key),
-    ),
+  const inertChanged =
+    !isSame(oldObject.spec, object.spec, 'suspend') ||
+    !isSame(oldObject.metadata, object.metadata, 'finalizers') ||
+    ['status', ...cleared].some((key) => !isSame(oldObject, object, key))
+  return (
+    inertChanged &&
+    isSameBut(oldObject.spec, object.spec, ['suspend']) &&
+    isSameBut(oldObject.metadata, object.metadata, ['finalizers', ...BOOKKEEPING]) &&
+    isSameBut(oldObject, object, ['status', 'metadata', 'spec', ...cleared])
   )
+}
+
+function isSameBut(a: Value | undefined, b: Value | undefined, ignored: readonly string[]): boolean {
+  return [...keysOf(a), ...keysOf(b)].every((key) => ignored.includes(key) || isSame(a, b, key))
 }
 
 function keysOf(value: Value | undefined): string[] {
@@ -41,6 +36,7 @@ function keysOf(value: Value | undefined): string[] {
 
 /** A controller's update goes through a Go struct, which drops what is false or empty. */
 function isSame(a: Value | undefined, b: Value | undefined, key: string): boolean {
-  const [left, right] = [a, b].map((map) => (isMap(map) ? getKey(map, key) : undefined))
+  const left = childOf(a, key)
+  const right = childOf(b, key)
   return isEqual(left, right) || (!isSet(left) && !isSet(right))
 }

@@ -30,6 +30,10 @@ const isHardened = ({ securityContext, resources }) =>
   resources?.requests?.cpu &&
   resources.requests.memory
 
+// The chart renders its controllers in the random order of a Go map.
+const identity = ({ name, image, command, args }) => JSON.stringify([name, image, command, args])
+const inOrder = (containers) => containers.toSorted((a, b) => identity(a).localeCompare(identity(b)))
+
 t.test('every container gets a security context and requests, and loses only its privileges', options, async (t) => {
   const releases = corpusReleases()
   const objects = releases.map(({ values }, i) => helmRelease('app-template', values, `r${i}`))
@@ -39,8 +43,8 @@ t.test('every container gets a security context and requests, and loses only its
   const counts = { releases: releases.length, containers: 0, privileged: 0 }
   for (const [i, { file, chart, values }] of releases.entries()) {
     const [shipped, overridden] = [asShipped, overriding].map((reports) => reports.find(({ name }) => name === `r${i}`))
-    const before = containersOf(await template(chart, values))
-    const after = containersOf(await template(chart, (shipped.allowed ? shipped : overridden).values))
+    const before = inOrder(containersOf(await template(chart, values)))
+    const after = inOrder(containersOf(await template(chart, (shipped.allowed ? shipped : overridden).values)))
     const lost = before.flatMap((container, c) =>
       leavesOf(container).filter(({ path, value }) => !isEqual(getAt(after[c], path), value)),
     )

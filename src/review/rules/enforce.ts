@@ -10,6 +10,7 @@ import { reportMissing } from './missing.ts'
 
 export function checkEnforced(check: Check): void {
   const { plan, written } = check
+  if (check.demands.length === 0) return
   const own = written && ownStack(plan.stack, written)
   for (const demand of check.demands) {
     if (demand.rule !== 'enforce') continue

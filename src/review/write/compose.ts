@@ -52,15 +52,14 @@ export function compose(
   const notesOf = (part: string | undefined): Note[] => notes.get(part) ?? notes.set(part, []).get(part) ?? []
 
   const [first] = releases()
-  const shared = inForce(
-    first ? unite(releases().map((one) => governanceOf(one, context))) : governanceOfSource(team, context),
-  )
+  const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))
+  const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team, context))
   const vendored = first !== undefined && isVendored(first, team)
   if (governsSpec(team, shared)) {
     carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
   }
 
-  // Selected afresh, since `object` rules may have changed what selectors see.
+  // A release that `object` rules changed is selected afresh.
   for (const [index, release] of releases().entries()) {
     if (release.surplus) continue
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
@@ -70,7 +69,7 @@ export function compose(
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
       if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
-    const governance = inForce(governanceOf(release, context))
+    const governance = inForce(governing.get(release) ?? governanceOf(release, context))
     if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
   }
   return { draft, notes }
@@ -78,15 +77,16 @@ export function compose(
 
 /** Each step sees what the one before it wrote, but the demands are those on the team's values. */
 function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
-  const wanted = planFor(subject(), governance)
-  const plan = { ...wanted, winners: wanted.winners.filter(({ path }) => wanted.stack.isWritable?.(path) ?? true) }
+  const plan = planFor(subject(), governance)
+  const { isWritable } = plan.stack
+  if (isWritable) plan.winners = plan.winners.filter(({ path }) => isWritable(path))
   const job = ({ stack }: Subject): Job => ({
     plan: { ...plan, stack },
     writer: new Writer(draft, stack),
     history,
     notes,
   })
-  writeValues(job(plan))
+  writeValues({ plan, writer: new Writer(draft, plan.stack), history, notes })
   // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
   if (plan.stack.failure && !subject().stack.failure) {
     carryOut(draft, subject, governance, history, notes)
