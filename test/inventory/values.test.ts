@@ -74,3 +74,13 @@ await t.test('cadence counts the versions that ran, from their known start', asy
   t.equal(cadenceOf(revisions, false).medianDays, 10)
   t.same(cadenceOf([], false), { versionChanges: 0, lastChange: null, medianDays: null })
 })
+
+t.test('an excerpt of JSON, and a rejected list or number, are hidden although no value is known', async (t) => {
+  const cases = [
+    ['bad input near ...|ord":"GenPw91xyzQ"},"kind"|...', 'bad input near <secret>'],
+    ['args: Invalid value: []string{"a: b", "hunter2"}: too long', 'args: Invalid value: <secret>'],
+    ['pin: Invalid value: 987654: too large', 'pin: Invalid value: <secret>: too large'],
+  ]
+  for (const [message, masked] of cases)
+    t.same([maskMessage(message), maskDescription(message, {}, 'web')], [masked, masked])
+})

@@ -10,26 +10,32 @@ const SHORT = 4
 
 const HELMS_OWN = /^((Install|Upgrade|Uninstallation) complete|Rollback to \d{1,15})$/
 const QUOTED = /"(?:[^"\\]|\\[^])*(?:"|\\?$)|(?<!\w)'[^']*(?:'|$)|`[^`]*(?:`|$)/g
-const REJECTED = /(?<=(?:Invalid|Unsupported|Duplicate) value: )"(?:[^"\\]|\\[^])*(?:"|\\?$)/g
+/** A string, a number, or a list or map, whose end cannot be told. */
+const REJECTED =
+  /(?<=(?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\[^])*(?:"|\\?$)|[\w.]*[[{][^]*|[^\s:]+)/g
+/** A word that shows JSON or a nested quote. From there on, what is inside quotes cannot be told from what is outside. */
+const TANGLED = /(?<!\S)\S*(?:":["[{\d]|\w"\w)[^]*/g
 
 /** Helm's description is itself from the Secret. It may quote a whole rendered object, so no quotation is kept. */
 export function maskDescription(description: string, values: ValueMap, release: string): string {
   if (HELMS_OWN.test(description)) return description
   const openings = ['Release', 'Upgrade', 'Rollback'].map((action) => `${action} "${release}" failed: `)
   const opening = openings.find((one) => description.startsWith(one)) ?? ''
-  return opening + masked(description.slice(opening.length), values, QUOTED)
+  return opening + masked(description.slice(opening.length), values, [QUOTED, REJECTED, TANGLED])
 }
 
 /** A controller's message is public, and what it quotes is mostly names. */
 export function maskMessage(message: string, values: ValueMap = {}): string {
-  return masked(message, values, REJECTED)
+  return masked(message, values, [REJECTED, TANGLED])
 }
 
-function masked(message: string, values: ValueMap, quotations: RegExp): string {
+function masked(message: string, values: ValueMap, quotations: readonly RegExp[]): string {
   // Past the cut too, so that a value which straddles it is recognised.
   const text = message.slice(0, LONGEST_MESSAGE + STRETCH)
   const hidden = new Uint8Array(text.length)
-  for (const { 0: quotation, index } of text.matchAll(quotations)) hidden.fill(1, index, index + quotation.length)
+  for (const { 0: quotation, index } of quotations.flatMap((pattern) => [...text.matchAll(pattern)])) {
+    hidden.fill(1, index, index + quotation.length)
+  }
   hideValues(fold(text), values, hidden)
   const kept = Array.from(hidden.subarray(0, LONGEST_MESSAGE), (isHidden, i) =>
     isHidden ? (hidden[i - 1] ? '' : MASK) : text[i],
