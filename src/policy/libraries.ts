@@ -1,13 +1,9 @@
 // Loading these takes longer than checking a file, and most policies need few of them.
 // eslint-disable-next-line no-restricted-imports -- loads code, and reads no input
 import { createRequire } from 'node:module'
+import { once } from './once.ts'
 
 const load = createRequire(import.meta.url)
-
-export function once<T>(make: () => T): () => T {
-  let made: { value: T } | undefined
-  return () => (made ??= { value: make() }).value
-}
 
 export const ajv = once(() => load('ajv') as typeof import('ajv'))
 export const re2js = once(() => load('re2js') as typeof import('re2js'))

@@ -1,6 +1,6 @@
 import { groupBy } from './group-by.ts'
 import type { KindName, Profile } from './kinds.ts'
-import { once } from './libraries.ts'
+import { once } from './once.ts'
 import type { AppliedPolicy, Identity, LabelsOf, Mirror, Policy, Selection } from './model.ts'
 import type { Broken, Exception, Parsed, Resources } from './parse.ts'
 import type { ScopedMirror } from './read-mirror.ts'

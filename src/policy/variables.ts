@@ -3,7 +3,7 @@ import type { Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import { checkLabelKey } from './label-selector.ts'
-import { once } from './libraries.ts'
+import { once } from './once.ts'
 import type { Variable } from './model.ts'
 import type { Problems } from './problems.ts'
 

@@ -4,13 +4,13 @@ import { getAt, merge, type Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { chartNames } from './chart-name.ts'
 import { CHART_SOURCES, fluxChartOf, sourceAt } from './flux-chart.ts'
+import { once } from '../policy/once.ts'
 import {
   asSlot,
   assignmentLayer,
   composeAsHelm,
   escapeForSet,
   invalidLayer,
-  once,
   siteIn,
   tooManyEntries,
   treeLayer,

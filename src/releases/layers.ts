@@ -143,8 +143,3 @@ export function composeAsHelm(layers: readonly Layer[]): ValueMap {
   for (const { assignment } of layers) if (assignment) applySet(values, assignment.expression, assignment.mode)
   return values
 }
-
-export function once<T>(make: () => T): () => T {
-  let made: { value: T } | undefined
-  return () => (made ??= { value: make() }).value
-}

@@ -1,7 +1,7 @@
 // What policies, mirrors and profiles would write with no team input. Such a value is never a finding.
 import type { ImagePlan } from '../images/model.ts'
 import type { Mirror } from '../policy/model.ts'
-import { once } from '../releases/layers.ts'
+import { once } from '../policy/once.ts'
 import { listAt } from '../releases/object.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { getAt, merge, type Path } from '../values/tree.ts'

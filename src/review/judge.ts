@@ -1,6 +1,7 @@
 // Judges releases as they stand. It never reads our record: anyone who can write the object can forge that.
 import { releasesOf } from '../releases/adapters.ts'
-import { once } from '../releases/layers.ts'
+import { groupBy } from '../policy/group-by.ts'
+import { once } from '../policy/once.ts'
 import type { Channel, Layer, Release } from '../releases/model.ts'
 import { refOf, sameRef, type KubeObject, type ObjectRef } from '../releases/object.ts'
 import type { Demand } from './priority.ts'
@@ -170,11 +171,5 @@ function runChecks(
 }
 
 function demandsByBinding({ winners, seconded }: Plan): Map<Binding, Demand[]> {
-  const grouped = new Map<Binding, Demand[]>()
-  for (const demand of [...winners, ...seconded]) {
-    const list = grouped.get(demand.binding) ?? []
-    list.push(demand)
-    grouped.set(demand.binding, list)
-  }
-  return grouped
+  return groupBy([...winners, ...seconded], ({ binding }) => binding)
 }

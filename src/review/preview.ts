@@ -1,6 +1,6 @@
 // Whole releases, for the command line and the controller: as they are stored, and as they would be.
 import { releasesOf } from '../releases/adapters.ts'
-import { once } from '../releases/layers.ts'
+import { once } from '../policy/once.ts'
 import type { Release } from '../releases/model.ts'
 import { refOf, type KubeObject } from '../releases/object.ts'
 import { formatPath } from '../values/pattern.ts'

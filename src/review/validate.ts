@@ -2,7 +2,7 @@
 import type { Overlay } from '../policy/model.ts'
 import { parseResource } from '../policy/parse.ts'
 import { membersOf, releaseKeyOf, releasesOf } from '../releases/adapters.ts'
-import { once } from '../releases/layers.ts'
+import { once } from '../policy/once.ts'
 import { foundObject, refOf, sameRef, type KubeObject } from '../releases/object.ts'
 import { withValue } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'

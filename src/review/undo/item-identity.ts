@@ -1,25 +1,18 @@
 // Names list items in the record by what they are, so that a team can reorder its list.
+import { groupBy } from '../../policy/group-by.ts'
 import { textAt } from '../../releases/object.ts'
 import { childOf, type Path, type Step } from '../../values/tree.ts'
 import { canonicalJson, isEqual, type Value } from '../../values/value.ts'
 import { hashOf, isWhatWeWrote, type ItemStep, type RecordedEdit, type RecordedPath } from '../record.ts'
 
-function indexBy(list: readonly Value[], keyOf: (item: Value) => string | undefined): Map<string, number[]> {
-  const index = new Map<string, number[]>()
-  for (const [i, item] of list.entries()) {
-    const key = keyOf(item)
-    if (key === undefined) continue
-    const known = index.get(key)
-    if (known) known.push(i)
-    else index.set(key, [i])
-  }
-  return index
+function indexBy<Key>(list: readonly Value[], keyOf: (item: Value) => Key): Map<Key, number[]> {
+  return groupBy([...list.keys()], (i) => keyOf(list[i] ?? null))
 }
 
 /** Finds the items of one list by name or by content. Equal items are told apart by their order. */
 class Items {
   readonly #list: readonly Value[]
-  #names: Map<string, number[]> | undefined
+  #names: Map<string | undefined, number[]> | undefined
   #hashes: Map<number, string> | undefined
   #indices: Map<string, number> | undefined
 

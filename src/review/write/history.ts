@@ -1,5 +1,5 @@
 // What our last write still means for this one.
-import { once } from '../../releases/layers.ts'
+import { once } from '../../policy/once.ts'
 import { listAt, sameRef, refOf, type KubeObject } from '../../releases/object.ts'
 import { PathIndex } from '../../values/path-index.ts'
 import { getAt, type Path } from '../../values/tree.ts'
