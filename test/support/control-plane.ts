@@ -9,7 +9,8 @@ import { NAMESPACE } from '../../src/releases/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 import { CRD, crdsOf, RELEASE_CRDS, type CrdGroup } from './crds.ts'
 import { eventually } from './eventually.ts'
-import { freePort, Process, run, succeeded, type Result } from './process.ts'
+import { freePort } from './ports.ts'
+import { Process, run, succeeded, type Result } from './process.ts'
 import { needs, tool, type ToolName } from './tools.ts'
 
 /** `tenant` has no rights until a test binds some. `supervisor` is who RKE2 applies its manifests as. */

@@ -1,7 +1,6 @@
 // Child processes that never outlive the test.
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { once } from 'node:events'
-import { createServer, type AddressInfo } from 'node:net'
 import { eventually } from './eventually.ts'
 import { toolPath } from './tools.ts'
 
@@ -85,15 +84,4 @@ export function run(command: string, args: readonly string[], options?: RunOptio
 export function succeeded({ status, stdout, stderr }: Result): string {
   if (status !== 0) throw new Error(`Exit status ${String(status)}: ${stderr || stdout}`)
   return stdout
-}
-
-/** A free loopback port below the ephemeral range, so that no outgoing connection takes it meanwhile. */
-export function freePort(): Promise<number> {
-  return eventually('a port is free', async () => {
-    const server = createServer().listen(10_000 + Math.floor(Math.random() * 22_000), '127.0.0.1')
-    await once(server, 'listening')
-    const { port } = server.address() as AddressInfo
-    await once(server.close(), 'close')
-    return port
-  })
 }

@@ -8,7 +8,7 @@ import { WEBHOOK_CONFIGURATIONS } from '../../src/webhook/certificates/ca-bundle
 import { logsOf } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
-import { freePort } from '../support/process.ts'
+import { freePort } from '../support/ports.ts'
 import { call, configurationsFor, register, startReplica } from '../support/webhook.ts'
 import { helmRelease, policy, reviewOf, through } from './fixtures.ts'
 
