@@ -9,7 +9,7 @@ import type { Labels } from '../policy/model.ts'
 import { RELEASE_RESOURCES, releaseKeyOf } from '../releases/adapters.ts'
 import type { ReleaseResource, Resource } from '../releases/model.ts'
 import { foundObject, refKey, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import { CONFIG_MAP, isOf, NAMESPACE, refTo, SECRET, VALUE_FILE } from '../releases/resources.ts'
+import { CONFIG_MAP, HELM_RELEASE_SECRET, isOf, NAMESPACE, refTo, SECRET, VALUE_FILE } from '../releases/resources.ts'
 import type { Context } from '../review/model.ts'
 import { digestOf } from './subject.ts'
 
@@ -55,7 +55,7 @@ export class World {
     for (const one of namespaces ?? [undefined]) {
       for (const resource of RELEASE_RESOURCES) this.#watchReleases(resource, one)
       this.#watchValues(CONFIG_MAP, one)
-      this.#watchValues(SECRET, one, 'type!=helm.sh/release.v1')
+      this.#watchValues(SECRET, one, `type!=${HELM_RELEASE_SECRET}`)
     }
     // A policy's variables are kept where no team writes.
     if (namespaces && !namespaces.includes(namespace)) this.#watchValues(CONFIG_MAP, namespace)

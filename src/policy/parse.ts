@@ -39,7 +39,10 @@ export interface Broken {
   errors: FieldError[]
 }
 
-export type Parsed = { [K in KindName]: { ok: true; kind: K; name: string; resource: Resources[K] } }[KindName] | Broken
+type Compiled = { [K in KindName]: { ok: true; kind: K; name: string; resource: Resources[K] } }[KindName]
+
+/** `object` is what was parsed. */
+export type Parsed = (Compiled & { object: ValueMap }) | Broken
 
 /** Checks and compiles an object of our API group. It never throws, and reports all that is wrong at once. */
 export function parseResource(object: ValueMap): Parsed {
@@ -48,14 +51,14 @@ export function parseResource(object: ValueMap): Parsed {
   const problems = new Problems()
   try {
     const parsed = read(object, kind, name, problems)
-    if (parsed && problems.errors.length === 0) return parsed
+    if (parsed && problems.errors.length === 0) return { ...parsed, object }
   } catch (error) {
     problems.add([], `cannot be read: ${error instanceof Error ? error.message : String(error)}`)
   }
   return { ok: false, kind, name, errors: problems.errors }
 }
 
-function read(object: ValueMap, kindName: string, name: string, problems: Problems): Parsed | undefined {
+function read(object: ValueMap, kindName: string, name: string, problems: Problems): Compiled | undefined {
   const definition = KINDS.find(({ kind }) => kind === kindName)
   if (!definition) {
     const valid = KINDS.map(({ kind }) => kind)

@@ -1,3 +1,4 @@
+import type { ValueMap } from '../values/value.ts'
 import { groupBy } from './group-by.ts'
 import type { KindName, Profile } from './kinds.ts'
 import { once } from './once.ts'
@@ -10,6 +11,9 @@ import type { Scope } from './selector.ts'
 const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
 const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number => b.priority - a.priority || byName(a, b)
 
+/** A broken object counts only by its name, and may be too deep to copy. */
+const brokenStandIn = ({ kind, name }: Broken): ValueMap => ({ kind, metadata: { name }, spec: 'broken' })
+
 /**
  * All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts; a broken one is
  * listed beside its last good version, which stays in force.
@@ -20,6 +24,8 @@ export class PolicySet {
   readonly mirrors: readonly Mirror[]
   readonly exceptions: readonly Exception[]
   readonly broken: readonly Broken[]
+  /** Plain data, from which another thread can build an equal set. */
+  readonly sources: { objects: readonly ValueMap[]; bundledProfiles: () => readonly Profile[] }
   readonly #policyIndex: ScopeIndex<{ scope: Scope; whole: AppliedPolicy }>
   readonly #mirrorIndex: ScopeIndex<ScopedMirror>
   readonly #exceptionsByPolicy: ReadonlyMap<string, ScopeIndex<{ scope: Scope; exception: Exception }>>
@@ -35,6 +41,7 @@ export class PolicySet {
     const policies = all('ValuesPolicy').sort(strongestFirst)
     const mirrors = all('RegistryMirror').sort(strongestFirst)
 
+    this.sources = { objects: latest.map((item) => (item.ok ? item.object : brokenStandIn(item))), bundledProfiles }
     this.policies = policies
     this.mirrors = mirrors
     this.exceptions = all('ValuesException')

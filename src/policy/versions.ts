@@ -28,6 +28,7 @@ const PARTIAL_BOUND = /(?:[<>]|!=)\s*v?\d+(?!\d|\.\d+\.\d)/
 const LOWEST = '0.0.0-0'
 const HIGHEST = `${Number.MAX_SAFE_INTEGER}.0.0`
 
+/** Keys are at most MAX_LENGTH long, so the count bounds the bytes. */
 const releaseRanges = new LRUCache<string, Interval[]>({ max: 512 })
 
 /** Reads a range from one of our kinds. Throws a ValuesError when it is not one, or when no version can meet it. */

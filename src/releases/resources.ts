@@ -6,6 +6,8 @@ const words = (text: string): string[] => text.trim().split(/\s+/)
 
 export const CONFIG_MAP: Resource = { group: '', versions: ['v1'], kind: 'ConfigMap', plural: 'configmaps' }
 export const SECRET: Resource = { group: '', versions: ['v1'], kind: 'Secret', plural: 'secrets' }
+/** The `type` of the Secrets in which Helm stores its revisions. */
+export const HELM_RELEASE_SECRET = 'helm.sh/release.v1'
 export const NAMESPACE: Resource = { group: '', versions: ['v1'], kind: 'Namespace', plural: 'namespaces' }
 
 export const HELM_RELEASE: ReleaseResource = {

@@ -5,7 +5,7 @@ import { getAt } from '../values/tree.ts'
 import { invalidLayer, parsedLayer, type Site } from './layers.ts'
 import type { Layer } from './model.ts'
 import { refKey, type KubeObject, type ObjectRef, type ObjectView } from './object.ts'
-import { SECRET } from './resources.ts'
+import { HELM_RELEASE_SECRET, SECRET } from './resources.ts'
 
 /** Each one is a read from the API server while a write waits. */
 export const MAX_SOURCES = 100
@@ -17,7 +17,7 @@ export interface SourceKey {
 }
 
 function isHelmReleaseSecret(object: KubeObject): boolean {
-  return object.kind === SECRET.kind && object.type === 'helm.sh/release.v1'
+  return object.kind === SECRET.kind && object.type === HELM_RELEASE_SECRET
 }
 
 /** The text under a key of a ConfigMap or Secret, and the field that holds it. */

@@ -20,16 +20,18 @@ export interface Subject {
   images: ImagePlanner
 }
 
-export function valuesOf(release: Release, { policies }: Context): Subject {
+export function valuesOf(release: Release, { policies, weigh }: Context): Subject {
+  const layers = release.layers()
+  weigh?.(layers.map(({ values }) => values))
   const { charts, chartVersion } = release.identity
   const scope: Scope = {
     prefix: [],
     base: release.base,
     rulesOf: ({ rules }) => rules.values,
-    compose: (layers) => release.compose(layers),
+    compose: (some) => release.compose(some),
   }
   return {
-    stack: stackOf(scope, release.layers()),
+    stack: stackOf(scope, layers),
     images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
   }
 }

@@ -25,33 +25,38 @@ export const TOO_MANY = `there are more keys and values than the limit of ${MAX_
 export const TOO_MANY_IN_ALL = `the texts before it already pass the limit of ${MAX_NODES} keys and values, or of ${MAX_CHARACTERS} characters, in all`
 export const TOO_LARGE = `the keys and strings are longer in all than the limit of ${MAX_CHARACTERS} characters`
 
-/** Safe on a tree of any depth, so it runs before anything that recurses. */
-export function limitProblem(value: Value): ValuesError | undefined {
-  let nodes = 1
-  let characters = typeof value === 'string' ? value.length : 0
-  let level = typeof value === 'object' && value !== null ? [value] : []
-  for (let depth = 1; level.length > 0; depth++) {
-    if (depth > MAX_DEPTH) return new ValuesError(TOO_DEEP)
-    const next: typeof level = []
-    const count = (child: Value | undefined): void => {
-      if (typeof child === 'string') characters += child.length
-      else if (typeof child === 'object' && child !== null) next.push(child)
+/** What a tree may hold. */
+export interface Limits {
+  nodes: number
+  characters: number
+}
+
+const STATED: Limits = { nodes: MAX_NODES, characters: MAX_CHARACTERS }
+
+/** Safe on a tree of any depth, so it runs before anything else that recurses. */
+export function limitProblem(value: Value, { nodes, characters } = STATED): ValuesError | undefined {
+  const left = { nodes, characters }
+  const problem = spend(value, left, MAX_DEPTH) ?? (left.characters < 0 ? TOO_LARGE : undefined)
+  return problem === undefined ? undefined : new ValuesError(problem)
+}
+
+function spend(node: Value | undefined, left: Limits, levels: number): string | undefined {
+  if (--left.nodes < 0) return TOO_MANY
+  if (typeof node === 'string') left.characters -= node.length
+  if (typeof node !== 'object' || node === null) return undefined
+  if (levels === 0) return TOO_DEEP
+  if (Array.isArray(node)) {
+    for (const item of node) {
+      const problem = spend(item, left, levels - 1)
+      if (problem !== undefined) return problem
     }
-    for (const node of level) {
-      if (Array.isArray(node)) {
-        nodes += node.length
-        if (nodes > MAX_NODES) return new ValuesError(TOO_MANY)
-        node.forEach(count)
-        continue
-      }
-      for (const key in node) {
-        nodes += 2
-        if (nodes > MAX_NODES) return new ValuesError(TOO_MANY)
-        characters += key.length
-        count(node[key])
-      }
-    }
-    level = next
+    return undefined
   }
-  return characters > MAX_CHARACTERS ? new ValuesError(TOO_LARGE) : undefined
+  for (const key in node) {
+    left.nodes--
+    left.characters -= key.length
+    const problem = spend(node[key], left, levels - 1)
+    if (problem !== undefined) return problem
+  }
+  return undefined
 }

@@ -1,23 +1,18 @@
-// Reviews share one event loop, so each namespace gets a share of it for its costly ones.
+// The time that each namespace may take from a thread that all namespaces share.
 import { LRUCache } from 'lru-cache'
 
 /** Ordinary work takes less than this, and is never counted, however much of it there is. */
 export const FREE_MS = 10
-export const BUDGET_MS = 2000
 export const WINDOW_MS = 10_000
 const LONGEST_WINDOW_MS = 60_000
-const NAMESPACES = 10_000
+const CACHE_BYTES = 2 * 2 ** 20
+const BYTES_PER_WINDOW = 200
 
 interface Window {
   since: number
   spentMs: number
   /** How long that took. Far longer, on a node that is short of CPU. */
   heldMs: number
-}
-
-/** Work cannot be interrupted, so the window stretches until the work is no more than its share of it. */
-function endOf({ since, heldMs }: Window): number {
-  return since + Math.min(Math.max(1, heldMs / BUDGET_MS) * WINDOW_MS, LONGEST_WINDOW_MS)
 }
 
 /** In milliseconds. */
@@ -35,16 +30,10 @@ const SYSTEM: Clocks = {
   },
 }
 
-export class OverBudget extends Error {
-  readonly retryAfterSeconds: number
-
-  constructor(namespace: string, waitMs: number) {
-    super(
-      `reviews of very large objects in the namespace ${namespace} have used its ` +
-        `${BUDGET_MS / 1000} s of CPU time in ${WINDOW_MS / 1000} s`,
-    )
-    this.retryAfterSeconds = Math.ceil(waitMs / 1000)
-  }
+/** The clocks' readings when some work began. */
+export interface Start {
+  now: number
+  cpu: number
 }
 
 /**
@@ -52,36 +41,50 @@ export class OverBudget extends Error {
  * validation.
  */
 export class Budget {
-  readonly #windows = new LRUCache<string, Window>({ max: NAMESPACES })
+  readonly #windows = new LRUCache<string, Window>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (_window, namespace) => BYTES_PER_WINDOW + 2 * namespace.length,
+  })
+  readonly #allowanceMs: number
   readonly #clocks: Clocks
 
-  constructor(clocks = SYSTEM) {
+  /** Each namespace gets `allowanceMs` in a window. */
+  constructor(allowanceMs: number, clocks = SYSTEM) {
+    this.#allowanceMs = allowanceMs
     this.#clocks = clocks
   }
 
-  /** Why the namespace's reviews must wait, if they must. */
-  excess(namespace: string): OverBudget | undefined {
+  /** How long the namespace must wait for more. 0 while it has some left. */
+  waitMs(namespace: string): number {
     const window = this.#windows.get(namespace)
-    if (!window || window.spentMs < BUDGET_MS) return undefined
-    const waitMs = endOf(window) - this.#clocks.now()
-    return waitMs > 0 ? new OverBudget(namespace, waitMs) : undefined
+    if (!window || window.spentMs < this.#allowanceMs) return 0
+    return Math.max(0, this.#endOf(window) - this.#clocks.now())
   }
 
-  /** Starts timing synchronous work. The result ends it, and charges a namespace for it. */
-  start(): (namespace: string) => void {
-    const clocks = this.#clocks
-    const [started, cpuBefore] = [clocks.now(), clocks.cpu()]
-    return (namespace) => {
-      const elapsedMs = clocks.now() - started
-      if (elapsedMs <= FREE_MS) return
-      // The clock runs on while a busy node holds us up, and CPU time includes the process's other threads.
-      const costMs = Math.min(elapsedMs, clocks.cpu() - cpuBefore) - FREE_MS
-      if (costMs <= 0 || namespace === '' || this.excess(namespace)) return
-      let window = this.#windows.get(namespace)
-      if (!window || started >= endOf(window)) window = { since: started, spentMs: 0, heldMs: 0 }
-      window.spentMs += costMs
-      window.heldMs += (elapsedMs * costMs) / (costMs + FREE_MS)
-      this.#windows.set(namespace, window)
-    }
+  start(): Start {
+    return { now: this.#clocks.now(), cpu: this.#clocks.cpu() }
+  }
+
+  /** What the work since `start` costs, less the free part. */
+  costMs(start: Start): number {
+    const elapsedMs = this.#clocks.now() - start.now
+    if (elapsedMs <= FREE_MS) return 0
+    // The clock runs on while a busy node holds us up, and CPU time includes the process's other threads.
+    return Math.max(0, Math.min(elapsedMs, this.#clocks.cpu() - start.cpu) - FREE_MS)
+  }
+
+  charge(namespace: string, start: Start): void {
+    const costMs = this.costMs(start)
+    if (costMs === 0 || namespace === '' || this.waitMs(namespace) > 0) return
+    let window = this.#windows.get(namespace)
+    if (!window || start.now >= this.#endOf(window)) window = { since: start.now, spentMs: 0, heldMs: 0 }
+    window.spentMs += costMs
+    window.heldMs += ((this.#clocks.now() - start.now) * costMs) / (costMs + FREE_MS)
+    this.#windows.set(namespace, window)
+  }
+
+  /** Work is not interrupted, so the window stretches until the work is no more than its share of it. */
+  #endOf({ since, heldMs }: Window): number {
+    return since + Math.min(Math.max(1, heldMs / this.#allowanceMs) * WINDOW_MS, LONGEST_WINDOW_MS)
   }
 }

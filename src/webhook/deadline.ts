@@ -1,19 +1,22 @@
-import type { Budget, OverBudget } from './budget.ts'
+import type { Meter } from './meter.ts'
 
 const DEFAULT_MS = 10_000
-const LONGEST_MS = 30_000
+/** The longest that an API server waits for a review. */
+export const LONGEST_MS = 30_000
 /** The caller rounds its `timeout` up to a second, and our answer has to travel back. */
-const SHARE = 0.8
+const FOR_READS = 0.8
+const FOR_THE_ANSWER = 0.9
 
 /** How long a review may wait for others, and work. Most wait for nobody, so the timer is made on demand. */
 export class Deadline {
+  /** Absent when the review may work for as long as it needs. */
+  meter: Meter | undefined
   readonly #timeout: unknown
   readonly #started = performance.now()
   #signal: AbortSignal | undefined
-  #payer: { budget: Budget; namespace: string } | undefined
 
   /** Takes the API server's `timeout` query, such as `10s`. */
-  constructor(timeout: unknown) {
+  constructor(timeout?: unknown) {
     this.#timeout = timeout
   }
 
@@ -21,34 +24,23 @@ export class Deadline {
     return performance.now() - this.#started
   }
 
+  /** Until reads must end. */
   get remainingMs(): number {
-    const [, amount, unit] = /^(\d+(?:\.\d+)?)(ms|s)$/.exec(String(this.#timeout)) ?? []
-    const totalMs = amount === undefined ? DEFAULT_MS : Number(amount) * (unit === 's' ? 1000 : 1)
-    return Math.max(0, Math.floor(Math.min(totalMs, LONGEST_MS) * SHARE - this.elapsedMs))
+    return this.#leftOf(FOR_READS)
+  }
+
+  /** Until some answer must be sent. */
+  get lastMomentMs(): number {
+    return this.#leftOf(FOR_THE_ANSWER)
   }
 
   get signal(): AbortSignal {
     return (this.#signal ??= AbortSignal.timeout(this.remainingMs))
   }
 
-  get overBudget(): OverBudget | undefined {
-    return this.#payer?.budget.excess(this.#payer.namespace)
-  }
-
-  chargeTo(budget: Budget, namespace: string): void {
-    this.#payer = { budget, namespace }
-  }
-
-  /** Does synchronous work at the namespace's expense, or throws OverBudget. */
-  work<T>(task: () => T): T {
-    if (!this.#payer) return task()
-    const excess = this.overBudget
-    if (excess) throw excess
-    const charge = this.#payer.budget.start()
-    try {
-      return task()
-    } finally {
-      charge(this.#payer.namespace)
-    }
+  #leftOf(share: number): number {
+    const [, amount, unit] = /^(\d+(?:\.\d+)?)(ms|s)$/.exec(String(this.#timeout)) ?? []
+    const totalMs = amount === undefined ? DEFAULT_MS : Number(amount) * (unit === 's' ? 1000 : 1)
+    return Math.max(0, Math.floor(Math.min(totalMs, LONGEST_MS) * share - this.elapsedMs))
   }
 }

@@ -1,28 +1,28 @@
 // A write to a ConfigMap, Secret or chart source is a change to the releases that use it.
-import { ApiError } from '../cluster/api-error.ts'
 import { releaseKeyOf } from '../releases/adapters.ts'
-import { foundObject, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { foundObject, namespaceOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { HELM_RELEASE_SECRET } from '../releases/resources.ts'
 import { validateSource } from '../review/index.ts'
 import type { ReleaseFindings, Write } from '../review/model.ts'
-import { OverBudget } from './budget.ts'
 import type { Deadline } from './deadline.ts'
-import { answerOf, isWrite, tooManyRequests, type Handler } from './handler.ts'
-import { UNTOUCHED, type Answer } from './protocol.ts'
-import { judge, type Surroundings } from './surroundings.ts'
+import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
+import { TooHeavy } from './meter.ts'
+import type { Answer } from './protocol.ts'
+import { isPassing, judge, type Surroundings } from './surroundings.ts'
 
 /** Releases in memory at a time: thousands may share one ConfigMap. */
 const BATCH = 16
 
-export const guardSource: Handler = {
+export const guardSource: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
-  review(request, world, deadline) {
-    if (!isWrite(request) || request.object.type === 'helm.sh/release.v1') return UNTOUCHED
-    const dependents = world.dependents(request.ref)
-    if (dependents.length === 0) return UNTOUCHED
-    const excess = deadline.overBudget
-    return excess ? tooManyRequests(request, excess) : judgeDependents(request, dependents, world, deadline)
+  concerns(request, world): request is WriteRequest {
+    if (!isWrite(request) || request.object.type === HELM_RELEASE_SECRET) return false
+    // The envelope need not name its object.
+    const { namespace, name } = request.ref
+    return namespace === '' || name === '' || world.dependents(request.ref).length > 0
   },
+  review: (request, world, deadline) => judgeDependents(request, world.dependents(request.ref), world, deadline),
 }
 
 async function judgeDependents(
@@ -34,7 +34,7 @@ async function judgeDependents(
   const refs = [...new Map(dependents.map((ref) => [releaseKeyOf(ref), ref])).values()]
   const source = world.objects(deadline)
   const releases: ReleaseFindings[] = []
-  const concerns = new Map<ReleaseFindings, KubeObject | undefined>()
+  const reportOn = new Map<ReleaseFindings, KubeObject | undefined>()
   let allowed = true
   try {
     for (let start = 0; start < refs.length; start += BATCH) {
@@ -44,26 +44,14 @@ async function judgeDependents(
       releases.push(...verdict.releases)
       if (verdict.allowed) continue
       allowed = false
-      for (const release of verdict.releases) concerns.set(release, nameOnly(release, objects))
+      for (const release of verdict.releases) {
+        const object = objects.find((one) => one.metadata.name === release.name && namespaceOf(one) === release.namespace)
+        reportOn.set(release, object && nameOnly(object))
+      }
     }
   } catch (error) {
     // Running out of time does not undo a refusal that is already certain.
-    if (!(error instanceof ApiError || error instanceof OverBudget)) throw error
-    // Were it refused, costly releases elsewhere could keep a chart source from ever being edited.
-    if (allowed && error instanceof OverBudget) throw new ApiError(429, error.message)
-    if (allowed) throw error
+    if (allowed || !(isPassing(error) || error instanceof TooHeavy)) throw error
   }
-  return answerOf({ allowed, releases }, (release) => concerns.get(release))
-}
-
-function nameOnly({ namespace, name }: ReleaseFindings, objects: readonly KubeObject[]): KubeObject | undefined {
-  const object = objects.find(
-    (candidate) => candidate.metadata.name === name && refOf(candidate).namespace === namespace,
-  )
-  if (!object) return undefined
-  return {
-    apiVersion: object.apiVersion,
-    kind: object.kind,
-    metadata: { namespace, name, uid: object.metadata.uid ?? '' },
-  }
+  return answerOf({ allowed, releases }, (release) => reportOn.get(release))
 }

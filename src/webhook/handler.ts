@@ -1,7 +1,6 @@
-import type { KubeObject } from '../releases/object.ts'
+import { refOf, textAt, type KubeObject } from '../releases/object.ts'
 import { refusalMessage, warningsOf } from '../review/messages.ts'
 import type { ReleaseFindings, Verdict } from '../review/model.ts'
-import type { OverBudget } from './budget.ts'
 import type { Deadline } from './deadline.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
 import type { Surroundings } from './surroundings.ts'
@@ -9,35 +8,44 @@ import type { Surroundings } from './surroundings.ts'
 export type Phase = 'mutate' | 'validate'
 
 /** Reviews one family of kinds in one phase. */
-export interface Handler {
-  review(request: Request, world: Surroundings, deadline: Deadline): Answer | Promise<Answer>
+export interface Handler<Reviewed extends Request = Request> {
+  /** False for a request that passes whatever the policies say. It is quick, and is also asked of a bare envelope. */
+  concerns(request: Request, world: Surroundings): request is Reviewed
+  review(request: Reviewed, world: Surroundings, deadline: Deadline): Answer | Promise<Answer>
   /** What happens to the write when we are not ready, or a read fails. */
   whenUnavailable: 'admit' | 'refuse'
   /** What happens to the write when `review` fails in any other way. */
   whenCrashed: 'admit' | 'refuse'
-  /** Reviewed even in a namespace that is over its budget. */
+  /** Never held back by what its namespace has spent. */
   unmetered?: true
 }
 
+export type WriteRequest = Request & { object: KubeObject }
+
 /** True for a create or an update of the object itself. */
-export function isWrite(request: Request): request is Request & { object: KubeObject } {
+export function isWrite(request: Request): request is WriteRequest {
   return request.subResource === undefined && (request.operation === 'CREATE' || request.operation === 'UPDATE')
 }
 
-/** The API server turns `retryAfterSeconds` into a Retry-After header, on which its clients retry by themselves. */
-export function tooManyRequests({ ref }: Request, { message: cause, retryAfterSeconds }: OverBudget): Answer {
-  const message = `valuesguard did not review this ${ref.kind}: ${cause}. Nothing was stored; retry the write in ${retryAfterSeconds} s.`
-  return { throttled: true, refusal: { code: 429, reason: 'TooManyRequests', message, details: { retryAfterSeconds } } }
-}
-
-export function answerOf(verdict: Verdict, concerns: (refused: ReleaseFindings) => KubeObject | undefined): Answer {
+export function answerOf(verdict: Verdict, reportOn: (refused: ReleaseFindings) => KubeObject | undefined): Answer {
   const { allowed, releases } = verdict
-  if (allowed) return releases.length > 0 ? { releases, warnings: warningsOf(releases) } : UNTOUCHED
-  const refused = releases.filter(({ findings }) => findings.some(({ severity }) => severity === 'deny'))
+  if (allowed && releases.length === 0) return UNTOUCHED
+  const findings = releases
+    .flatMap((release) => release.findings)
+    .map(({ rule, severity, policy, path }) => ({ rule, severity, policy, path }))
+  if (allowed) return { findings, warnings: warningsOf(releases) }
+  const refused = releases.filter((release) => release.findings.some(({ severity }) => severity === 'deny'))
   return {
-    releases,
+    findings,
     warnings: warningsOf(releases),
     refusal: denial(refusalMessage(verdict)),
-    concerns: [...new Set(refused.flatMap((release) => concerns(release) ?? []))],
+    reportOn: [...new Set(refused.flatMap((release) => reportOn(release) ?? []))].map(nameOnly),
   }
+}
+
+/** All that an Event needs of an object. */
+export function nameOnly(object: KubeObject): KubeObject {
+  const { kind, namespace, name } = refOf(object)
+  const uid = textAt(object.metadata, 'uid') ?? ''
+  return { apiVersion: object.apiVersion, kind, metadata: { namespace, name, uid } }
 }

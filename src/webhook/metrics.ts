@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
-import type { ReleaseFindings } from '../review/model.ts'
 import type { Phase } from './handler.ts'
+import type { Answer } from './protocol.ts'
 
 export interface Readings {
   brokenPolicies(): number
@@ -32,6 +32,12 @@ export class Metrics {
     registers: [this.registry],
   })
 
+  readonly #heavy = new Counter({
+    name: 'valuesguard_heavy_reviews_total',
+    help: 'Reviews that were too large or too slow for the main thread.',
+    registers: [this.registry],
+  })
+
   constructor(readings: Readings) {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 })
     this.#gauge('valuesguard_broken_policies', 'Stored policies that do not compile.', () => readings.brokenPolicies())
@@ -47,13 +53,15 @@ export class Metrics {
     kind: string,
     outcome: string,
     ms: number,
-    releases: readonly ReleaseFindings[] = [],
+    findings: Answer['findings'] = [],
   ): void {
     this.#reviews.inc({ phase, kind, outcome })
     this.#duration.observe({ phase, kind }, ms / 1000)
-    for (const { findings } of releases) {
-      for (const { policy = '', rule, severity } of findings) this.#findings.inc({ policy, rule, severity })
-    }
+    for (const { policy = '', rule, severity } of findings) this.#findings.inc({ policy, rule, severity })
+  }
+
+  countHeavy(): void {
+    this.#heavy.inc()
   }
 
   #gauge(name: string, help: string, read: () => number): void {

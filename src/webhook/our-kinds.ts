@@ -7,29 +7,30 @@ import { validateOverlay } from '../review/index.ts'
 import type { Write } from '../review/model.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
-import { answerOf, isWrite, type Handler } from './handler.ts'
-import { denial, UNTOUCHED, type Answer } from './protocol.ts'
+import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
+import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
 import { judge } from './surroundings.ts'
 
 /** The cluster-scoped kinds. They are judged by themselves, so also while we are not ready. */
 export const validatePolicy: Handler = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
+  concerns: (request): request is Request =>
+    isWrite(request) || (request.operation === 'DELETE' && request.subResource === undefined),
   review(request, { selector }) {
-    const { operation, subResource, oldObject } = request
-    if (operation === 'DELETE' && subResource === undefined) return unprotected(oldObject, undefined)
-    if (!isWrite(request)) return UNTOUCHED
+    const { oldObject } = request
+    if (!isWrite(request)) return unprotected(oldObject, undefined)
     const deselected = deselection(request, selector)
     if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
     return invalidity(request.object) ?? unprotected(oldObject, request.object)
   },
 }
 
-export const validateOverlayWrite: Handler = {
+export const validateOverlayWrite: Handler<WriteRequest> = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
+  concerns: (request): request is WriteRequest => isWrite(request) && !keepsSpec(request),
   review(request, world, deadline) {
-    if (!isWrite(request) || keepsSpec(request)) return UNTOUCHED
     return (
       invalidity(request.object) ??
       judge(world, deadline, (context) =>

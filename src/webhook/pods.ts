@@ -3,26 +3,28 @@ import { mirrorPod } from '../images/pod.ts'
 import type { Labels } from '../policy/model.ts'
 import { foundObject, textAt, type KubeObject } from '../releases/object.ts'
 import { NAMESPACE, refTo } from '../releases/resources.ts'
-import { patchBetween } from '../review/patch.ts'
 import { getAt } from '../values/tree.ts'
-import type { Handler } from './handler.ts'
-import { UNTOUCHED } from './protocol.ts'
+import type { Handler, WriteRequest } from './handler.ts'
+import { encodePatch } from './protocol.ts'
 import { judge } from './surroundings.ts'
 
-export const mutatePod: Handler = {
+export const mutatePod: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
   unmetered: true,
-  review({ ref, operation, subResource, object: pod, oldObject }, world, deadline) {
+  concerns(request): request is WriteRequest {
+    const { operation, subResource, object: pod } = request
     const addsImages = subResource === undefined ? operation === 'CREATE' : subResource === 'ephemeralcontainers'
-    if (!pod || !addsImages || isOurs(pod) || isStatic(pod)) return UNTOUCHED
+    return pod !== undefined && addsImages && !isOurs(pod) && !isStatic(pod)
+  },
+  review({ ref, object: pod, oldObject }, world, deadline) {
     return judge(world, deadline, ({ policies, objects }) => {
       const labels = (): Labels => {
         const namespace = foundObject(objects.get(refTo(NAMESPACE, '', ref.namespace)))
         return (getAt(namespace, ['metadata', 'labels']) ?? {}) as Labels
       }
       const mirrors = policies.mirrors.filter((mirror) => mirror.coversPodsIn?.(labels()))
-      return { patch: patchBetween(pod, mirrorPod(pod, mirrors, oldObject)) }
+      return { patch: encodePatch(pod, mirrorPod(pod, mirrors, oldObject)) }
     })
   },
 }

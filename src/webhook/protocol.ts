@@ -1,18 +1,22 @@
 // AdmissionReview in and out.
-import type { PatchOperation } from '../review/patch.ts'
 import { textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import type { ReleaseFindings } from '../review/model.ts'
+import type { Finding } from '../review/model.ts'
+import { patchBetween } from '../review/patch.ts'
 import { isMap, type Value } from '../values/value.ts'
 
 const API_VERSION = 'admission.k8s.io/v1'
 
-export interface Request {
+/** A request without its objects. */
+export interface Heading {
   uid: string
   ref: ObjectRef
   operation: string
   subResource: string | undefined
   user: string
   dryRun: boolean
+}
+
+export interface Request extends Heading {
   /** Absent on a delete. Both objects have their name and namespace filled in. */
   object: KubeObject | undefined
   oldObject: KubeObject | undefined
@@ -27,12 +31,13 @@ export interface Refusal {
 
 export interface Answer {
   refusal?: Refusal
-  patch?: readonly PatchOperation[]
+  /** A JSON Patch in base64. */
+  patch?: string
   warnings?: readonly string[]
-  /** The findings behind a verdict, for metrics and logs. */
-  releases?: readonly ReleaseFindings[]
+  /** For metrics and logs, and so without their messages, which may quote values. */
+  findings?: readonly Pick<Finding, 'rule' | 'severity' | 'policy' | 'path'>[]
   /** The release objects on which a refusal is to be reported. */
-  concerns?: readonly KubeObject[]
+  reportOn?: readonly KubeObject[]
   /** True when no verdict could be reached. */
   failed?: boolean
   /** True when it was refused unjudged, because its namespace is over its budget. */
@@ -49,7 +54,7 @@ export function denial(message: string): Refusal {
   return { code: 403, reason: 'Forbidden', message }
 }
 
-export function parseRequest(body: unknown): Request {
+export function parseRequest(body: Buffer | string): Request {
   const review = parseJson(body)
   if (!isMap(review) || review.apiVersion !== API_VERSION || review.kind !== 'AdmissionReview') {
     throw new MalformedRequest(`The body must be an AdmissionReview of ${API_VERSION}.`)
@@ -82,7 +87,11 @@ export function parseRequest(body: unknown): Request {
   }
 }
 
-/** A request without its objects, which the API server sends last. Nothing if the body is laid out otherwise. */
+export function headingOf({ uid, ref, operation, subResource, user, dryRun }: Request): Heading {
+  return { uid, ref, operation, subResource, user, dryRun }
+}
+
+/** A request with an empty object in place of its own, which the API server sends last. Nothing for another layout. */
 export function parseEnvelope(body: Buffer): Request | undefined {
   const end = body.indexOf(',"object":')
   if (end < 0) return undefined
@@ -93,21 +102,26 @@ export function parseEnvelope(body: Buffer): Request | undefined {
   }
 }
 
+export function encodePatch(before: KubeObject, after: KubeObject): string | undefined {
+  const patch = patchBetween(before, after)
+  return patch.length > 0 ? Buffer.from(JSON.stringify(patch)).toString('base64') : undefined
+}
+
 export function formatResponse(uid: string, { refusal, patch, warnings }: Answer): string {
   const response = {
     uid,
     allowed: !refusal,
     status: refusal,
     warnings: warnings?.length ? warnings : undefined,
-    patchType: patch?.length ? 'JSONPatch' : undefined,
-    patch: patch?.length ? Buffer.from(JSON.stringify(patch)).toString('base64') : undefined,
+    patchType: patch === undefined ? undefined : 'JSONPatch',
+    patch,
   }
   return JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response })
 }
 
-function parseJson(body: unknown): unknown {
+function parseJson(body: Buffer | string): unknown {
   try {
-    return JSON.parse(String(body))
+    return JSON.parse(body.toString())
   } catch {
     // The parser's own message quotes the body, which may be a Secret.
     throw new MalformedRequest('The body is not JSON.')

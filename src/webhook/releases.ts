@@ -1,41 +1,35 @@
 // Writes to release objects, and to the chart sources that a mirror moves.
-import { isInert, mutate, validate, type Write } from '../review/index.ts'
+import { isInert, mutate, validate } from '../review/index.ts'
 import { warningsOf } from '../review/messages.ts'
-import { patchBetween } from '../review/patch.ts'
-import type { Deadline } from './deadline.ts'
-import { answerOf, isWrite, type Handler } from './handler.ts'
-import { UNTOUCHED } from './protocol.ts'
-import { judge, type Surroundings } from './surroundings.ts'
+import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
+import { encodePatch, type Request } from './protocol.ts'
+import { judge } from './surroundings.ts'
 
 /** A finalizer must come off even when nothing can be judged. */
-function passesUnjudged(write: Write, world: Surroundings, deadline: Deadline): boolean {
-  return (!world.ready || deadline.overBudget !== undefined) && isInert(write)
+function concerns(request: Request): request is WriteRequest {
+  return isWrite(request) && !isInert(request)
 }
 
-export const mutateRelease: Handler = {
+export const mutateRelease: Handler<WriteRequest> = {
   // Validation follows, and refuses what lacks an enforced value.
   whenUnavailable: 'admit',
   whenCrashed: 'refuse',
-  review(request, world, deadline) {
-    if (!isWrite(request) || passesUnjudged(request, world, deadline)) return UNTOUCHED
-    return judge(world, deadline, (context) => {
+  concerns,
+  review: (request, world, deadline) =>
+    judge(world, deadline, (context) => {
       const { object, releases } = mutate(request, context)
-      return {
-        patch: object === request.object ? [] : patchBetween(request.object, object),
-        warnings: warningsOf(releases),
-      }
-    })
-  },
+      return { patch: encodePatch(request.object, object), warnings: warningsOf(releases) }
+    }),
 }
 
-export const validateRelease: Handler = {
+export const validateRelease: Handler<WriteRequest> = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
-  async review(request, world, deadline) {
-    if (!isWrite(request) || passesUnjudged(request, world, deadline)) return UNTOUCHED
+  concerns,
+  review(request, world, deadline) {
     const { object, oldObject } = request
-    const verdict = await judge(world, deadline, (context) => validate(request, context))
     // A refused create has a new uid on each attempt, which no object will ever have.
-    return answerOf(verdict, () => oldObject ?? { ...object, metadata: { ...object.metadata, uid: '' } })
+    const reportOn = (): typeof object => oldObject ?? { ...object, metadata: { ...object.metadata, uid: '' } }
+    return judge(world, deadline, (context) => answerOf(validate(request, context), reportOn))
   },
 }

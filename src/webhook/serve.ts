@@ -14,6 +14,7 @@ import { throwawayCertificate } from './certificates/issue.ts'
 import type { Certificates, KeyPair } from './certificates/key-pair.ts'
 import { ManagedCertificates } from './certificates/managed.ts'
 import { ClusterSurroundings } from './cluster-surroundings.ts'
+import { LONGEST_MS } from './deadline.ts'
 import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
 import { standalone } from './surroundings.ts'
@@ -33,9 +34,6 @@ export interface ServeOptions {
   port: number
   drainSeconds: number
 }
-
-/** The longest that an API server waits for a review. */
-const IN_FLIGHT_MS = 30_000
 
 export async function serve(options: ServeOptions): Promise<void> {
   const { log, client, files, name, host, port, watchNamespaces: namespaces, policySelector: selector } = options
@@ -65,7 +63,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   } finally {
     const giveUp = setTimeout(() => {
       app.server.closeAllConnections()
-    }, IN_FLIGHT_MS)
+    }, LONGEST_MS)
     await app.close()
     clearTimeout(giveUp)
     certificates.stop?.()

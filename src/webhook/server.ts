@@ -12,6 +12,11 @@ export const BODY_LIMIT = 7 * 1024 * 1024
 const KEEP_ALIVE_MS = 120_000
 const REQUEST_MS = 35_000
 
+interface ReviewRoute {
+  Body: Buffer | undefined
+  Querystring: { timeout?: unknown }
+}
+
 export interface ServerOptions extends Omit<AdmissionOptions, 'metrics'> {
   certificates: Certificates
   /** Once aborted, the server reports that it is not ready and asks callers to reconnect, but still answers. */
@@ -33,6 +38,7 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     requestTimeout: REQUEST_MS,
     return503OnClosing: false,
   })
+  app.addHook('onClose', () => admission.close())
   certificates.onChange = (pair) => {
     app.server.setSecureContext(pair)
   }
@@ -44,8 +50,8 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
   })
 
   for (const phase of ['mutate', 'validate'] as const) {
-    app.post<{ Querystring: { timeout?: unknown } }>(`/${phase}`, async ({ body, query }, reply) => {
-      const response = await admission.respond(phase, body, new Deadline(query.timeout))
+    app.post<ReviewRoute>(`/${phase}`, async ({ body = Buffer.alloc(0), query }, reply) => {
+      const response = await admission.respond({ phase, body, deadline: new Deadline(query.timeout) })
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
       return response

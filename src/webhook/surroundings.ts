@@ -1,4 +1,5 @@
 // What reviews know of the world: a cluster's state, or policy files alone.
+import { ApiError } from '../cluster/api-error.ts'
 import { withObjects, type ObjectSource } from '../load/source.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Lookup, ObjectRef } from '../releases/object.ts'
@@ -20,20 +21,23 @@ export interface Surroundings {
   looksAfter(namespace: string): boolean
 }
 
-export class NotReady extends Error {
-  constructor() {
-    super('its policies are not loaded, or may be out of date')
-  }
+/** No verdict can be reached just now. */
+export class Unavailable extends Error {}
+
+/** True for a failure that a retry may mend. */
+export function isPassing(error: unknown): error is Error {
+  return error instanceof Unavailable || error instanceof ApiError
 }
 
-/** Runs the engine, never against policies that are missing or stale. Rejects with NotReady, OverBudget or an ApiError. */
+/** Runs the engine, never against policies that are missing or stale. Rejects with TooHeavy or a passing failure. */
 export async function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): Promise<T> {
   if (!world.ready) await world.awaitReady(deadline)
-  if (!world.ready) throw new NotReady()
+  if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
   const { policies } = world
+  const { meter } = deadline
   const now = Date.now()
   const { result } = await withObjects(world.objects(deadline), (objects) =>
-    deadline.work(() => review({ policies, objects, now })),
+    meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
   )
   return result
 }

@@ -35,13 +35,21 @@ export const core = (kind, name, fields = {}, namespace = 'default') => ({
   ...fields,
 })
 
-export function reviewOf(object, request = {}) {
+/** As the API server lays it out: the objects come last. */
+export function reviewOf(object, { name, namespace, ...request } = {}) {
   const group = object.apiVersion.includes('/') ? object.apiVersion.split('/')[0] : ''
   return JSON.stringify({
     apiVersion: 'admission.k8s.io/v1',
     kind: 'AdmissionReview',
-    request: { uid: 'u1', operation: 'CREATE', kind: { group, kind: object.kind }, object, ...request },
+    request: { uid: 'u1', operation: 'CREATE', kind: { group, kind: object.kind }, name, namespace, object, ...request },
   })
+}
+
+/** Clocks that only the test moves. */
+export function simulatedClocks() {
+  const time = { now: 0, cpu: 0 }
+  const pass = (ms, cpuMs = ms) => Object.assign(time, { now: time.now + ms, cpu: time.cpu + cpuMs })
+  return { clocks: { now: () => time.now, cpu: () => time.cpu }, pass }
 }
 
 /** Short ways to read and write through a control plane with the webhook registered. */

@@ -1,7 +1,7 @@
 // Helm's release Secrets. Their labels say which there are; one is opened only when it is needed.
 import { gunzipSync } from 'node:zlib'
 import { namespaceOf, textAt, type KubeObject } from '../../../releases/object.ts'
-import { SECRET } from '../../../releases/resources.ts'
+import { HELM_RELEASE_SECRET, SECRET } from '../../../releases/resources.ts'
 import { limitProblem } from '../../../values/limits.ts'
 import { getAt, type Path } from '../../../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../../../values/value.ts'
@@ -15,7 +15,7 @@ const LONGEST_NAME = 253
 
 export const RELEASE_SECRETS = {
   labelSelector: 'owner=helm',
-  fieldSelector: 'type=helm.sh/release.v1',
+  fieldSelector: `type=${HELM_RELEASE_SECRET}`,
   metadataOnly: true,
 }
 

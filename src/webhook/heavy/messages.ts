@@ -1,0 +1,51 @@
+// What the two threads say to each other.
+import type { MessagePort } from 'node:worker_threads'
+import { messageOf } from '../../cluster/api-error.ts'
+import type { ObjectRef } from '../../releases/object.ts'
+import type { ValueMap } from '../../values/value.ts'
+import type { Phase } from '../handler.ts'
+import { MalformedRequest, type Answer, type Heading } from '../protocol.ts'
+import { isPassing, Unavailable } from '../surroundings.ts'
+
+/** The heavy thread asks on the port, and sleeps until the main thread raises the flag. */
+export interface Line {
+  port: MessagePort
+  flag: Int32Array
+}
+
+export interface Job {
+  phase: Phase
+  body: Uint8Array
+  ready: boolean
+  selector: string | undefined
+}
+
+export type Order = { policies: readonly ValueMap[] } | Job
+
+export interface Reviewed {
+  request: Heading
+  answer: Answer
+}
+
+export type Question =
+  | { about: 'object' | 'dependents'; ref: ObjectRef }
+  | { about: 'overlays'; release: [kind: string, namespace: string, name: string] }
+  | { about: 'profiles' }
+
+/** An error's class does not survive the way between threads. */
+export type Reply<T> = { value: T } | { error: unknown; kind: 'malformed' | 'passing' | 'crash' }
+
+export async function replyOf<T>(work: () => T | Promise<T>): Promise<Reply<T>> {
+  try {
+    return { value: await work() }
+  } catch (error) {
+    return { error, kind: error instanceof MalformedRequest ? 'malformed' : isPassing(error) ? 'passing' : 'crash' }
+  }
+}
+
+export function valueOf<T>(reply: Reply<T>): T {
+  if ('value' in reply) return reply.value
+  const { error, kind } = reply
+  if (kind === 'crash') throw error
+  throw kind === 'malformed' ? new MalformedRequest(messageOf(error)) : new Unavailable(messageOf(error))
+}

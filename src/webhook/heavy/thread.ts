@@ -1,0 +1,99 @@
+// The main thread's end of the heavy thread: gives it one order at a time, and answers its questions.
+import { once } from 'node:events'
+import { extname } from 'node:path'
+import { MessageChannel, Worker } from 'node:worker_threads'
+import type { PolicySet } from '../../policy/policy-set.ts'
+import type { Lookup } from '../../releases/object.ts'
+import { Deadline, LONGEST_MS } from '../deadline.ts'
+import type { Phase } from '../handler.ts'
+import type { Surroundings } from '../surroundings.ts'
+import { replyOf, valueOf, type Line, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+
+const PROGRAM = new URL(`worker${extname(import.meta.url)}`, import.meta.url)
+/** Past it the thread ends, and the process lives on. */
+export const HEAP_MIB = 256
+const TOO_DEEP: Lookup = { state: 'unreadable', reason: 'it is nested too deep' }
+
+export class Thread {
+  readonly #worker: Worker
+  readonly #world: Surroundings
+  readonly #ended = new AbortController()
+  #policies: PolicySet | undefined
+  /** That of the review under way. */
+  #deadline = new Deadline()
+
+  constructor(world: Surroundings) {
+    const { port1: ours, port2: port } = new MessageChannel()
+    const flag = new Int32Array(new SharedArrayBuffer(4))
+    this.#world = world
+    this.#worker = new Worker(PROGRAM, {
+      workerData: { port, flag } satisfies Line,
+      transferList: [port],
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB, maxYoungGenerationSizeMb: 12 },
+    }).on('error', (error) => {
+      this.#ended.abort(error)
+    })
+    ours.on('message', (question: Question) => {
+      void replyOf(() => this.#answer(question)).then((reply) => {
+        ours.postMessage(reply)
+        Atomics.store(flag, 0, 1)
+        Atomics.notify(flag, 0)
+      })
+    })
+    ours.unref()
+    this.#worker.unref()
+  }
+
+  get running(): boolean {
+    return !this.#ended.signal.aborted
+  }
+
+  /** Compiles today's policies there, unless it has them. */
+  async load(): Promise<void> {
+    while (this.#policies !== this.#world.policies) {
+      const { policies } = this.#world
+      await this.#send({ policies: policies.sources.objects })
+      this.#policies = policies
+    }
+  }
+
+  review(phase: Phase, body: Buffer, deadline: Deadline): Promise<Reviewed> {
+    const { ready, selector } = this.#world
+    this.#deadline = deadline
+    return this.#send({ phase, body, ready, selector })
+  }
+
+  async stop(reason = new Error('the heavy thread was stopped')): Promise<void> {
+    this.#ended.abort(reason)
+    await this.#worker.terminate()
+  }
+
+  async #send<T>(order: Order): Promise<T> {
+    const { signal } = this.#ended
+    this.#worker.postMessage(order)
+    const hung = setTimeout(() => void this.stop(new Error(`no answer came in ${LONGEST_MS} ms`)), LONGEST_MS)
+    try {
+      const [reply] = (await once(this.#worker, 'message', { signal })) as [Reply<T>]
+      return valueOf(reply)
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error
+    } finally {
+      clearTimeout(hung)
+    }
+  }
+
+  /** As JSON, which the other side can read at any depth. */
+  async #answer(question: Question): Promise<string> {
+    const world = this.#world
+    if (question.about === 'profiles') return JSON.stringify(world.policies.sources.bundledProfiles())
+    if (question.about === 'dependents') return JSON.stringify(world.dependents(question.ref))
+    const source = world.objects(this.#deadline)
+    if (question.about === 'overlays') return JSON.stringify(source.overlays(...question.release))
+    const lookup = await source.get(question.ref)
+    try {
+      return JSON.stringify(lookup)
+    } catch {
+      return JSON.stringify(TOO_DEEP)
+    }
+  }
+}

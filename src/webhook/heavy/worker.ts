@@ -1,0 +1,50 @@
+// The heavy thread's program: the same handlers, with the main thread as their surroundings.
+import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads'
+import { parseResource } from '../../policy/parse.ts'
+import { PolicySet } from '../../policy/policy-set.ts'
+import { Deadline } from '../deadline.ts'
+import { headingOf, parseRequest, UNTOUCHED } from '../protocol.ts'
+import { handlerOf, needsReview } from '../routes.ts'
+import type { Surroundings } from '../surroundings.ts'
+import { replyOf, valueOf, type Job, type Line, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+
+const { port, flag } = workerData as Line
+let policies = new PolicySet([])
+
+/** Blocks, so that a costly review runs once and not again after each read. */
+function ask(question: Question): never {
+  Atomics.store(flag, 0, 0)
+  port.postMessage(question)
+  Atomics.wait(flag, 0, 0)
+  return JSON.parse(valueOf(receiveMessageOnPort(port)?.message as Reply<string>)) as never
+}
+
+async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> {
+  const world: Surroundings = {
+    ready,
+    policies,
+    selector,
+    awaitReady: () => Promise.resolve(),
+    objects: () => ({
+      get: (ref) => ask({ about: 'object', ref }),
+      overlays: (...release) => ask({ about: 'overlays', release }),
+    }),
+    dependents: (ref) => ask({ about: 'dependents', ref }),
+    looksAfter: () => true,
+  }
+  const request = parseRequest(Buffer.from(body.buffer, body.byteOffset, body.length))
+  const handler = handlerOf(phase, request)
+  const answer = needsReview(handler, request, world) ? await handler.review(request, world, new Deadline()) : UNTOUCHED
+  return { request: headingOf(request), answer }
+}
+
+function carryOut(order: Order): Promise<Reviewed> | undefined {
+  if (!('policies' in order)) return review(order)
+  const parsed = order.policies.map((object) => parseResource(object))
+  policies = new PolicySet(parsed, () => ask({ about: 'profiles' }))
+  return undefined
+}
+
+parentPort?.on('message', (order: Order) => {
+  void replyOf(() => carryOut(order)).then((reply) => parentPort?.postMessage(reply))
+})

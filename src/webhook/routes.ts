@@ -1,0 +1,38 @@
+// Which handler reviews which kind.
+import { POD } from '../cluster/client.ts'
+import { OUR_RESOURCES } from '../cluster/policy-store.ts'
+import { CHART_SOURCES } from '../load/cluster-source.ts'
+import { RELEASE_RESOURCES } from '../releases/adapters.ts'
+import type { Resource } from '../releases/model.ts'
+import { CONFIG_MAP, SECRET } from '../releases/resources.ts'
+import { guardSource } from './guard.ts'
+import type { Handler, Phase } from './handler.ts'
+import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
+import { mutatePod } from './pods.ts'
+import type { Heading, Request } from './protocol.ts'
+import { mutateRelease, validateRelease } from './releases.ts'
+import type { Surroundings } from './surroundings.ts'
+
+type Route = [resources: readonly Resource[], handler: Handler]
+
+const byKind = (...routes: Route[]): Map<string, Handler> =>
+  new Map(routes.flatMap(([resources, handler]) => resources.map(({ group, kind }) => [`${group}/${kind}`, handler])))
+
+const HANDLERS: Record<Phase, Map<string, Handler>> = {
+  mutate: byKind([[...RELEASE_RESOURCES, ...CHART_SOURCES], mutateRelease], [[POD], mutatePod]),
+  validate: byKind(
+    [RELEASE_RESOURCES, validateRelease],
+    [[CONFIG_MAP, SECRET, ...CHART_SOURCES], guardSource],
+    [OUR_RESOURCES.filter(({ namespaced }) => namespaced), validateOverlayWrite],
+    [OUR_RESOURCES.filter(({ namespaced }) => !namespaced), validatePolicy],
+  ),
+}
+
+export function handlerOf(phase: Phase, { ref }: Heading): Handler | undefined {
+  return HANDLERS[phase].get(`${ref.group}/${ref.kind}`)
+}
+
+export function needsReview(handler: Handler | undefined, request: Request, world: Surroundings): handler is Handler {
+  const { namespace } = request.ref
+  return handler !== undefined && (namespace === '' || world.looksAfter(namespace)) && handler.concerns(request, world)
+}

@@ -1,0 +1,275 @@
+import { readFileSync } from 'node:fs'
+import t from 'tap'
+import { ApiError } from '../../src/cluster/api-error.ts'
+import { bundledProfiles } from '../../src/files/policies.ts'
+import { packagePath } from '../../src/package-root.ts'
+import { parseResource } from '../../src/policy/parse.ts'
+import { PolicySet } from '../../src/policy/policy-set.ts'
+import { refOf } from '../../src/releases/object.ts'
+import { LARGE_BODY } from '../../src/webhook/admission.ts'
+import { FREE_MS, WINDOW_MS } from '../../src/webhook/budget.ts'
+import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
+import { Deadline } from '../../src/webhook/deadline.ts'
+import { BUDGET_MS, IDLE_MS, MAX_WAITING_BYTES } from '../../src/webhook/heavy/lane.ts'
+import { HEAP_MIB, Thread } from '../../src/webhook/heavy/thread.ts'
+import { LIGHT, LONGEST_STEP_MS, SHARE_MS } from '../../src/webhook/meter.ts'
+import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
+import { standalone } from '../../src/webhook/surroundings.ts'
+import { recordingLogger } from '../support/log.ts'
+import { core, helmRelease, ours, policy, reviewOf, simulatedClocks } from './fixtures.ts'
+
+const certificates = { current: await throwawayCertificate(), ready: true }
+const MIRROR = { mirrors: [{ from: '*', to: 'mirror.test' }], pods: { namespaceSelector: {} } }
+const setOf = (...objects) => new PolicySet(objects.map(parseResource), bundledProfiles)
+const POLICIES = setOf(policy('base', { lock: ['host'], defaults: { a: 1 } }), ours('RegistryMirror', 'mirror', MIRROR))
+
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i))
+const helmChart = (spec) => ({ ...core('HelmChart', 'web', { spec }), apiVersion: 'helm.cattle.io/v1' })
+const using = (name, release = 'web') => helmRelease(release, { valuesFrom: [{ kind: 'ConfigMap', name }] })
+const configMap = (name, text) => core('ConfigMap', name, { data: { 'values.yaml': text } })
+const overlay = (name, values) =>
+  ours('ValuesOverlay', 'o', { release: { kind: 'HelmRelease', name }, values }, { namespace: 'default' })
+const pod = core('Pod', 'web', { spec: { containers: [{ name: 'a', image: 'nginx' }] } })
+const manyKeys = Object.fromEntries(times(LIGHT.nodes, (i) => [`k${i}`, 1]))
+
+const STORED = [
+  using('used'),
+  configMap('used', 'b: 1'),
+  configMap('bad', 'host: a\n__proto__: {a: 1}'),
+  configMap('long', `host: ${'a'.repeat(LIGHT.characters)}`),
+]
+const OVERLAYS = { layered: { b: 2 }, buried: manyKeys }
+
+/** `onRead` runs before each read. The clocks stand still unless it moves them. */
+function start(t, { onRead = () => undefined, ...more } = {}) {
+  const { clocks, pass } = simulatedClocks()
+  const get = (ref, deadline) => {
+    const object = STORED.find(({ kind, metadata }) => kind === ref.kind && metadata.name === ref.name)
+    return onRead(ref, { pass, deadline }) ?? (object ? { state: 'found', object } : { state: 'missing' })
+  }
+  const overlays = (_kind, _namespace, name) => (OVERLAYS[name] ? [parseResource(overlay(name, OVERLAYS[name])).resource] : [])
+  const world = {
+    ...standalone(POLICIES),
+    objects: (deadline) => ({ get: (ref) => get(ref, deadline), overlays }),
+    dependents: ({ name }) => (name === 'used' ? [refOf(STORED[0])] : []),
+    ...more,
+  }
+  const { log, lines } = recordingLogger()
+  const notices = []
+  const events = { record: (object, { message }) => notices.push([object, message]) }
+  const app = createServer({ log, certificates, clocks, world, events })
+  t.teardown(() => app.close())
+  const post = (url, payload) =>
+    app.inject({ method: 'POST', url, payload, headers: { 'content-type': 'application/json' } })
+  const send = async (url, object, request, size) => {
+    const body = reviewOf(object, { name: object.metadata.name, namespace: object.metadata.namespace, ...request })
+    return (await post(url, body.padEnd(size))).json().response
+  }
+  return {
+    world,
+    lines,
+    notices,
+    pass,
+    post,
+    review: (url, object, request) => send(url, object, request, 0),
+    padded: (url, object, request, size = LARGE_BODY + 1) => send(url, object, request, size),
+    metrics: async () => (await app.inject('/metrics')).body,
+    heavy: async () => Number(/^valuesguard_heavy_reviews_total (\d+)$/m.exec((await app.inject('/metrics')).body)[1]),
+  }
+}
+
+/** Reading the ConfigMap `costly` takes a whole budget. */
+const onCostly = ({ name }, { pass }) => void (name === 'costly' && pass(BUDGET_MS + FREE_MS))
+
+t.test('both threads give the same answers, logs and Events', async (t) => {
+  const onRead = ({ name }) => {
+    if (name === 'slow') return Promise.reject(new ApiError(500, 'etcd is slow'))
+    if (name === 'bug') return Promise.reject(new TypeError('a bug'))
+  }
+  const [main, other] = [start(t, { onRead }), start(t, { onRead })]
+  const bad = helmRelease('web', { values: { host: 'a' } })
+  const userInfo = { username: 'system:flux' }
+  const locking = ours('ValuesPolicy', 'cni', { protect: true })
+  const calls = [
+    ['/mutate', helmRelease('podinfo'), 'patch'],
+    ['/mutate', helmRelease('layered'), 'patch'],
+    ['/mutate', helmChart({ chart: 'web', valuesContent: '# Mine.\nimage: ghcr.io/a/b:1\n' }), 'patch'],
+    ['/mutate', pod, 'patch'],
+    ['/mutate', using('slow'), 'warnings'],
+    ['/validate', bad, 403, { userInfo }],
+    ['/validate', bad, 403, { userInfo, dryRun: true }],
+    ['/validate', bad, 'warnings', { operation: 'UPDATE', oldObject: bad }],
+    ['/validate', using('bad'), 403],
+    ['/validate', using('slow'), 503],
+    ['/validate', using('bug'), 500],
+    ['/validate', configMap('used', 'host: a'), 403, { userInfo }],
+    ['/validate', overlay('web', { host: 'a' }), 403],
+    ['/validate', policy('wrong', { lock: ['a..b'] }), 400],
+    ['/validate', locking, 403, { operation: 'DELETE', object: null, oldObject: locking }],
+  ]
+  for (const [url, object, expected, request] of calls) {
+    const answer = await main.review(url, object, request)
+    t.ok(answer.status ? answer.status.code === expected : answer[expected], `${url} ${object.kind}: ${expected}`)
+    t.strictSame(await other.padded(url, object, request), answer)
+  }
+  t.strictSame([await main.heavy(), await other.heavy()], [0, calls.length])
+  t.equal(main.notices.length, 2)
+  t.strictSame(other.notices, main.notices)
+  const logged = ({ lines }) => lines.map(({ msg, outcome, findings, err }) => [msg, outcome, findings, err?.message])
+  t.strictSame(logged(other), logged(main))
+})
+
+t.test('a review is heavy for its body, or for what a small body leads to, and is judged all the same', async (t) => {
+  const { review, heavy } = start(t)
+  const aliases = `host: &a [${times(100, () => 1)}]\nb: [${times(LIGHT.nodes / 100, () => '*a')}]\n`
+  const cases = {
+    body: helmRelease('web', { values: { host: 'a'.repeat(LIGHT.characters) } }),
+    keys: helmRelease('web', { values: { host: 'a', ...manyKeys } }),
+    aliases: helmChart({ valuesContent: aliases }),
+    'a list index': helmChart({ set: { 'host[65536]': 1 } }),
+    'a ConfigMap': using('long'),
+  }
+  let count = 0
+  for (const [name, object] of Object.entries(cases)) {
+    t.match(await review('/validate', object), { status: { code: 403, message: /host is locked/ } }, name)
+    t.equal(await heavy(), ++count, name)
+  }
+  t.match((await review('/mutate', helmRelease('buried'))).warnings, [/past the limit/])
+  t.equal(await heavy(), ++count, 'an overlay')
+})
+
+t.test('a step that takes too long moves the review, and so does a namespace that has had its share', async (t) => {
+  const cost = { slow: LONGEST_STEP_MS + FREE_MS + 1, fair: LONGEST_STEP_MS + FREE_MS }
+  const { review, heavy, pass } = start(t, { onRead: ({ name }, { pass }) => void pass(cost[name] ?? 0) })
+  await review('/mutate', using('slow'))
+  t.equal(await heavy(), 1)
+  pass(WINDOW_MS)
+  for (let spent = 0; spent < SHARE_MS; spent += LONGEST_STEP_MS) await review('/mutate', using('fair'))
+  await review('/mutate', helmRelease('web', {}, 'quiet'))
+  await review('/mutate', pod)
+  t.equal(await heavy(), 1)
+  t.ok((await review('/mutate', helmRelease('web'))).patch)
+  t.equal(await heavy(), 2)
+  pass(2 * WINDOW_MS)
+  await review('/mutate', helmRelease('web'))
+  t.equal(await heavy(), 2)
+})
+
+t.test('past its budget a namespace is told when to retry, and others are still judged', async (t) => {
+  const { review, padded, post, pass, metrics } = start(t, { onRead: onCostly })
+  t.ok((await padded('/mutate', using('costly'))).allowed)
+  const { allowed, status } = await padded('/validate', helmRelease('web'))
+  t.has({ allowed, ...status }, { allowed: false, code: 429, reason: 'TooManyRequests' })
+  t.match(status.message, /namespace default .* retry the write in \d+ s/)
+  t.match(await metrics(), 'phase="validate",kind="HelmRelease",outcome="throttled"} 1')
+  t.equal((await padded('/validate', configMap('used', 'b: 2'))).status.code, 429)
+  t.match(await padded('/mutate', pod), { allowed: true, warnings: [/CPU time/] })
+  t.ok((await padded('/mutate', helmRelease('web', {}, 'quiet'))).patch)
+  t.ok((await review('/mutate', helmRelease('web'))).patch, 'its light reviews go on')
+
+  const oldObject = { ...using('costly'), metadata: { ...using('costly').metadata, finalizers: ['a'] } }
+  t.ok((await padded('/validate', using('costly'), { operation: 'UPDATE', oldObject }, LARGE_BODY)).allowed)
+
+  const kind = { group: 'helm.toolkit.fluxcd.io', kind: 'HelmRelease' }
+  const request = { uid: 'u1', kind, namespace: 'default', operation: 'UPDATE', object: 'a'.repeat(LARGE_BODY) }
+  const truncated = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }).slice(0, -5)
+  t.equal((await post('/validate', truncated)).json().response.status.code, 429, 'a large body is not even read')
+  pass((status.details.retryAfterSeconds - 1) * 1000)
+  t.notOk((await padded('/mutate', helmRelease('web'))).allowed)
+  pass(1000)
+  t.ok((await padded('/mutate', helmRelease('web'))).patch)
+  t.equal((await post('/validate', truncated)).statusCode, 400)
+})
+
+t.test('an unused ConfigMap passes on its envelope alone, and one that has none is read', async (t) => {
+  const { post, heavy } = start(t)
+  const bodyOf = (name, named) => {
+    const object = configMap(name, `host: a\n# ${'a'.repeat(named ? LARGE_BODY : LIGHT.characters / 2)}\n`)
+    return reviewOf(object, named ? object.metadata : {})
+  }
+  t.has((await post('/validate', bodyOf('unused', true))).json(), { response: { allowed: true } })
+  t.equal(await heavy(), 0)
+  for (const named of [true, false]) {
+    t.has((await post('/validate', bodyOf('used', named))).json(), { response: { status: { code: 403 } } })
+  }
+})
+
+t.test('while one heavy review hangs, light ones go on, and heavy ones are answered in time', async (t) => {
+  let release, reached
+  const hanging = new Promise((resolve) => (reached = resolve))
+  const onRead = ({ name }) => (name === 'hangs' ? new Promise((resolve) => reached((release = resolve))) : undefined)
+  const { review, padded } = start(t, { onRead })
+  const first = padded('/validate?timeout=30s', using('hangs'))
+  await hanging
+  t.ok((await review('/mutate', helmRelease('web'))).patch)
+  const [refused, admitted] = await Promise.all([
+    padded('/validate?timeout=100ms', helmRelease('web')),
+    padded('/validate?timeout=100ms', configMap('used', 'b: 2')),
+  ])
+  t.match(refused, { status: { code: 503, message: /did not end in time.*retry/ } })
+  t.match(admitted, { allowed: true, warnings: [/did not end in time/] })
+
+  const flood = times(Math.ceil(MAX_WAITING_BYTES / BODY_LIMIT), () =>
+    padded('/mutate?timeout=30s', helmRelease('web'), {}, BODY_LIMIT),
+  )
+  t.match((await Promise.race(flood)).warnings, [/too many reviews/])
+  release({ state: 'found', object: configMap('hangs', 'host: a') })
+  t.equal((await first).status.code, 403)
+  t.equal((await Promise.all(flood)).filter(({ patch }) => patch).length, flood.length - 1)
+})
+
+t.test('the heavy thread follows the policies, and judges nothing while they are out of date', async (t) => {
+  const { padded, review, world } = start(t)
+  const release = helmRelease('web', { values: { port: 1 } })
+  t.ok((await padded('/validate', release)).allowed)
+  world.policies = setOf(policy('base', { lock: ['port'] }))
+  t.equal((await padded('/validate', release)).status.code, 403)
+  world.ready = false
+  t.match(await padded('/validate', release), { status: { code: 503, message: /not loaded/ } })
+  const oldObject = { ...release, metadata: { ...release.metadata, finalizers: ['a'] } }
+  t.ok((await padded('/validate', release, { operation: 'UPDATE', oldObject })).allowed)
+
+  world.ready = true
+  const record = { v: 1, edits: [{ at: ['values', 'port'], by: 'x', rule: 'enforce', wrote: 1 }], made: [], texts: [] }
+  release.metadata.annotations = { 'valuesguard.dev/record': JSON.stringify(record) }
+  for (const [stored, withdraws] of [
+    [[], true],
+    [[policy('broken', { lock: ['a..b'] })], false],
+  ]) {
+    world.policies = setOf(...stored)
+    const answer = await padded('/mutate', release)
+    t.strictSame(answer, await review('/mutate', release))
+    t.equal(Buffer.from(answer.patch ?? '', 'base64').includes('"remove"'), withdraws)
+  }
+})
+
+t.test('a stored object too deep to pass between threads counts as unreadable', async (t) => {
+  const object = { ...configMap('deep', ''), extra: JSON.parse(`${'['.repeat(50_000)}${']'.repeat(50_000)}`) }
+  const { review } = start(t, { onRead: ({ name }) => (name === 'deep' ? { state: 'found', object } : undefined) })
+  t.match(await review('/validate', using('deep')), { status: { code: 403, message: /nested too deep/ } })
+})
+
+t.test('a thread that ends fails the review under way, with the cause', async (t) => {
+  const objects = () => ({ get: () => new Promise(() => void thread.stop(new Error('no memory'))), overlays: () => [] })
+  const thread = new Thread({ ...standalone(POLICIES), objects })
+  await thread.load()
+  await t.rejects(thread.review('validate', Buffer.from(reviewOf(using('used'))), new Deadline()), /no memory/)
+  t.notOk(thread.running)
+})
+
+t.test('the manual states the limits', async (t) => {
+  const page = readFileSync(packagePath('docs', 'webhook.md'), 'utf8').replace(/\s+/g, ' ')
+  const stated = [
+    `over ${LIGHT.characters / 1024} KiB`,
+    `${LIGHT.nodes.toLocaleString('en')} keys and values`,
+    `${LONGEST_STEP_MS} ms without a pause`,
+    `${SHARE_MS} ms of the main thread in ${WINDOW_MS / 1000} s`,
+    `${BUDGET_MS / 1000} s of it in ${WINDOW_MS / 1000} s`,
+    `first ${FREE_MS} ms`,
+    `over ${LARGE_BODY / 2 ** 20} MiB is refused unread`,
+    `${MAX_WAITING_BYTES / 2 ** 20} MiB of requests`,
+    `heap of ${HEAP_MIB} MiB`,
+    `idle for ${IDLE_MS / 1000} s`,
+  ]
+  for (const limit of stated) t.ok(page.includes(limit), limit)
+})
