@@ -1,6 +1,6 @@
 import { getAt, type Path } from './tree.ts'
 import { ValuesError } from './value.ts'
-import { readDocument, type ValuesDocument } from './yaml/document.ts'
+import { readDocument, terminated, type ValuesDocument } from './yaml/document.ts'
 import {
   isCollection,
   isMergeEntry,
@@ -34,7 +34,7 @@ export function lineOf(text: string, path: Path): number | undefined {
 
 function tryToRead(text: string): ValuesDocument | undefined {
   try {
-    return readDocument(text)
+    return readDocument(terminated(text))
   } catch (error) {
     if (error instanceof ValuesError) return undefined
     throw error

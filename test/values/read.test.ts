@@ -98,6 +98,7 @@ t.test('a path is found on the line that sets it', async (t) => {
   t.equal(lineOf(text, ['c', 'true']), 13)
   t.equal(lineOf(text, ['c', 'absent']), undefined)
   t.equal(lineOf('a: [', ['a']), undefined)
+  t.equal(lineOf('a: 1\n? |\n  key', ['key\n']), 2, 'the last line is ended, as it is for the values')
 })
 
 t.test('texts that share a budget are read until they pass the limits of one tree, cached or not', async (t) => {
