@@ -1,5 +1,6 @@
 import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
+import { builtinModules } from 'node:module'
 import ts from 'typescript-eslint'
 
 // A folder imports only from the rows above its own.
@@ -16,18 +17,39 @@ const LAYERS = [
 ]
 const ENGINE = LAYERS.slice(0, 5).flat()
 
+const IO = [...builtinModules.filter((name) => name !== 'crypto'), 'pino', 'fastify', '@kubernetes']
+
+/** Each rule holds for `import`, for `import()` and for an imported type. */
+function forbidding(...patterns) {
+  return {
+    'no-restricted-imports': ['error', { patterns }],
+    'no-restricted-syntax': [
+      'error',
+      ...patterns.map(({ regex, message }) => ({
+        selector: `:matches(ImportExpression, TSImportType)[source.value=/${regex.replaceAll('/', '\\x2f')}/]`,
+        message,
+      })),
+    ],
+  }
+}
+
 const importRules = LAYERS.flatMap((row, depth) =>
   row.map((folder) => {
-    const forbidden = LAYERS.slice(depth)
+    const below = LAYERS.slice(depth)
       .flat()
       .filter((other) => other !== folder)
-    const patterns = [
-      { regex: `^(\\.\\./)+(${[...forbidden, 'test', 'bench'].join('|')})/`, message: 'Imports point one way.' },
-    ]
-    if (ENGINE.includes(folder)) {
-      patterns.push({ regex: '^(node:(?!crypto$)|pino|fastify|@kubernetes/)', message: 'The engine does no I/O.' })
+    const oneWay = {
+      regex: `(^|/)\\.\\./(src/)?(${[...below, 'test', 'bench', 'scripts'].join('|')})/`,
+      message: 'Imports point one way.',
     }
-    return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } }
+    if (!ENGINE.includes(folder)) return { files: [`src/${folder}/**`], rules: forbidding(oneWay) }
+    const pure = { regex: `^(node:(?!crypto$)|(${IO.join('|')})(/|$))`, message: 'The engine does no I/O.' }
+    const rules = forbidding(oneWay, pure)
+    rules['no-restricted-syntax'].push({
+      selector: 'NewExpression[callee.name="Date"][arguments.length=0]',
+      message: 'The engine has no clock.',
+    })
+    return { files: [`src/${folder}/**`], rules }
   }),
 )
 
