@@ -22,7 +22,7 @@ import { fitsVersion, readChartFolder, type StoredChart } from './chart-folder.t
 import type { HelmOptions } from './helm-options.ts'
 import type { InputOptions } from './input-options.ts'
 import { withChart } from './local-chart.ts'
-import { findingsOf, nameOf } from './output/results.ts'
+import { nameOf, positionOfFinding } from './output/results.ts'
 import { jsonText, lines, printable, printDiagnostics } from './output/terminal.ts'
 import { reviewPaths, type ReviewedPaths } from './review-paths.ts'
 
@@ -100,13 +100,12 @@ export async function images(paths: string[], options: ImagesOptions): Promise<n
 }
 
 function reportFindings(release: ReviewedRelease, rendered: boolean, problems: Diagnostics): void {
-  for (const { rule, message, file, line } of findingsOf(release)) {
+  for (const finding of release.report.findings) {
+    const { rule, message, topic } = finding
     // A render shows for certain what the values only suggest, but it does not see into a Secret.
-    if (rule !== 'mirror' || (rendered && !message.includes('depends on a Secret'))) continue
-    problems[message.includes('pull secret') ? 'warn' : 'error'](`${nameOf(release.report)}: ${message}`, {
-      file,
-      line,
-    })
+    if (rule !== 'mirror' || (rendered && topic !== 'hiddenImage')) continue
+    const level = topic === 'pullSecret' ? 'warn' : 'error'
+    problems[level](`${nameOf(release.report)}: ${message}`, positionOfFinding(release, finding))
   }
 }
 

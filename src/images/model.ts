@@ -23,8 +23,11 @@ export interface PullSecretList {
 }
 
 export interface ImageProblem {
-  /** `outside`: a known image that we cannot move. `unsure`: it may not be an image. `version`: a stale profile. */
-  kind: 'outside' | 'unsure' | 'version'
+  /**
+   * `outside`: a known image that we cannot move. `unsure`: it may not be an image. `version`: a stale profile.
+   * `pullSecret`: the mirror's cannot be added.
+   */
+  kind: 'outside' | 'unsure' | 'version' | 'pullSecret'
   path?: Path
   /** What is wrong and what to do. It may quote values, so it is not shown when one of `inputs` is a Secret's. */
   message: string

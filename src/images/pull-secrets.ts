@@ -29,7 +29,7 @@ export function planPullSecrets(
   if (!first) return plan
   const names = [...new Set(givers.flatMap(({ imagePullSecrets }) => imagePullSecrets))]
   const report = (message: string, path?: Path): void => {
-    plan.problems.push({ kind: 'unsure', path, message, inputs: [], mirror: first })
+    plan.problems.push({ kind: 'pullSecret', path, message, inputs: [], mirror: first })
   }
   const places = new Map(profile?.pullSecrets.map((place) => [pathKey(place.path), place]))
   for (const path of teamLists) {

@@ -24,6 +24,7 @@ export interface Observation {
   path?: Path
   value?: Value
   layer?: Layer
+  topic?: Finding['topic']
   location?: Location
   source?: string
   pending?: boolean
@@ -54,6 +55,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     message: advice === undefined ? seen.message : `${seen.message} ${advice}`,
     location: seen.location ?? (layer && locate(layer, path)),
     violation: !mild,
+    topic: seen.topic,
     steps: path,
     value,
     pending,
@@ -61,8 +63,8 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
   }
 }
 
-export function publish({ rule, severity, policy, path, source, message, location, violation }: Note): Finding {
-  return { rule, severity, policy, path, source, message: oneLine(message), location, violation }
+export function publish({ rule, severity, policy, path, source, message, location, violation, topic }: Note): Finding {
+  return { rule, severity, policy, path, source, message: oneLine(message), location, violation, topic }
 }
 
 /** Keys and names are users' text: a line break or control character in them stays visible, and inert. */

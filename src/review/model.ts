@@ -67,6 +67,8 @@ export interface Finding {
   location?: Location
   /** True when a rule is broken, as opposed to advice or a change that we made or would make. */
   violation: boolean
+  /** For `mirror`: it is about an image that a Secret hides from us, or about no image at all. */
+  topic?: 'hiddenImage' | 'pullSecret'
 }
 
 export interface ReleaseName {

@@ -122,10 +122,10 @@ t.test("pull secrets go where the profile says, in the chart's shape, and into t
     ['b', ['regcred']],
   ])
   t.same(lists({}, { server: { imagePullSecrets: ['own'] } }), [['server.imagePullSecrets', ['regcred']]])
-  t.same(under({ images: [WEB] }, {}, options).problems, ['unsure'])
+  t.same(under({ images: [WEB] }, {}, options).problems, ['pullSecret'])
   const one = { images: [WEB], pullSecrets: { path: 'secret', shape: 'string' } }
   t.equal(under(one, {}, options).values.secret, 'regcred')
-  t.match(under(one, { secret: 'own' }, options), { values: { secret: 'own' }, problems: ['unsure secret'] })
+  t.match(under(one, { secret: 'own' }, options), { values: { secret: 'own' }, problems: ['pullSecret secret'] })
 })
 
 t.test('a profile that cannot work is refused, with the field at fault', async (t) => {

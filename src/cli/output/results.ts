@@ -4,7 +4,7 @@ import type { Position } from '../../files/input-error.ts'
 import type { ReviewedRelease } from '../../load/file-review.ts'
 import type { Finding, ReleaseName } from '../../review/model.ts'
 
-export type PlacedFinding = Omit<Finding, 'location' | 'violation'> & Position
+export type PlacedFinding = Omit<Finding, 'location' | 'violation' | 'topic'> & Position
 
 export interface Results {
   releases: readonly ReviewedRelease[]
@@ -12,10 +12,15 @@ export interface Results {
 }
 
 export function findingsOf(release: ReviewedRelease): PlacedFinding[] {
-  return release.report.findings.map(({ rule, severity, policy, path, source, message, location }) => {
-    const { file, line } = (location && release.find(location)) ?? release.manifest.locate()
-    return { rule, severity, policy, path, source, message, file, line }
+  return release.report.findings.map((finding) => {
+    const { rule, severity, policy, path, source, message } = finding
+    return { rule, severity, policy, path, source, message, ...positionOfFinding(release, finding) }
   })
+}
+
+export function positionOfFinding(release: ReviewedRelease, { location }: Finding): Position {
+  const { file, line } = (location && release.find(location)) ?? release.manifest.locate()
+  return { file, line }
 }
 
 export function nameOf({ kind, namespace, name, part }: ReleaseName): string {

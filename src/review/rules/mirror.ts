@@ -20,14 +20,16 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
     const { layer } = at(path)
     return (layer ? [layer] : stack.layers).some((one) => one.isVendors?.(layer && path ? path : []))
   }
-  const fromSecret = (path: Path = []): string =>
-    `${showPath(stack, path)} depends on a Secret, which is never copied, so its image may stay outside the mirror. Name the mirrored image in the Secret.`
+  const fromSecret = (path: Path = []): Pick<Observation, 'message' | 'topic'> => ({
+    message: `${showPath(stack, path)} depends on a Secret, which is never copied, so its image may stay outside the mirror. Name the mirrored image in the Secret.`,
+    topic: 'hiddenImage',
+  })
 
   for (const { kind, path, value, mirror, inputs } of edits) {
     if (kind !== 'move' && !hasBase(stack)) continue
     const change = `${showPath(stack, path)} to ${showValue(value)}`
     const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path), consequent: !isComposed(stack) }
-    if (secret([path, ...inputs])) report(mirror, { ...base, message: fromSecret(path) })
+    if (secret([path, ...inputs])) report(mirror, { ...base, ...fromSecret(path) })
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
       const message = `An image of the chart stays outside the mirror while ${blind.source} ${blind.unread?.state === 'absent' ? 'is missing' : 'cannot be read'}. Set ${change}.`
       report(mirror, { ...base, message, mild: blind.unread?.state === 'absent' || isVendors(path) })
@@ -51,7 +53,7 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
       ...place,
       value: place.value ?? message,
       mild,
-      message: secret(inputs) ? fromSecret(path) : shown,
+      ...(secret(inputs) ? fromSecret(path) : { message: shown, topic: kind === 'pullSecret' ? kind : undefined }),
     })
   }
 
@@ -60,6 +62,13 @@ export function checkImages(plan: Plan, report: (mirror: Mirror, observation: Ob
     const lacking = items.filter((item) => !list.some((held) => isEqual(held, item)))
     if (lacking.length === 0) continue
     const message = `${showPath(stack, path)} lacks the mirror's pull secrets. Add ${showValue(lacking)} to it.`
-    report(mirror, { rule: 'mirror', path, message, mild: true, pending: mirror.action === 'Audit' })
+    report(mirror, {
+      rule: 'mirror',
+      topic: 'pullSecret',
+      path,
+      message,
+      mild: true,
+      pending: mirror.action === 'Audit',
+    })
   }
 }
