@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
-import { CHART, isWebhookConfiguration, joinManifests, namespaceManifest, splitManifests } from '../src/cli/chart.ts'
+import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from '../src/cli/chart.ts'
 import { packagePath } from '../src/package-root.ts'
 import { KINDS } from '../src/policy/kinds.ts'
 import { adapterOf, RELEASE_RESOURCES, SOURCE_RESOURCES } from '../src/releases/adapters.ts'
@@ -70,4 +70,8 @@ export function deployFiles(): Map<string, string> {
     .set('deploy/valuesguard.yaml', HEADER + joinManifests(manifests.filter((one) => !isWebhookConfiguration(one))))
     .set('deploy/webhooks.yaml', HEADER + joinManifests(manifests.filter(isWebhookConfiguration)))
     .set('deploy/kustomization.yaml', HEADER + stringify(kustomization))
+}
+
+function isWebhookConfiguration({ kind }: Manifest): boolean {
+  return kind.endsWith('WebhookConfiguration')
 }

@@ -21,10 +21,6 @@ export function joinManifests(manifests: readonly Manifest[]): string {
   return manifests.map(({ text }) => `---\n${text}`).join('')
 }
 
-export function isWebhookConfiguration({ kind }: Manifest): boolean {
-  return kind.endsWith('WebhookConfiguration')
-}
-
 export function namespaceManifest(name: string, podSecurity: 'restricted' | 'privileged'): Manifest {
   const metadata = { name, labels: { 'pod-security.kubernetes.io/enforce': podSecurity } }
   return { kind: 'Namespace', text: stringify({ apiVersion: 'v1', kind: 'Namespace', metadata }, { version: '1.1' }) }

@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { ClusterClient } from '../cluster/client.ts'
 import { InputError } from '../files/input-error.ts'
+import { collectGarbageSooner } from './heap.ts'
 import { repeated } from './input-options.ts'
 
 export interface ClusterOptions {
@@ -43,12 +44,6 @@ export function addClusterOptions(command: Command, port: { description: string;
     .hook('preAction', collectGarbageSooner)
 }
 
-/** On a large node V8 lets garbage grow to four times the live heap, which a pod's memory limit does not allow for. */
-async function collectGarbageSooner(): Promise<void> {
-  const { setFlagsFromString } = await import('node:v8')
-  setFlagsFromString('--heap-growing-percent=80')
-}
-
 /** A kubeconfig that cannot be used is wrong usage. */
 export async function connect(options: ClusterOptions): Promise<ClusterClient> {
   const [{ ClusterClient }, { KubeconfigError }] = await Promise.all([
@@ -65,7 +60,7 @@ export function parseName(text: string): string {
   throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and inner hyphens.')
 }
 
-export function parseNames(text: string): string[] {
+function parseNames(text: string): string[] {
   return [...new Set(text.split(',').map((name) => parseName(name.trim())))]
 }
 

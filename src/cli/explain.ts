@@ -37,7 +37,9 @@ export async function explain(paths: string[], options: ExplainOptions): Promise
   if (all.length > 0 && releases.length === 0) diagnostics.error(`no release is called ${options.release ?? ''}`)
   const explained = releases.map((release) => explainRelease(release, pattern, policyFiles))
   printDiagnostics(diagnostics.all)
-  process.stdout.write(options.output === 'json' ? asJson(explained) : asText(explained, paintFor(process.stdout)))
+  process.stdout.write(
+    options.output === 'json' ? asJson(explained) : asText(explained, options.path, paintFor(process.stdout)),
+  )
   return exitStatus({ releases, diagnostics: diagnostics.all })
 }
 
@@ -93,7 +95,7 @@ function asJson(explained: readonly Explained[]): string {
   return jsonText({ releases })
 }
 
-function asText(explained: readonly Explained[], paint: Paint): string {
+function asText(explained: readonly Explained[], path: string | undefined, paint: Paint): string {
   const from = ({ source, rule, variables = [], file, line }: PlacedOrigin): string => {
     const how = [rule ?? [], variables.map((name) => `{${name}}`)].flat().join(' ')
     return [how ? `${source} (${how})` : source, file === undefined ? [] : formatPosition({ file, line })]
@@ -111,7 +113,8 @@ function asText(explained: readonly Explained[], paint: Paint): string {
     return lines([
       headingOf(release, paint),
       ...matched.map(([what, names]) => paint('dim', printable(`  # ${what}: ${names.join(', ')}`))),
-      ...(values.length > 0 ? values.flatMap(rowsOf) : ['  (no values)']),
+      ...(matched.length === 0 ? [paint('dim', '  # no policy or mirror applies')] : []),
+      ...(values.length > 0 ? values.flatMap(rowsOf) : [printable(`  (no values${path ? ` at ${path}` : ''})`)]),
       ...(object.length > 0 ? [paint('dim', '  # in the object itself:'), ...object.flatMap(rowsOf)] : []),
       ...findingRows(release, paint),
     ])

@@ -7,7 +7,9 @@ import { STDIN, STDIN_NAME, stdinAmong } from '../files/read-file.ts'
 import { Repositories } from '../files/repositories.ts'
 import { loadInputs, type Inputs } from '../load/file-inputs.ts'
 import { reviewManifests, type Review } from '../load/file-review.ts'
+import { doubtsAbout } from '../policy/doubts.ts'
 import { nearest, quote } from '../policy/nearest.ts'
+import { describeError } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { textAt } from '../releases/object.ts'
 import type { InputOptions } from './input-options.ts'
@@ -42,6 +44,7 @@ export async function reviewPaths(
     const review = await reviewManifests(inputs.manifests, context)
     noteIdlePaths(inputs, review, diagnostics, needsRelease)
     notePolicies(inputs, policyFiles, diagnostics)
+    noteDoubts(policyFiles, diagnostics)
     noteIdleExceptions(policyFiles, policies, diagnostics)
     for (const url of repositories.unused) diagnostics.warn(`nothing refers to the repository ${url}`)
     return { ...review, manifests: inputs.manifests, policies, policyFiles, diagnostics }
@@ -70,6 +73,13 @@ function notePolicies({ manifests }: Inputs, { parsed }: PolicyFiles, diagnostic
       !parsed.some((given) => given.kind === kind && given.name === metadata.name),
   )
   if (ignored) diagnostics.warn(`a ${ignored.object.kind} counts only when -p names it`, ignored.locate())
+}
+
+function noteDoubts({ documents }: PolicyFiles, diagnostics: Diagnostics): void {
+  for (const document of documents) {
+    for (const doubt of doubtsAbout(document.value))
+      diagnostics.warn(describeError(doubt), positionOf(document, doubt.field))
+  }
 }
 
 function noteIdleExceptions({ documents }: PolicyFiles, { policies }: PolicySet, diagnostics: Diagnostics): void {

@@ -4,8 +4,8 @@ import { levenshtein } from '../policy/libraries.ts'
 import { nearest, quote, suggestion } from '../policy/nearest.ts'
 import { RELEASE_RESOURCES, releaseResourceOf, SOURCE_RESOURCES } from '../releases/adapters.ts'
 import type { ReleaseResource } from '../releases/model.ts'
-import { groupOf, textAt } from '../releases/object.ts'
-import { HELM_RELEASE, isOf } from '../releases/resources.ts'
+import { groupOf, listAt, textAt } from '../releases/object.ts'
+import { APPLICATION, HELM_RELEASE, isOf } from '../releases/resources.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import type { Diagnostics } from './diagnostics.ts'
@@ -13,12 +13,14 @@ import type { Document } from './documents.ts'
 import { positionOf } from './positions.ts'
 
 const JUDGED = [...RELEASE_RESOURCES, { group: GROUP, kind: 'ValuesOverlay' }]
+const HELM_VALUES = ['values', 'valuesObject', 'valueFiles', 'parameters']
 
 export function noteSlips(document: Document, diagnostics: Diagnostics): void {
   const [apiVersion, kind] = [textAt(document.value, 'apiVersion') ?? '', textAt(document.value, 'kind') ?? '']
   const ref = { group: groupOf(apiVersion), kind }
   const release = releaseResourceOf(ref)
-  if (release) noteStrayValues(document, release, diagnostics)
+  if (release === APPLICATION) noteStrayHelmValues(document, diagnostics)
+  else if (release) noteStrayValues(document, release, diagnostics)
   else if (![...JUDGED, ...SOURCE_RESOURCES].some((resource) => isOf(resource, ref))) {
     noteNearMiss(document, apiVersion, kind, diagnostics)
   }
@@ -59,5 +61,28 @@ function noteStrayValues(document: Document, { kind, specFields }: ReleaseResour
     if (specFields.includes(field) || nearest(field, holders) === undefined) continue
     const reason = `a ${kind} has no spec field ${quote(field)}; ${suggestion(field, holders)}`
     diagnostics.warn(reason, positionOf(document, ['spec', field]))
+  }
+  for (const parent of [['chart'], ['chart', 'spec']]) {
+    for (const field of holders.filter((holder) => getAt(spec, [...parent, holder]) !== undefined)) {
+      const position = positionOf(document, ['spec', ...parent, field])
+      diagnostics.warn(`${field} is not read here; put it directly under "spec"`, position)
+    }
+  }
+}
+
+/** Argo CD's values are in the `helm` block of each source. */
+function noteStrayHelmValues(document: Document, diagnostics: Diagnostics): void {
+  const several = listAt(document.value, 'spec', 'sources').map((_, i) => ['spec', 'sources', i])
+  for (const source of [['spec', 'source'], ...several]) {
+    for (const field of HELM_VALUES.filter((name) => getAt(document.value, [...source, name]) !== undefined)) {
+      diagnostics.warn(`${field} is not read here; indent it under "helm"`, positionOf(document, [...source, field]))
+    }
+    const helm = getAt(document.value, [...source, 'helm'])
+    for (const field of Object.keys(isMap(helm) ? helm : {})) {
+      const meant = HELM_VALUES.includes(field) ? undefined : HELM_VALUES.find((name) => isNear(field, name, 2))
+      if (meant === undefined) continue
+      const reason = `helm has no field ${quote(field)}; did you mean "${meant}"?`
+      diagnostics.warn(reason, positionOf(document, [...source, 'helm', field]))
+    }
   }
 }

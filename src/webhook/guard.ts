@@ -45,7 +45,9 @@ async function judgeDependents(
       if (verdict.allowed) continue
       allowed = false
       for (const release of verdict.releases) {
-        const object = objects.find((one) => one.metadata.name === release.name && namespaceOf(one) === release.namespace)
+        const object = objects.find(
+          (one) => one.metadata.name === release.name && namespaceOf(one) === release.namespace,
+        )
         reportOn.set(release, object && nameOnly(object))
       }
     }

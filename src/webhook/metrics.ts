@@ -48,13 +48,7 @@ export class Metrics {
     )
   }
 
-  countReview(
-    phase: Phase,
-    kind: string,
-    outcome: string,
-    ms: number,
-    findings: Answer['findings'] = [],
-  ): void {
+  countReview(phase: Phase, kind: string, outcome: string, ms: number, findings: Answer['findings'] = []): void {
     this.#reviews.inc({ phase, kind, outcome })
     this.#duration.observe({ phase, kind }, ms / 1000)
     for (const { policy = '', rule, severity } of findings) this.#findings.inc({ policy, rule, severity })

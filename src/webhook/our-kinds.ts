@@ -1,8 +1,10 @@
 // Writes to our own kinds.
+import { doubtsAbout } from '../policy/doubts.ts'
 import { describeError, parseResource } from '../policy/parse.ts'
 import { protectionProblem } from '../policy/protect.ts'
 import { membersOf } from '../releases/adapters.ts'
 import { foundObject, type KubeObject } from '../releases/object.ts'
+import { oneLine } from '../review/findings.ts'
 import { validateOverlay } from '../review/index.ts'
 import type { Write } from '../review/model.ts'
 import { getAt } from '../values/tree.ts'
@@ -22,7 +24,8 @@ export const validatePolicy: Handler = {
     if (!isWrite(request)) return unprotected(oldObject, undefined)
     const deselected = deselection(request, selector)
     if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
-    return invalidity(request.object) ?? unprotected(oldObject, request.object)
+    const warnings = (): string[] => doubtsAbout(request.object).map((doubt) => oneLine(describeError(doubt)))
+    return invalidity(request.object) ?? { ...unprotected(oldObject, request.object), warnings: warnings() }
   },
 }
 

@@ -53,6 +53,35 @@ t.test('values that a slip hides, and an exception for no policy, are named', as
   ])
 })
 
+t.test('values inside the chart template, or beside or misspelt in a helm block, are named', async (t) => {
+  const application = (source) =>
+    `apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: app}\nspec:\n  sources:\n  - ${source}\n`
+  const { run } = tree(t, {
+    ...BASE,
+    'in/1.yaml': helmRelease('one').replace('chart: podinfo,', 'chart: podinfo, values: {a: 1},'),
+    'in/2.yaml': application('{chart: web, valuesObject: {a: 1}, helm: {valueObject: {a: 1}, fileParameters: []}}'),
+  })
+  t.same(rows((await run('check -p p.yaml in')).stderr), [
+    'warning: in/1.yaml:5: values is not read here; put it directly under "spec"',
+    'warning: in/2.yaml:6: valuesObject is not read here; indent it under "helm"',
+    'warning: in/2.yaml:6: helm has no field "valueObject"; did you mean "valuesObject"?',
+  ])
+})
+
+t.test('a rule that probably protects nothing gets a warning', async (t) => {
+  const rules = `enforce: {service.hostPort: 0, grafana.ini: {a: 1}, podLabels: {app.kubernetes.io/name: a}}
+each: [{path: 'pods.*', defaults: {image.tag: a}}]
+lock: [spec.values.a, /a/b, a=1, spec.replicas]`
+  const { status, stderr } = await tree(t, { ...BASE, 'p.yaml': policy(rules) }).run('check -p p.yaml in')
+  t.equal(status, 0)
+  t.same(
+    rows(stderr).map((row) => row.split(': ', 3).join(' ')),
+    ['5 spec.enforce.service\\.hostPort', '6 spec.each[0].defaults.image\\.tag']
+      .concat([0, 1, 2].map((i) => `7 spec.lock[${i}]`))
+      .map((place) => `warning p.yaml:${place}`),
+  )
+})
+
 t.test('a forgotten --- loses neither a release nor a policy', async (t) => {
   const { run } = tree(t, {
     ...BASE,

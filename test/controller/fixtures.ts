@@ -8,6 +8,6 @@ export const helmChart = (name, spec = {}, namespace = 'default') => ({
   spec: { chart: name, repo: 'https://charts.example.com', ...spec },
 })
 
-export const page = () => readFileSync(packagePath('docs', 'controller.md'), 'utf8')
+export const page = (name = 'controller.md') => readFileSync(packagePath('docs', name), 'utf8')
 
-export const blocksOfPage = () => Array.from(page().matchAll(/^```\w*\n([^]*?)^```/gm), ([, block]) => block)
+export const blocksOfPage = (name) => Array.from(page(name).matchAll(/^```\w*\n([^]*?)^```/gm), ([, block]) => block)

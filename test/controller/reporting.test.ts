@@ -132,7 +132,7 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
   })
 
   beside("the manual's overlay waits for its release, and loses a key that a later policy locks", async (t) => {
-    const [example] = objectsIn(blocksOfPage().find((block) => block.includes('kind: ValuesOverlay')))
+    const [example] = objectsIn(blocksOfPage('policies.md').find((block) => block.includes('kind: ValuesOverlay')))
     await apply(example)
     t.match(await statusOf(example), { inForce: false, Ready: { status: 'False', reason: 'ReleaseNotFound' } })
     const chart = helmChart('rke2-cilium', {}, 'kube-system')

@@ -41,7 +41,15 @@ export function reviewOf(object, { name, namespace, ...request } = {}) {
   return JSON.stringify({
     apiVersion: 'admission.k8s.io/v1',
     kind: 'AdmissionReview',
-    request: { uid: 'u1', operation: 'CREATE', kind: { group, kind: object.kind }, name, namespace, object, ...request },
+    request: {
+      uid: 'u1',
+      operation: 'CREATE',
+      kind: { group, kind: object.kind },
+      name,
+      namespace,
+      object,
+      ...request,
+    },
   })
 }
 

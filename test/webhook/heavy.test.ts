@@ -47,7 +47,8 @@ function start(t, { onRead = () => undefined, ...more } = {}) {
     const object = STORED.find(({ kind, metadata }) => kind === ref.kind && metadata.name === ref.name)
     return onRead(ref, { pass, deadline }) ?? (object ? { state: 'found', object } : { state: 'missing' })
   }
-  const overlays = (_kind, _namespace, name) => (OVERLAYS[name] ? [parseResource(overlay(name, OVERLAYS[name])).resource] : [])
+  const overlays = (_kind, _namespace, name) =>
+    OVERLAYS[name] ? [parseResource(overlay(name, OVERLAYS[name])).resource] : []
   const world = {
     ...standalone(POLICIES),
     objects: (deadline) => ({ get: (ref) => get(ref, deadline), overlays }),

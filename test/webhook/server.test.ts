@@ -254,6 +254,13 @@ t.test('a draining server is not ready, still answers, and asks for a new connec
   t.ok(app.server.keepAliveTimeout > 90_000)
 })
 
+t.test('a policy that probably protects nothing is admitted with a warning', async (t) => {
+  t.match(await start().review('/validate', policy('slip', { enforce: { 'service.hostPort': 0 } })), {
+    allowed: true,
+    warnings: [/^spec.enforce.service.*hostPort: this is one key/],
+  })
+})
+
 t.test('a protected policy keeps the labels that select it, and may change the others', async (t) => {
   const { review } = start({ selector: 'example.com/guard in (a,b)' })
   const relabel = async (protect, labels) => {

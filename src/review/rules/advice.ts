@@ -1,16 +1,11 @@
 // Mistakes that break no rule, but make a team's value do nothing.
 import type { Layer, Release } from '../../releases/model.ts'
-import { getAt, type Path } from '../../values/tree.ts'
-import { isEqual, isMap } from '../../values/value.ts'
+import { dottedKeysIn } from '../../values/dotted-keys.ts'
+import { getAt } from '../../values/tree.ts'
+import { isEqual } from '../../values/value.ts'
 import { isTeams } from '../conflicts.ts'
 import { shorten, showPath, type Report } from '../findings.ts'
 import type { Plan } from '../plan.ts'
-
-const LOOKS_LIKE_PATH = /^[a-zA-Z][\w-]*(\.[a-zA-Z][\w-]*)+$/
-const FILE_NAME =
-  /\.(ini|conf|cfg|cnf|ya?ml|json|toml|xml|properties|txt|sh|lua|py|js|tpl|tmpl|crt|pem|io|com|org|net|local)$/
-/** Below the top, dotted keys are mostly labels and settings files, so only these endings count. */
-const CHART_SETTING = /^(image|service|ingress|resources|persistence)\.|\.(replicaCount|pullPolicy)$/
 
 export function advise(release: Release, plan: Plan, report: Report): void {
   const { layers } = plan.stack
@@ -32,16 +27,9 @@ function noteShadowed(winner: Layer, files: readonly Layer[], plan: Plan, report
 }
 
 function noteDottedKeys(layer: Layer, plan: Plan, report: Report): void {
-  const consider = (path: Path, key: string): void => {
-    if (!LOOKS_LIKE_PATH.test(key) || FILE_NAME.test(key) || !isTeams(layer, path, plan)) return
-    const message = `${layer.source} has the key "${shorten(key)}", which Helm reads as one key and not as a path. Nest its parts instead.`
+  for (const path of dottedKeysIn(layer.values)) {
+    if (!isTeams(layer, path, plan)) continue
+    const message = `${layer.source} has the key "${shorten(path.at(-1) ?? '')}", which Helm reads as one key and not as a path. Nest its parts instead.`
     report({ rule: 'dottedKey', path, layer, message, mild: true })
-  }
-  for (const key of Object.keys(layer.values)) {
-    const value = layer.values[key]
-    if (key.includes('.')) consider([key], key)
-    if (!isMap(value)) continue
-    for (const inner of Object.keys(value))
-      if (inner.includes('.') && CHART_SETTING.test(inner)) consider([key, inner], inner)
   }
 }

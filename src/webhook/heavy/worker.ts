@@ -6,7 +6,16 @@ import { Deadline } from '../deadline.ts'
 import { headingOf, parseRequest, UNTOUCHED } from '../protocol.ts'
 import { handlerOf, needsReview } from '../routes.ts'
 import type { Surroundings } from '../surroundings.ts'
-import { replyOf, valueOf, type Job, type Line, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+import {
+  replyOf,
+  valueOf,
+  type Job,
+  type Line,
+  type Order,
+  type Question,
+  type Reply,
+  type Reviewed,
+} from './messages.ts'
 
 const { port, flag } = workerData as Line
 let policies = new PolicySet([])
