@@ -110,7 +110,7 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     compose: composeAsHelm,
     channels: channelsOf(app, at, reading.foreign),
     advice: [],
-    surplus: isSurplus(at),
+    surplus: isSurplus(app, at),
   }
 }
 
@@ -133,14 +133,15 @@ function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart
   return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
 }
 
-function isSurplus(at: Path): boolean {
-  return Number(at.at(-1)) >= MAX_SOURCES
+function isSurplus(app: KubeObject, at: Path): boolean {
+  return listAt(app, ...at.slice(0, -1)).length > MAX_SOURCES
 }
 
 function layersOf(app: KubeObject, at: Path, { view, texts, budget }: Reading): Layer[] {
   const helm = [...at, 'helm']
-  if (isSurplus(at)) {
-    return [invalidLayer(siteIn(app, at), `there are more than ${MAX_SOURCES} sources`, getAt(app, at.slice(0, -1)))]
+  if (isSurplus(app, at)) {
+    const list = at.slice(0, -1)
+    return [invalidLayer(siteIn(app, list), `there are more than ${MAX_SOURCES} sources`, getAt(app, list))]
   }
   // `valuesObject` switches `values` off, even when empty.
   const usesText = (getAt(app, [...helm, 'valuesObject']) ?? null) === null && Boolean(getAt(app, [...helm, 'values']))

@@ -101,7 +101,7 @@ export interface Release {
   suspended?: boolean
   /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
   transient?: boolean
-  /** Past the limit on the releases of one object. All such have the same finding, and nothing is written to them. */
+  /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
   surplus?: boolean
 }
 

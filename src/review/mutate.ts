@@ -90,7 +90,8 @@ function hasWork(object: KubeObject, oldObject: KubeObject | undefined, context:
   if (recordText(object) !== undefined || recordText(oldObject) !== undefined) return true
   if (!isRelease) return isGoverned(governanceOfSource(object, context))
   return releasesOf(object, context.objects).some(
-    (release) => isGoverned(governanceOf(release, context)) || overlaysOf(release, context).length > 0,
+    (release) =>
+      !release.surplus && (isGoverned(governanceOf(release, context)) || overlaysOf(release, context).length > 0),
   )
 }
 
