@@ -16,6 +16,8 @@ export type Kind = 'HelmRelease' | 'HelmChart' | 'ConfigMap'
 /** A value in the new object that the load generator changes, to make text that was never seen before. */
 export const SERIAL = 'serial-00000000'
 
+const BYTES_PER_SETTING = 35
+
 export interface Bodies {
   good: Buffer
   /** The same with a locked key set. */
@@ -85,8 +87,13 @@ export async function withCapture<T>(pair: KeyPair, work: (capture: Capture) => 
     await eventually('the recorder is called', async () => (await update('ConfigMap', 1, {})).length > 0)
     return await work(async (kind, bytes) => {
       const [one, two] = [(await update(kind, 1, {})).length, (await update(kind, 2, {})).length]
-      const apps = Math.max(1, Math.round((bytes - one) / (two - one)) + 1)
-      return { good: await update(kind, apps, {}), bad: await update(kind, apps, { [LOCKED_KEY]: true }) }
+      const apps = Math.max(1, Math.floor((bytes - one) / (two - one)) + 1)
+      // Plain settings make up what is less than one more application.
+      const lacking = bytes - (await update(kind, apps, {})).length
+      const count = Math.max(0, Math.round(lacking / BYTES_PER_SETTING))
+      const settings = Object.fromEntries(Array.from({ length: count }, (_, i) => [`SETTING_${i}`, `value-${i}`]))
+      const good = await update(kind, apps, { settings })
+      return { good, bad: await update(kind, apps, { settings, [LOCKED_KEY]: true }) }
     })
   } finally {
     await plane.stop()
