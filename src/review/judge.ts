@@ -21,7 +21,7 @@ import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.t
 import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
-import { governsSpec, specOf, valuesOf, type Subject } from './scopes.ts'
+import { governsSpec, specOf, valuesOf, weighValues, type Subject } from './scopes.ts'
 
 /** The rules that apply to values and to an object's `spec` alike. */
 const CHECKS = [checkEnforced, checkEnsured, checkLocks, checkAllowOnly, checkSchemas, previewDefaults]
@@ -77,6 +77,7 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
 
   for (const judgement of governed) {
     const { release, governance, notes } = judgement
+    weighValues(release, context)
     const subject = valuesOf(release, context)
     const extra = options.extraLayers?.(release)
     if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, ...extra] }
@@ -135,6 +136,7 @@ function runChecks(
 ): void {
   const { stack } = live
   const liveDemands = once(() => demandsByBinding(live))
+  const topKeys = once(() => new Set(stack.layers.flatMap(({ values }) => Object.keys(values))))
   const previewDemands = once(() => demandsByBinding(preview))
   for (const binding of bindings) {
     const rules = stack.rulesOf(binding)
@@ -148,7 +150,7 @@ function runChecks(
       add(seen)
     }
     const demands = (audited ? previewDemands : liveDemands)().get(binding) ?? []
-    const check: Check = { binding, rules, plan: audited ? preview : live, demands, written, report }
+    const check: Check = { binding, rules, plan: audited ? preview : live, demands, written, topKeys, report }
     try {
       more?.(check)
       for (const run of CHECKS) run(check)

@@ -17,7 +17,7 @@ import { findingsOf } from './report.ts'
 import { close } from './undo/close.ts'
 import { open, type Opened } from './undo/open.ts'
 import { changing } from './views.ts'
-import { compose, governanceOfSource, type Composition } from './write/compose.ts'
+import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
 import { historyOf, retain } from './write/history.ts'
 
 export interface Outcome {
@@ -60,13 +60,14 @@ export function rewrite({ object, oldObject }: Write, outer: Context): Outcome {
   })
   const history = historyOf(opened, () => members.values())
 
-  const overlays = decideOverlays(opened.team, context, (accepted) => compose(opened.team, accepted, history, context))
-  let composition = compose(opened.team, overlays, history, context)
-  const keeps = retention(opened, context)
+  const team = teamOf(opened.team, context)
+  const overlays = decideOverlays(team, context, (accepted) => compose(team, accepted, history, context))
+  let composition = compose(team, overlays, history, context)
+  const keeps = retention(opened, team.releases, context)
   retain(composition.draft, opened, oldObject, keeps)
   const cleaned = withoutRestoredViolations(opened, composition, context)
   if (cleaned) {
-    composition = compose(cleaned, overlays, history, context)
+    composition = compose(teamOf(cleaned, context), overlays, history, context)
     retain(composition.draft, { ...opened, team: cleaned }, oldObject, keeps)
   }
 
@@ -96,13 +97,17 @@ function hasWork(object: KubeObject, oldObject: KubeObject | undefined, context:
 }
 
 /** Which earlier edits stay although today's rules do not ask for them. */
-function retention({ team, record }: Opened, context: Context): (edit: RecordedEdit) => boolean {
+function retention(
+  { record }: Opened,
+  releases: readonly Release[],
+  context: Context,
+): (edit: RecordedEdit) => boolean {
   if (!record || context.policies.broken.length > 0) return () => true
   const inForce = new Set<string>()
   const unsure = new Set<string>()
   const unread = new Set<string>()
   const derived = record.edits.some(({ from }) => from !== undefined)
-  for (const release of releasesOf(team, context.objects)) {
+  for (const release of releases) {
     const { bindings, mirrors } = governanceOf(release, context)
     for (const { name, action } of mirrors) if (action !== 'Audit') inForce.add(`RegistryMirror/${name}`)
     for (const { policy, unresolved } of bindings.filter((one) => one.policy.action !== 'Audit')) {

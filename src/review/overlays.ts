@@ -2,7 +2,6 @@
 import type { Overlay } from '../policy/model.ts'
 import { releasesOf } from '../releases/adapters.ts'
 import type { Layer, Release } from '../releases/model.ts'
-import type { KubeObject } from '../releases/object.ts'
 import { PathIndex } from '../values/path-index.ts'
 import { formatPath } from '../values/pattern.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
@@ -13,7 +12,7 @@ import type { Context } from './model.ts'
 import { fingerprint, isRefusal } from './ratchet.ts'
 import { valuesOf } from './scopes.ts'
 import { winnerAt } from './stack.ts'
-import type { Composition, OverlayWrite } from './write/compose.ts'
+import type { Composition, OverlayWrite, Team } from './write/compose.ts'
 import { Writer } from './write/writer.ts'
 
 export const OVERLAY = { group: 'valuesguard.dev', kind: 'ValuesOverlay' }
@@ -82,13 +81,14 @@ function candidatesFor(releases: readonly Release[], overlays: readonly Overlay[
 
 /** Tries the overlays together and, only if that brings a finding, each on top of what was accepted before it. */
 export function decideOverlays(
-  team: KubeObject,
+  team: Team,
   context: Context,
   write: (overlays: readonly OverlayWrite[]) => Composition,
 ): OverlayDecision[] {
-  const releases = releasesOf(team, context.objects).filter(({ transient, surplus }) => !transient && !surplus)
-  const candidates = candidatesFor(releases, releases[0] ? overlaysOf(releases[0], context) : [])
-  if (candidates.length === 0) return []
+  const releases = team.releases.filter(({ transient, surplus }) => !transient && !surplus)
+  const overlays = releases[0] ? overlaysOf(releases[0], context) : []
+  if (overlays.length === 0) return []
+  const candidates = candidatesFor(releases, overlays)
   const without = judge(write([]).draft.snapshot(), context)
   const known = new Set(without.flatMap((one) => one.notes.map((note) => fingerprint(note, one))))
 

@@ -20,20 +20,22 @@ export interface Subject {
   images: ImagePlanner
 }
 
-export function valuesOf(release: Release, { policies, weigh }: Context): Subject {
-  const layers = release.layers()
-  weigh?.(layers.map(({ values }) => values))
+export function valuesOf(release: Release, { policies }: Context): Subject {
   const { charts, chartVersion } = release.identity
   const scope: Scope = {
     prefix: [],
     base: release.base,
     rulesOf: ({ rules }) => rules.values,
-    compose: (some) => release.compose(some),
+    compose: (layers) => release.compose(layers),
   }
   return {
-    stack: stackOf(scope, layers),
+    stack: stackOf(scope, release.layers()),
     images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
   }
+}
+
+export function weighValues(release: Release, { weigh }: Context): void {
+  weigh?.(release.layers().map(({ values }) => values))
 }
 
 /** False when no rule or mirror has anything to do with the object's own fields, as is usual. */

@@ -1,5 +1,5 @@
 import { MAX_KEY_SPAN } from './limits.ts'
-import { ValuesError, type Value, type ValueMap } from './value.ts'
+import { ValuesError, type Value } from './value.ts'
 
 /** JSON leaves these unescaped. go-yaml refuses them, but for U+0085, which it takes for a line break. */
 const UNSAFE = /[\x7f-\x9f\ufffe\uffff]/
@@ -11,25 +11,15 @@ const SHORT = 16
 
 /**
  * Flux and Argo CD read the JSON of inline values with a YAML parser and ignore its error, so one bad character drops
- * all of them, the enforced ones too.
+ * all of them, the enforced ones too. Only for a tree that is within the limits.
  */
-export function inlineProblem(values: ValueMap): ValuesError | undefined {
-  const pending: (Value | undefined)[] = [values]
-  while (pending.length > 0) {
-    const node = pending.pop()
-    if (typeof node === 'string') {
-      if (isUnsafe(node)) return unsafeCharacter('string')
-    } else if (Array.isArray(node)) {
-      for (const item of node) pending.push(item)
-    } else if (typeof node === 'object' && node !== null) {
-      for (const key in node) {
-        const problem = keyProblem(key)
-        if (problem) return problem
-        pending.push(node[key])
-      }
-    }
-  }
-  return undefined
+export function inlineProblem(node: Value | undefined): ValuesError | undefined {
+  if (typeof node === 'string') return isUnsafe(node) ? unsafeCharacter('string') : undefined
+  if (typeof node !== 'object' || node === null) return undefined
+  let problem: ValuesError | undefined
+  if (Array.isArray(node)) for (const item of node) problem ??= inlineProblem(item)
+  else for (const key in node) problem ??= keyProblem(key) ?? inlineProblem(node[key])
+  return problem
 }
 
 function isUnsafe(text: string): boolean {

@@ -41,14 +41,19 @@ function keyStep(key: string): PatternStep {
 /** The inverse of `parsePattern`. */
 export function formatPath(path: Pattern): string {
   let text = ''
-  for (const [i, step] of path.entries()) {
+  let dot = ''
+  for (const step of path) {
     if (typeof step === 'number') text += `[${step}]`
     else if (step === ANY_ITEM) text += '[*]'
-    else
-      text +=
-        (i ? '.' : '') + (typeof step === 'string' ? step.replace(/[\\.[\]*]/g, '\\$&') : (step.description ?? ''))
+    else text += dot + (typeof step === 'string' ? escaped(step) : (step.description ?? ''))
+    dot = '.'
   }
   return text
+}
+
+/** Testing first is several times quicker for the usual key. */
+function escaped(key: string): string {
+  return /[\\.[\]*]/.test(key) ? key.replace(/[\\.[\]*]/g, '\\$&') : key
 }
 
 export function isConcrete(pattern: Pattern): pattern is Path {

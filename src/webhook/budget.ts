@@ -5,6 +5,8 @@ import { LRUCache } from 'lru-cache'
 export const FREE_MS = 10
 export const WINDOW_MS = 10_000
 const LONGEST_WINDOW_MS = 60_000
+/** Reading the CPU time is a system call, and a twentieth of a small review. One this old will do. */
+const FRESH_MS = 3
 const CACHE_BYTES = 2 * 2 ** 20
 const BYTES_PER_WINDOW = 200
 
@@ -47,6 +49,7 @@ export class Budget {
   })
   readonly #allowanceMs: number
   readonly #clocks: Clocks
+  #reading: Start = { now: -Infinity, cpu: 0 }
 
   /** Each namespace gets `allowanceMs` in a window. */
   constructor(allowanceMs: number, clocks = SYSTEM) {
@@ -62,7 +65,9 @@ export class Budget {
   }
 
   start(): Start {
-    return { now: this.#clocks.now(), cpu: this.#clocks.cpu() }
+    const now = this.#clocks.now()
+    if (now - this.#reading.now > FRESH_MS) this.#reading = { now, cpu: this.#clocks.cpu() }
+    return { now, cpu: this.#reading.cpu }
   }
 
   /** What the work since `start` costs, less the free part. */

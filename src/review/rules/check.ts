@@ -14,5 +14,7 @@ export interface Check {
   demands: readonly Demand[]
   /** The object that is being written, if any. */
   written?: ObjectRef
+  /** The keys at the top of any layer. Most locks name none of them, and a set tells that quickest. */
+  topKeys: () => ReadonlySet<string>
   report: Report
 }

@@ -1,7 +1,7 @@
 import type { Layer } from '../../releases/model.ts'
 import { ANY_DEPTH, ANY_ITEM, covers, findAll, formatPath, type Pattern } from '../../values/pattern.ts'
 import { childOf, getAt, leavesOf, startsWith, type Leaf, type Path } from '../../values/tree.ts'
-import { getKey, isMap, type Value } from '../../values/value.ts'
+import { isMap, type Value } from '../../values/value.ts'
 import { isTeams, subchartsWithGlobals } from '../conflicts.ts'
 import { isExcepted } from '../demands.ts'
 import { showPath } from '../findings.ts'
@@ -9,12 +9,14 @@ import { claimOf } from '../stack.ts'
 import type { Check } from './check.ts'
 
 export function checkLocks(check: Check): void {
+  if (check.rules.lock.length === 0) return
+  const topKeys = check.topKeys()
   for (const layer of check.plan.stack.layers) {
     const claim = claimOf(layer)
     for (const lock of check.rules.lock) {
       if (claim) checkClaim(check, layer, lock, claim)
       const top = lock[0]
-      if (typeof top !== 'string' || getKey(layer.values, top) !== undefined) checkUnder(check, layer, lock, [])
+      if (typeof top !== 'string' || topKeys.has(top)) checkUnder(check, layer, lock, [])
       if (top === 'global') for (const at of subchartsWithGlobals(layer.values)) checkUnder(check, layer, lock, at)
     }
   }

@@ -38,9 +38,15 @@ export function close(opened: Opened, draft: Draft): KubeObject {
   if (record.edits.length > 0) editor.set(annotation, serialise(record, others))
   else if (recordText(request) !== undefined) editor.remove(others.length > 0 ? annotation : annotation.slice(0, -1))
 
-  const stored = { ...editor.snapshot() }
-  Reflect.deleteProperty(stored, OPENED)
+  const stored = withoutMark(editor.snapshot())
   return isEqual(stored, request) ? request : stored
+}
+
+function withoutMark(object: KubeObject): KubeObject {
+  if (!(OPENED in object)) return object
+  const copy = { ...object }
+  Reflect.deleteProperty(copy, OPENED)
+  return copy
 }
 
 /** Always edits the team's own text, so that the bytes do not depend on which of the two the request carries. */

@@ -25,9 +25,11 @@ export function textFieldsOf(object: KubeObject): Path[] {
 
 /** The object with its text fields parsed, so that every edit is an edit of one tree. Broken text stays text. */
 export function withParsedText(object: KubeObject): KubeObject {
+  const fields = textFieldsOf(object)
+  if (fields.length === 0) return object
   const editor = new TreeEditor<KubeObject>({ ...object, [OPENED]: true })
   const budget = { spent: 0 }
-  for (const field of textFieldsOf(object)) {
+  for (const field of fields) {
     const text = getAt(object, field)
     if (typeof text !== 'string' || text === '') continue
     const { values, problem } = readValues(text, { budget })

@@ -9,7 +9,7 @@ import { govern, governanceOf, inForce, isGoverned, unite, type Governance } fro
 import { isVendored } from '../judge.ts'
 import type { Context } from '../model.ts'
 import { planFor } from '../plan.ts'
-import { governsSpec, specOf, valuesOf, type Subject } from '../scopes.ts'
+import { governsSpec, specOf, valuesOf, weighValues, type Subject } from '../scopes.ts'
 import { writeItems, writeValues, type History, type Job } from './demands.ts'
 import { Draft } from './draft.ts'
 import { writeImages } from './images.ts'
@@ -20,6 +20,16 @@ export interface OverlayWrite {
   name: string
   part: string | undefined
   leaves: readonly Leaf[]
+}
+
+/** An object without our edits. */
+export interface Team {
+  object: KubeObject
+  releases: readonly Release[]
+}
+
+export function teamOf(object: KubeObject, context: Context): Team {
+  return { object, releases: releasesOf(object, context.objects) }
 }
 
 export interface Composition {
@@ -36,26 +46,26 @@ export function governanceOfSource(source: KubeObject, context: Context): Govern
 }
 
 export function compose(
-  team: KubeObject,
+  team: Team,
   overlays: readonly OverlayWrite[],
   history: History,
   context: Context,
 ): Composition {
-  const draft = new Draft(team)
+  const draft = new Draft(team.object)
   const notes = new Map<string | undefined, Note[]>()
-  let current = { object: team, releases: releasesOf(team, context.objects) }
-  const releases = (): Release[] => {
+  let current = team
+  const releases = (): readonly Release[] => {
     const object = draft.snapshot()
-    if (object !== current.object) current = { object, releases: releasesOf(object, context.objects) }
+    if (object !== current.object) current = teamOf(object, context)
     return current.releases
   }
   const notesOf = (part: string | undefined): Note[] => notes.get(part) ?? notes.set(part, []).get(part) ?? []
 
   const [first] = releases()
   const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))
-  const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team, context))
-  const vendored = first !== undefined && isVendored(first, team)
-  if (governsSpec(team, shared)) {
+  const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team.object, context))
+  const vendored = first !== undefined && isVendored(first, team.object)
+  if (governsSpec(team.object, shared)) {
     carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
   }
 
@@ -64,12 +74,13 @@ export function compose(
     if (release.surplus) continue
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
     const own = overlays.filter(({ part }) => part === release.part)
+    const governance = inForce(governing.get(release) ?? governanceOf(release, context))
+    if (own.length > 0 || isGoverned(governance)) weighValues(release, context)
     const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
     for (const { name, leaves } of own) {
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
       if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
-    const governance = inForce(governing.get(release) ?? governanceOf(release, context))
     if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
   }
   return { draft, notes }
