@@ -9,9 +9,9 @@ export interface Measure {
 }
 
 /** Counted in the server's CPU time, so that a busy machine changes how long the run takes and not what it does. */
-const WARM_UP_CPU_MS = 3000
-const ROUND_CPU_MS = 400
-const ROUNDS = 7
+const WARM_UP_CPU_MS = 4000
+const ROUND_CPU_MS = 150
+const ROUNDS = 31
 const MAX_REQUESTS = 200_000
 
 async function drive(server: Server, body: () => Buffer, cpuMs: number, latencies: number[] = []): Promise<number> {

@@ -78,7 +78,13 @@ async function start(pair: KeyPair, path: string, command: (launch: Launch) => [
 }
 
 export function startFloor(pair: KeyPair): Promise<Server> {
-  return start(pair, '/validate', ({ port, cert, key }) => [process.execPath, FLOOR, String(port), cert, key])
+  return start(pair, '/validate?timeout=10s', ({ port, cert, key }) => [
+    process.execPath,
+    FLOOR,
+    String(port),
+    cert,
+    key,
+  ])
 }
 
 export function startValuesguard(pair: KeyPair, path: string, items: readonly ValueMap[]): Promise<Server> {

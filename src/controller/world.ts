@@ -67,7 +67,7 @@ export class World {
   }
 
   /** Runs a pure review of a subject, whose own objects are read afresh. */
-  review<T>(key: string, run: (context: Context) => T, onRead?: (ref: ObjectRef) => void): Promise<Loaded<T>> {
+  async review<T>(key: string, run: (context: Context) => T, onRead?: (ref: ObjectRef) => void): Promise<Loaded<T>> {
     const [policies, now] = [this.store.policies, Date.now()]
     const source: ObjectSource = {
       get: (ref) => {

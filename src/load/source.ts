@@ -22,15 +22,15 @@ const PARALLEL_READS = 16
 
 /**
  * Runs a pure review over a source. The review runs again whenever it asked for something that had to be fetched,
- * so only what it really reads is loaded, and each object at most once.
+ * so only what it really reads is loaded, and each object at most once. With nothing to fetch, it answers at once.
  */
-export async function withObjects<T>(
+export function withObjects<T>(
   source: ObjectSource,
   review: (view: ObjectView) => T,
   signal?: AbortSignal,
-): Promise<Loaded<T>> {
+): Loaded<T> | Promise<Loaded<T>> {
   const known = new Map<string, Lookup>()
-  for (;;) {
+  const attempt = (): Loaded<T> | Promise<Loaded<T>> => {
     const reads = new Map<string, ObjectRef>()
     const fetching: Promise<unknown>[] = []
     const get = (ref: ObjectRef): Lookup => {
@@ -46,9 +46,11 @@ export async function withObjects<T>(
     }
     try {
       const result = review({ get, overlays: (...release) => source.overlays(...release) })
-      if (fetching.length === 0) return { result, reads: [...reads.values()] }
-    } finally {
-      if (fetching.length > 0) await Promise.all(fetching)
+      return fetching.length === 0 ? { result, reads: [...reads.values()] } : Promise.all(fetching).then(attempt)
+    } catch (error) {
+      void Promise.allSettled(fetching)
+      throw error
     }
   }
+  return attempt()
 }

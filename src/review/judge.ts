@@ -21,6 +21,7 @@ import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.t
 import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
+import { topKeysOf } from './stack.ts'
 import { governsSpec, specOf, valuesOf, weighValues, type Subject } from './scopes.ts'
 
 /** The rules that apply to values and to an object's `spec` alike. */
@@ -136,7 +137,7 @@ function runChecks(
 ): void {
   const { stack } = live
   const liveDemands = once(() => demandsByBinding(live))
-  const topKeys = once(() => new Set(stack.layers.flatMap(({ values }) => Object.keys(values))))
+  const topKeys = once(() => topKeysOf(stack))
   const previewDemands = once(() => demandsByBinding(preview))
   for (const binding of bindings) {
     const rules = stack.rulesOf(binding)

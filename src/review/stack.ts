@@ -50,6 +50,12 @@ export function isComposed({ failure, layers }: Stack): boolean {
   return !failure && !layers.some((layer) => layer.unread?.state === 'invalid')
 }
 
+export function topKeysOf({ layers }: Stack): Set<string> {
+  const keys = new Set<string>()
+  for (const { values } of layers) for (const key in values) keys.add(key)
+  return keys
+}
+
 export function hasBase({ layers, base }: Stack): boolean {
   return layers.some((layer) => layer.slot && sameRef(layer.owner, base))
 }

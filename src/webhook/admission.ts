@@ -16,6 +16,7 @@ import {
   UNTOUCHED,
   type Answer,
   type Heading,
+  type Request,
 } from './protocol.ts'
 import { handlerOf, needsReview } from './routes.ts'
 import { isPassing, type Surroundings } from './surroundings.ts'
@@ -77,17 +78,24 @@ export class Admission {
       if (!needsReview(handler, request, world)) return this.#finish(call, request, UNTOUCHED)
       if (body.length > LIGHT.characters) return this.#respondInLane(call, headingOf(request), handler)
       if (!handler.unmetered) deadline.meter = meter
-      return new Promise<Answer>((resolve) => {
-        resolve(handler.review(request, world, deadline))
-      }).then(
-        (answer) => this.#finish(call, request, answer),
-        (error: unknown) =>
-          error instanceof TooHeavy
-            ? this.#respondInLane(call, headingOf(request), handler)
-            : this.#finish(call, request, this.#failure(phase, request, handler, error)),
-      )
+      return this.#review(call, request, handler)
     } finally {
       meter.endStep()
+    }
+  }
+
+  /** Most reviews wait for nothing, and are answered without a promise. */
+  #review(call: Call, request: Request, handler: Handler): string | Promise<string> {
+    const finish = (answer: Answer): string => this.#finish(call, request, answer)
+    const recover = (error: unknown): string | Promise<string> =>
+      error instanceof TooHeavy
+        ? this.#respondInLane(call, headingOf(request), handler)
+        : finish(this.#failure(call.phase, request, handler, error))
+    try {
+      const answer = handler.review(request, this.#options.world, call.deadline)
+      return answer instanceof Promise ? answer.then(finish, recover) : finish(answer)
+    } catch (error) {
+      return recover(error)
     }
   }
 

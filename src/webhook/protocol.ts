@@ -108,15 +108,11 @@ export function encodePatch(before: KubeObject, after: KubeObject): string | und
 }
 
 export function formatResponse(uid: string, { refusal, patch, warnings }: Answer): string {
-  const response = {
-    uid,
-    allowed: !refusal,
-    status: refusal,
-    warnings: warnings?.length ? warnings : undefined,
-    patchType: patch === undefined ? undefined : 'JSONPatch',
-    patch,
-  }
-  return JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response })
+  let response = `"uid":${JSON.stringify(uid)},"allowed":${String(!refusal)}`
+  if (refusal) response += `,"status":${JSON.stringify(refusal)}`
+  if (warnings?.length) response += `,"warnings":${JSON.stringify(warnings)}`
+  if (patch !== undefined) response += `,"patchType":"JSONPatch","patch":"${patch}"`
+  return `{"apiVersion":"${API_VERSION}","kind":"AdmissionReview","response":{${response}}}`
 }
 
 function parseJson(body: Buffer | string): unknown {

@@ -15,10 +15,19 @@ import type { Surroundings } from './surroundings.ts'
 
 type Route = [resources: readonly Resource[], handler: Handler]
 
-const byKind = (...routes: Route[]): Map<string, Handler> =>
-  new Map(routes.flatMap(([resources, handler]) => resources.map(({ group, kind }) => [`${group}/${kind}`, handler])))
+/** By group, then by kind. */
+type Routes = Map<string, Map<string, Handler>>
 
-const HANDLERS: Record<Phase, Map<string, Handler>> = {
+function byKind(...routes: Route[]): Routes {
+  const groups: Routes = new Map()
+  for (const [resources, handler] of routes) {
+    for (const { group, kind } of resources)
+      groups.set(group, (groups.get(group) ?? new Map<string, Handler>()).set(kind, handler))
+  }
+  return groups
+}
+
+const HANDLERS: Record<Phase, Routes> = {
   mutate: byKind([[...RELEASE_RESOURCES, ...CHART_SOURCES], mutateRelease], [[POD], mutatePod]),
   validate: byKind(
     [RELEASE_RESOURCES, validateRelease],
@@ -29,7 +38,7 @@ const HANDLERS: Record<Phase, Map<string, Handler>> = {
 }
 
 export function handlerOf(phase: Phase, { ref }: Heading): Handler | undefined {
-  return HANDLERS[phase].get(`${ref.group}/${ref.kind}`)
+  return HANDLERS[phase].get(ref.group)?.get(ref.kind)
 }
 
 export function needsReview(handler: Handler | undefined, request: Request, world: Surroundings): handler is Handler {

@@ -50,11 +50,10 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
   })
 
   for (const phase of ['mutate', 'validate'] as const) {
-    app.post<ReviewRoute>(`/${phase}`, async ({ body = Buffer.alloc(0), query }, reply) => {
-      const response = await admission.respond({ phase, body, deadline: new Deadline(query.timeout) })
+    app.post<ReviewRoute>(`/${phase}`, ({ body = Buffer.alloc(0), query }, reply) => {
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
-      return response
+      return admission.respond({ phase, body, deadline: new Deadline(query.timeout) })
     })
   }
 

@@ -29,17 +29,19 @@ export function isPassing(error: unknown): error is Error {
   return error instanceof Unavailable || error instanceof ApiError
 }
 
-/** Runs the engine, never against policies that are missing or stale. Rejects with TooHeavy or a passing failure. */
-export async function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): Promise<T> {
-  if (!world.ready) await world.awaitReady(deadline)
-  if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
-  const { policies } = world
-  const { meter } = deadline
-  const now = Date.now()
-  const { result } = await withObjects(world.objects(deadline), (objects) =>
-    meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
-  )
-  return result
+/** Runs the engine, never against policies that are missing or stale. Fails with TooHeavy or a passing failure. */
+export function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): T | Promise<T> {
+  const run = (): T | Promise<T> => {
+    if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
+    const { policies } = world
+    const { meter } = deadline
+    const now = Date.now()
+    const loaded = withObjects(world.objects(deadline), (objects) =>
+      meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
+    )
+    return loaded instanceof Promise ? loaded.then(({ result }) => result) : loaded.result
+  }
+  return world.ready ? run() : world.awaitReady(deadline).then(run)
 }
 
 const HOLD_VALUES = [CONFIG_MAP, SECRET, VALUE_FILE]
