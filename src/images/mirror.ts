@@ -62,10 +62,10 @@ function ruleFor(name: string, mirrors: readonly Mirror[]): Rule | undefined {
 }
 
 function destinationOf(name: string, { from, to }: Rule): string {
-  const [registry = '', ...path] = name.split('/')
+  const [registry = ''] = name.split('/', 1)
   // A port's colon is not allowed in a path.
   const start = to.replaceAll('{registry}', registry.replace(':', '-'))
-  if (to.includes('{name}')) return start.replaceAll('{name}', path.at(-1) ?? registry)
+  if (to.includes('{name}')) return start.replaceAll('{name}', name.slice(name.lastIndexOf('/') + 1))
   return start + name.slice((from || registry).length)
 }
 

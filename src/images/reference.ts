@@ -34,8 +34,11 @@ function normalHost(host: string): string {
 
 /** The name, and the `:tag@digest` after it. Neither is checked. */
 export function splitVersion(reference: string): [name: string, version: string] {
-  const from = hasHost(reference) ? reference.indexOf('/') : 0
-  const at = reference.slice(from).search(/[:@]/)
+  const first = reference.search(/[:@]/)
+  const slash = reference.indexOf('/')
+  // Before the first slash, a colon may start a host's port.
+  const from = first >= 0 && first < slash && hasHost(reference) ? slash : 0
+  const at = from === 0 ? first : reference.slice(from).search(/[:@]/)
   return at < 0 ? [reference, ''] : [reference.slice(0, from + at), reference.slice(from + at)]
 }
 
@@ -49,7 +52,10 @@ export function parseImage(text: string): ImageReference | undefined {
   const registry = slash < 0 ? DOCKER_HUB : normalHost(name.slice(0, slash))
   const repository = registry === DOCKER_HUB && !path.includes('/') ? `library/${path}` : path
   const [, tag, digest] = pinned
-  return { registry, repository, ...(tag && { tag }), ...(digest && { digest }) }
+  const image: ImageReference = { registry, repository }
+  if (tag) image.tag = tag
+  if (digest) image.digest = digest
+  return image
 }
 
 export function nameOf(image: ImageReference): string {

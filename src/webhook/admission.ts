@@ -33,7 +33,7 @@ export interface AdmissionOptions {
 /** One call from the API server. */
 interface Call {
   phase: Phase
-  body: Buffer
+  body: string
   deadline: Deadline
 }
 

@@ -54,7 +54,7 @@ export function denial(message: string): Refusal {
   return { code: 403, reason: 'Forbidden', message }
 }
 
-export function parseRequest(body: Buffer | string): Request {
+export function parseRequest(body: string): Request {
   const review = parseJson(body)
   if (!isMap(review) || review.apiVersion !== API_VERSION || review.kind !== 'AdmissionReview') {
     throw new MalformedRequest(`The body must be an AdmissionReview of ${API_VERSION}.`)
@@ -92,11 +92,11 @@ export function headingOf({ uid, ref, operation, subResource, user, dryRun }: Re
 }
 
 /** A request with an empty object in place of its own, which the API server sends last. Nothing for another layout. */
-export function parseEnvelope(body: Buffer): Request | undefined {
+export function parseEnvelope(body: string): Request | undefined {
   const end = body.indexOf(',"object":')
   if (end < 0) return undefined
   try {
-    return parseRequest(`${body.toString('utf8', 0, end)},"object":{"apiVersion":"","kind":""}}}`)
+    return parseRequest(`${body.slice(0, end)},"object":{"apiVersion":"","kind":""}}}`)
   } catch {
     return undefined
   }
@@ -115,9 +115,9 @@ export function formatResponse(uid: string, { refusal, patch, warnings }: Answer
   return `{"apiVersion":"${API_VERSION}","kind":"AdmissionReview","response":{${response}}}`
 }
 
-function parseJson(body: Buffer | string): unknown {
+function parseJson(body: string): unknown {
   try {
-    return JSON.parse(body.toString())
+    return JSON.parse(body)
   } catch {
     // The parser's own message quotes the body, which may be a Secret.
     throw new MalformedRequest('The body is not JSON.')

@@ -13,7 +13,7 @@ const KEEP_ALIVE_MS = 120_000
 const REQUEST_MS = 35_000
 
 interface ReviewRoute {
-  Body: Buffer | undefined
+  Body: string | undefined
   Querystring: { timeout?: unknown }
 }
 
@@ -45,12 +45,12 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
 
   // Fastify's own JSON parser refuses `__proto__`, which is an ordinary key in Helm values.
   app.removeAllContentTypeParsers()
-  app.addContentTypeParser(['application/json', '*'], { parseAs: 'buffer' }, (_request, body, done) => {
+  app.addContentTypeParser(['application/json', '*'], { parseAs: 'string' }, (_request, body, done) => {
     done(null, body)
   })
 
   for (const phase of ['mutate', 'validate'] as const) {
-    app.post<ReviewRoute>(`/${phase}`, ({ body = Buffer.alloc(0), query }, reply) => {
+    app.post<ReviewRoute>(`/${phase}`, ({ body = '', query }, reply) => {
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
       return admission.respond({ phase, body, deadline: new Deadline(query.timeout) })

@@ -254,7 +254,7 @@ t.test('a thread that ends fails the review under way, with the cause', async (t
   const objects = () => ({ get: () => new Promise(() => void thread.stop(new Error('no memory'))), overlays: () => [] })
   const thread = new Thread({ ...standalone(POLICIES), objects })
   await thread.load()
-  await t.rejects(thread.review('validate', Buffer.from(reviewOf(using('used'))), new Deadline()), /no memory/)
+  await t.rejects(thread.review('validate', reviewOf(using('used')), new Deadline()), /no memory/)
   t.notOk(thread.running)
 })
 

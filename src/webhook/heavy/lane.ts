@@ -27,7 +27,7 @@ export class OverBudget extends Unavailable {
 export interface HeavyReview {
   phase: Phase
   namespace: string
-  body: Buffer
+  body: string
   deadline: Deadline
 }
 

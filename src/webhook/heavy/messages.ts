@@ -15,7 +15,7 @@ export interface Line {
 
 export interface Job {
   phase: Phase
-  body: Uint8Array
+  body: string
   ready: boolean
   selector: string | undefined
 }

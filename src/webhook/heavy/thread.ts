@@ -57,7 +57,7 @@ export class Thread {
     }
   }
 
-  review(phase: Phase, body: Buffer, deadline: Deadline): Promise<Reviewed> {
+  review(phase: Phase, body: string, deadline: Deadline): Promise<Reviewed> {
     const { ready, selector } = this.#world
     this.#deadline = deadline
     return this.#send({ phase, body, ready, selector })

@@ -41,7 +41,7 @@ async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> 
     dependents: (ref) => ask({ about: 'dependents', ref }),
     looksAfter: () => true,
   }
-  const request = parseRequest(Buffer.from(body.buffer, body.byteOffset, body.length))
+  const request = parseRequest(body)
   const handler = handlerOf(phase, request)
   const answer = needsReview(handler, request, world) ? await handler.review(request, world, new Deadline()) : UNTOUCHED
   return { request: headingOf(request), answer }
