@@ -46,11 +46,16 @@ const fromConfigMaps = (count: number): KubeObject =>
 const chains = (count: number): KubeObject => inline(keys(count, () => nested(MAX_DEPTH - 2, 1)))
 const schemaAt = (path: string, schema: ValueMap): ValueMap => ({ validate: [{ path, schema }] })
 
-export const WIDE_TEXT: Case = { name: 'Keys in a text', most: NODES / 2, object: (n) => text(wideText(n)) }
+/** The costliest for its size. */
+export const IMAGES_IN_TEXT: Case = {
+  name: 'Images in a list, in a text',
+  most: NODES / 4,
+  object: (n) => text(`a:\n${lines(n, (i) => `- image: ghcr.io/a/b${i}:1`)}`),
+}
 
 export const WITHIN: Case[] = [
   { name: 'Keys in inline values', most: NODES / 2, object: (n) => inline(keys(n, () => 1)) },
-  WIDE_TEXT,
+  { name: 'Keys in a text', most: NODES / 2, object: (n) => text(wideText(n)) },
   { name: 'Integer keys in a text', most: NODES / 2, object: (n) => text(lines(n, (i) => `${i * 7919}: 1`)) },
   { name: 'Items on one line', most: NODES, object: (n) => text(`a: [${times(n, () => '{}').join()}]\n`) },
   { name: 'Lines of comment', most: MAX_TEXT_LENGTH / 2 - 100, object: (n) => text(`a:\n${'#\n'.repeat(n)}`) },
@@ -109,11 +114,7 @@ export const WITHIN: Case[] = [
     object: (n) => helmChart({ set: Object.fromEntries(times(n, (i) => [`k${i}[65536]`, 1])) }),
   },
   { name: 'Images in a map', most: NODES / 4, object: (n) => inline(keys(n, (i) => ({ image: `ghcr.io/a/b${i}:1` }))) },
-  {
-    name: 'Images in a list, in a text',
-    most: NODES / 4,
-    object: (n) => text(`a:\n${lines(n, (i) => `- image: ghcr.io/a/b${i}:1`)}`),
-  },
+  IMAGES_IN_TEXT,
   {
     name: 'Overlays of 20 keys',
     most: 100,

@@ -1,8 +1,9 @@
 // A quiet namespace's latency while another sends as much as it can.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { LIGHT } from '../../src/webhook/meter.ts'
 import type { Server } from '../../test/support/webhook.ts'
-import { cpuMilliseconds, markdownTable } from '../usage.ts'
-import { WIDE_TEXT } from './cases.ts'
+import { markdownTable, memoryMiB } from '../usage.ts'
+import { IMAGES_IN_TEXT } from './cases.ts'
 import { review } from './client.ts'
 import { helmRelease, reviewOf } from './objects.ts'
 import { withServer } from './server.ts'
@@ -12,24 +13,23 @@ const CONNECTIONS = 4
 /** The quiet namespace does not wait for its answers, so a stall counts for as long as it lasts. */
 const QUIET_EVERY_MS = 50
 
-interface Wait {
-  ms: number
-  cpuMs: number
-}
-
 const ordinary = (namespace: string): string => {
   const env = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`SETTING_${i}`, `value-${i}`]))
   return reviewOf(helmRelease({ values: { env } }, namespace))
 }
 
 function noises(): Record<string, ((serial: number) => string) | undefined> {
-  const object = WIDE_TEXT.object(WIDE_TEXT.most)
-  const [rollout, create] = [ordinary('team'), reviewOf(object)]
-  const worst = (serial: number): string => create.replace('k0: 1', `k0: ${serial}`)
+  const rollout = ordinary('team')
+  const neverSeen = (images: number): ((serial: number) => string) => {
+    const body = reviewOf(IMAGES_IN_TEXT.object(images))
+    return (serial) => body.replace('/b0:1', `/b0:${serial}`)
+  }
+  const worst = neverSeen(IMAGES_IN_TEXT.most)
   return {
     Nothing: undefined,
     'Ordinary releases': () => rollout,
-    'Texts at the limit': worst,
+    'The costliest text that stays on the main thread': neverSeen(Math.floor(LIGHT.nodes / 3) - 10),
+    'The costliest text under the limits': worst,
     'The same, each from a new namespace, so that no budget applies': (serial) =>
       worst(serial).replaceAll('"team"', `"team-${serial}"`),
   }
@@ -48,29 +48,23 @@ async function beside(
       if ((await review(url, 'mutate', noise(sent++))).status?.code === 429) throttled++
     }
   })
-  // The server's CPU time during the wait is what the wait would be on a machine that is otherwise idle.
-  const timed = async (): Promise<Wait> => {
-    const [started, cpuBefore] = [performance.now(), cpuMilliseconds(pid)]
+  const timed = async (): Promise<number> => {
+    const started = performance.now()
     if (!(await review(url, 'mutate', quiet)).patch) throw new Error('The quiet namespace got no patch.')
-    return { ms: performance.now() - started, cpuMs: cpuMilliseconds(pid) - cpuBefore }
+    return performance.now() - started
   }
-  const pending: Promise<Wait>[] = []
+  const pending: Promise<number>[] = []
   while (performance.now() < end) {
     pending.push(timed())
     await sleep(QUIET_EVERY_MS)
   }
   const [waits] = await Promise.all([Promise.all(pending), ...noisy])
-  return [
-    String(sent),
-    String(throttled),
-    quantiles(waits.map(({ ms }) => ms)),
-    quantiles(waits.map(({ cpuMs }) => cpuMs)),
-  ]
+  return [String(sent), String(throttled), quantiles(waits), String(memoryMiB(pid))]
 }
 
 function quantiles(samples: number[]): string {
   samples.sort((a, b) => a - b)
-  return [0.5, 0.9, 0.99].map((share) => samples[Math.floor(samples.length * share)]?.toFixed(0)).join(' / ')
+  return [0.5, 0.99, 1].map((share) => samples[Math.floor((samples.length - 1) * share)]?.toFixed(0)).join(' / ')
 }
 
 export async function measureNeighbours(): Promise<string> {
@@ -80,7 +74,7 @@ export async function measureNeighbours(): Promise<string> {
     console.error(rows.at(-1)?.join('  '))
   }
   return markdownTable(
-    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p90 / p99', 'Server CPU in that wait, ms'],
+    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p99 / most', 'Peak MiB'],
     rows,
   )
 }

@@ -4,6 +4,7 @@ import { ApiError } from '../../src/cluster/api-error.ts'
 import type { KubeObject } from '../../src/releases/object.ts'
 import { CONFIG_MAP, HELM_RELEASE, SECRET } from '../../src/releases/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
+import { LIGHT } from '../../src/webhook/meter.ts'
 import { ControlPlane } from '../../test/support/control-plane.ts'
 import { eventually } from '../../test/support/eventually.ts'
 import { call, register, Server } from '../../test/support/webhook.ts'
@@ -21,6 +22,8 @@ const SAMPLE_MS = 1000
 /** Longer than a review's deadline. */
 const STALL_MS = 12_000
 const FILLER = Array.from({ length: 200 }, (_, i) => `key${i}: {port: ${i}, name: service-${i}}\n`).join('')
+/** Just too much for the main thread. */
+const HEAVY = { items: Array.from({ length: LIGHT.nodes }, () => 1) }
 
 const valuesText = (bad: boolean, serial: number): string =>
   `${FILLER}serial: ${serial}\nhostNetwork${bad ? '' : 'ing'}: true\n`
@@ -54,6 +57,7 @@ class Soak {
       (bad, serial) => this.#admit(bad, helmChart({ valuesContent: valuesText(bad, serial) })),
       (bad) => this.#admit(bad, reading('ConfigMap', stored(bad))),
       (bad) => this.#admit(bad, reading('Secret', stored(bad))),
+      (bad) => this.#admit(bad, helmRelease({ values: HEAVY, valuesFrom: [{ kind: 'Secret', name: stored(bad) }] })),
       (bad, serial) => this.#admitJustWritten(bad, serial),
       (bad) => this.#create(bad, helmRelease(inline(bad))),
       (bad) => this.#create(bad, reading('Secret', stored(bad))),

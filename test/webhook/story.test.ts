@@ -142,6 +142,26 @@ t.test('64-bit integers survive a mutation, in a tree and in text', real, async 
   )
 })
 
+t.test(
+  'a release and a ConfigMap too large for the main thread are mutated and refused as any other',
+  real,
+  async (t) => {
+    await setPolicy('wide', { match: [{ names: ['wide'] }], enforce: { safe: true }, lock: ['host'] })
+    const text = (last) => `# ${'a'.repeat(700_000)}\n${last}\n`
+    const configMap = (last) => core('ConfigMap', 'wide', { data: { 'values.yaml': text(last) } })
+    await apply(configMap('a: 1'))
+    const release = await apply(helmRelease('wide', { valuesFrom: [{ kind: 'ConfigMap', name: 'wide' }] }))
+    t.strictSame(release.spec.values, { safe: true })
+    t.match(
+      await eventually('the guard knows', () => refusal(configMap('host: a'), { dryRun: true })),
+      'host is locked',
+    )
+    const chart = await apply(helmChart('wide', { valuesContent: text('a: 1') }))
+    t.equal(chart.spec.valuesContent, text('a: 1\nsafe: true'))
+    t.match(await refusal(helmChart('wide', { valuesContent: text('host: a') })), 'host is locked')
+  },
+)
+
 t.test('a bad policy is refused when written, with its field and the nearest name', real, async (t) => {
   t.match(
     (await kubectl('apply', policy('typo', { lokc: ['a'] }))).stderr,
