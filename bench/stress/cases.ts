@@ -189,5 +189,9 @@ export const PAST: Record<string, () => KubeObject> = {
   '500 `set` entries that each make a list of 65,537': () =>
     helmChart({ set: Object.fromEntries(times(500, (i) => [`k${i}[65536]`, 1])) }),
   '50,000 ConfigMaps': () => fromConfigMaps(50_000),
+  '9,000 Argo CD sources under a sync of 100 others': () => ({
+    ...application(times(9000, () => ({ values: 'a: 1' }))),
+    operation: { sync: { sources: times(100, (i) => ({ path: `p${i}` })) } },
+  }),
   '20,000 Argo CD sources': () => application(times(20_000, () => ({ values: 'a: 1' }))),
 }

@@ -97,6 +97,7 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     project: textAt(app, 'spec', 'project'),
     clusters: clustersOf(app),
   }
+  const surplus = isSurplus(app, at)
   const rendersInto = textAt(app, ...at, 'helm', 'namespace')
   return {
     identity,
@@ -108,9 +109,9 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     base,
     layers: once(() => layersOf(app, at, reading)),
     compose: composeAsHelm,
-    channels: channelsOf(app, at, reading.foreign),
+    channels: surplus ? [] : channelsOf(app, at, reading.foreign),
     advice: [],
-    surplus: isSurplus(app, at),
+    surplus,
   }
 }
 

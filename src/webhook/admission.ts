@@ -4,8 +4,8 @@ import type { EventWriter } from '../cluster/events.ts'
 import { Budget, type Clocks } from './budget.ts'
 import type { Deadline } from './deadline.ts'
 import type { Handler, Phase } from './handler.ts'
-import { BUDGET_MS, Lane, OverBudget } from './heavy/lane.ts'
-import { LIGHT, Meter, SHARE_MS, TooHeavy } from './meter.ts'
+import { Lane, Throttled } from './heavy/lane.ts'
+import { isLarge, Meter, SHARE_MS, TooHeavy } from './meter.ts'
 import type { Metrics } from './metrics.ts'
 import {
   formatResponse,
@@ -51,7 +51,7 @@ export class Admission {
   constructor(options: AdmissionOptions) {
     this.#options = options
     this.#share = new Budget(SHARE_MS, options.clocks)
-    this.#lane = new Lane(options.world, new Budget(BUDGET_MS, options.clocks))
+    this.#lane = new Lane(options.world, options.clocks)
   }
 
   /** Fails only with a MalformedRequest. */
@@ -76,7 +76,7 @@ export class Admission {
     const meter = new Meter(this.#share, request.ref.namespace, start)
     try {
       if (!needsReview(handler, request, world)) return this.#finish(call, request, UNTOUCHED)
-      if (body.length > LIGHT.characters) return this.#respondInLane(call, headingOf(request), handler)
+      if (isLarge(body, request)) return this.#respondInLane(call, headingOf(request), handler)
       if (!handler.unmetered) deadline.meter = meter
       return this.#review(call, request, handler)
     } finally {
@@ -102,11 +102,11 @@ export class Admission {
   async #respondInLane(call: Call, heading: Heading, handler: Handler): Promise<string> {
     this.#options.metrics.countHeavy()
     try {
-      const { request, answer } = await this.#lane.review({ ...call, namespace: heading.ref.namespace })
+      const { request, answer } = await this.#lane.review({ ...call, handler, namespace: heading.ref.namespace })
       return this.#finish(call, request, answer)
     } catch (error) {
       if (error instanceof MalformedRequest) throw error
-      const throttled = error instanceof OverBudget && !handler.unmetered
+      const throttled = error instanceof Throttled && !handler.unmetered
       const answer = throttled ? tooManyRequests(heading, error) : this.#failure(call.phase, heading, handler, error)
       return this.#finish(call, heading, answer)
     }
@@ -152,7 +152,7 @@ export class Admission {
 }
 
 /** The API server turns `retryAfterSeconds` into a Retry-After header, on which its clients retry by themselves. */
-function tooManyRequests({ ref }: Heading, { message: cause, retryAfterSeconds }: OverBudget): Answer {
+function tooManyRequests({ ref }: Heading, { message: cause, retryAfterSeconds }: Throttled): Answer {
   const message = `valuesguard did not review this ${ref.kind}: ${cause}. Nothing was stored; retry the write in ${retryAfterSeconds} s.`
   return { throttled: true, refusal: { code: 429, reason: 'TooManyRequests', message, details: { retryAfterSeconds } } }
 }

@@ -1,6 +1,7 @@
 // A write to a ConfigMap, Secret or chart source is a change to the releases that use it.
+import type { ObjectSource } from '../load/source.ts'
 import { releaseKeyOf } from '../releases/adapters.ts'
-import { foundObject, namespaceOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { foundObject, refKey, type KubeObject, type Lookup, type ObjectRef } from '../releases/object.ts'
 import { HELM_RELEASE_SECRET } from '../releases/resources.ts'
 import { validateSource } from '../review/index.ts'
 import type { ReleaseFindings, Write } from '../review/model.ts'
@@ -32,28 +33,42 @@ async function judgeDependents(
   deadline: Deadline,
 ): Promise<Answer> {
   const refs = [...new Map(dependents.map((ref) => [releaseKeyOf(ref), ref])).values()]
-  const source = world.objects(deadline)
   const releases: ReleaseFindings[] = []
-  const reportOn = new Map<ReleaseFindings, KubeObject | undefined>()
-  let allowed = true
-  try {
-    for (let start = 0; start < refs.length; start += BATCH) {
-      const lookups = await Promise.all(refs.slice(start, start + BATCH).map(async (ref) => source.get(ref)))
-      const objects = lookups.flatMap((lookup) => foundObject(lookup) ?? [])
-      const verdict = await judge(world, deadline, (context) => validateSource(write, objects, context))
-      releases.push(...verdict.releases)
-      if (verdict.allowed) continue
-      allowed = false
-      for (const release of verdict.releases) {
-        const object = objects.find(
-          (one) => one.metadata.name === release.name && namespaceOf(one) === release.namespace,
-        )
-        reportOn.set(release, object && nameOnly(object))
-      }
-    }
-  } catch (error) {
-    // Running out of time does not undo a refusal that is already certain.
-    if (allowed || !(isPassing(error) || error instanceof TooHeavy)) throw error
+  const refused = new Map<ReleaseFindings, KubeObject>()
+  // Each release is a step of its own, so that many ordinary ones do not pass for a heavy one.
+  const judgeOne = async (ref: ObjectRef, source: ObjectSource): Promise<void> => {
+    const object = foundObject(await source.get(ref))
+    if (!object) return
+    const verdict = await judge(world, deadline, (context) => validateSource(write, [object], context), source)
+    releases.push(...verdict.releases)
+    if (!verdict.allowed) for (const release of verdict.releases) refused.set(release, nameOnly(object))
   }
-  return answerOf({ allowed, releases }, (release) => reportOn.get(release))
+  for (let start = 0; start < refs.length; start += BATCH) {
+    const source = remembering(world.objects(deadline))
+    const results = await Promise.allSettled(refs.slice(start, start + BATCH).map((ref) => judgeOne(ref, source)))
+    const failure = results.find((result) => result.status === 'rejected')
+    if (!failure) continue
+    // A failure does not undo a refusal that is already certain.
+    if (refused.size === 0 || !(isPassing(failure.reason) || failure.reason instanceof TooHeavy)) throw failure.reason
+    break
+  }
+  return answerOf({ allowed: refused.size === 0, releases: releases.sort(byName) }, (release) => refused.get(release))
+}
+
+/** Reads end in any order. */
+function byName(a: ReleaseFindings, b: ReleaseFindings): number {
+  return a.namespace.localeCompare(b.namespace) || a.name.localeCompare(b.name)
+}
+
+/** Reads what several releases share once. */
+function remembering(source: ObjectSource): ObjectSource {
+  const known = new Map<string, Lookup | Promise<Lookup>>()
+  return {
+    get(ref) {
+      const lookup = known.get(refKey(ref)) ?? source.get(ref)
+      known.set(refKey(ref), lookup)
+      return lookup
+    },
+    overlays: (...release) => source.overlays(...release),
+  }
 }

@@ -13,7 +13,8 @@ export interface Heading {
   operation: string
   subResource: string | undefined
   user: string
-  dryRun: boolean
+  /** Not known of a bare envelope. */
+  dryRun: boolean | undefined
 }
 
 export interface Request extends Heading {
@@ -96,7 +97,8 @@ export function parseEnvelope(body: string): Request | undefined {
   const end = body.indexOf(',"object":')
   if (end < 0) return undefined
   try {
-    return parseRequest(`${body.slice(0, end)},"object":{"apiVersion":"","kind":""}}}`)
+    const envelope = parseRequest(`${body.slice(0, end)},"object":{"apiVersion":"","kind":""}}}`)
+    return { ...envelope, dryRun: undefined }
   } catch {
     return undefined
   }

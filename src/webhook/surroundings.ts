@@ -30,13 +30,18 @@ export function isPassing(error: unknown): error is Error {
 }
 
 /** Runs the engine, never against policies that are missing or stale. Fails with TooHeavy or a passing failure. */
-export function judge<T>(world: Surroundings, deadline: Deadline, review: (context: Context) => T): T | Promise<T> {
+export function judge<T>(
+  world: Surroundings,
+  deadline: Deadline,
+  review: (context: Context) => T,
+  source = world.objects(deadline),
+): T | Promise<T> {
   const run = (): T | Promise<T> => {
     if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
     const { policies } = world
     const { meter } = deadline
     const now = Date.now()
-    const loaded = withObjects(world.objects(deadline), (objects) =>
+    const loaded = withObjects(source, (objects) =>
       meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
     )
     return loaded instanceof Promise ? loaded.then(({ result }) => result) : loaded.result

@@ -132,6 +132,8 @@ t.test('status writes, and the end of an operation, are neither mutated nor refu
 t.test('sources past the limit are refused once, whichever of them a policy matches', async (t) => {
   const app = application({ sources: Array.from({ length: 300 }, (_, i) => source(undefined, { chart: `c${i}` })) })
   t.same(admit(app, world({ policy: { ...LOCK, enforce: { e: 1 } } })).denied, ['input'])
+  const synced = { ...app, operation: { sync: { sources: [{ path: 'other' }] } } }
+  t.same(admit(synced, world({ policy: LOCK })).denied, ['input'])
   t.equal(mutate({ object: app }, world({ policy: { enforce: { e: 1 } } })).object, app, 'nothing is written')
   t.same(
     admit(

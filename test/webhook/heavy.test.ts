@@ -1,4 +1,7 @@
 import { readFileSync } from 'node:fs'
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Worker } from 'node:worker_threads'
 import t from 'tap'
 import { ApiError } from '../../src/cluster/api-error.ts'
 import { bundledProfiles } from '../../src/files/policies.ts'
@@ -10,7 +13,8 @@ import { LARGE_BODY } from '../../src/webhook/admission.ts'
 import { FREE_MS, WINDOW_MS } from '../../src/webhook/budget.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { Deadline } from '../../src/webhook/deadline.ts'
-import { BUDGET_MS, IDLE_MS, MAX_WAITING_BYTES } from '../../src/webhook/heavy/lane.ts'
+import { BUDGET_MS, IDLE_MS, MAX_WAITING_BYTES, NAMESPACE_WAITING_BYTES } from '../../src/webhook/heavy/lane.ts'
+import { openLine } from '../../src/webhook/heavy/line.ts'
 import { HEAP_MIB, Thread } from '../../src/webhook/heavy/thread.ts'
 import { LIGHT, LONGEST_STEP_MS, SHARE_MS } from '../../src/webhook/meter.ts'
 import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
@@ -126,6 +130,7 @@ t.test('a review is heavy for its body, or for what a small body leads to, and i
   const cases = {
     body: helmRelease('web', { values: { host: 'a'.repeat(LIGHT.characters) } }),
     keys: helmRelease('web', { values: { host: 'a', ...manyKeys } }),
+    'other fields': helmRelease('web', { values: { host: 'a' }, dependsOn: times(LIGHT.nodes, () => ({})) }),
     aliases: helmChart({ valuesContent: aliases }),
     'a list index': helmChart({ set: { 'host[65536]': 1 } }),
     'a ConfigMap': using('long'),
@@ -159,14 +164,15 @@ t.test('a step that takes too long moves the review, and so does a namespace tha
 t.test('past its budget a namespace is told when to retry, and others are still judged', async (t) => {
   const { review, padded, post, pass, metrics } = start(t, { onRead: onCostly })
   t.ok((await padded('/mutate', using('costly'))).allowed)
+  t.ok((await padded('/validate', using('costly'))).allowed, 'a costly mutation is followed by its validation')
   const { allowed, status } = await padded('/validate', helmRelease('web'))
   t.has({ allowed, ...status }, { allowed: false, code: 429, reason: 'TooManyRequests' })
   t.match(status.message, /namespace default .* retry the write in \d+ s/)
   t.match(await metrics(), 'phase="validate",kind="HelmRelease",outcome="throttled"} 1')
-  t.equal((await padded('/validate', configMap('used', 'b: 2'))).status.code, 429)
-  t.match(await padded('/mutate', pod), { allowed: true, warnings: [/CPU time/] })
+  t.equal((await padded('/mutate', helmRelease('web'))).status.code, 429)
   t.ok((await padded('/mutate', helmRelease('web', {}, 'quiet'))).patch)
   t.ok((await review('/mutate', helmRelease('web'))).patch, 'its light reviews go on')
+  t.equal((await padded('/validate', configMap('used', 'host: a'))).status.code, 403, 'and so does the guard')
 
   const oldObject = { ...using('costly'), metadata: { ...using('costly').metadata, finalizers: ['a'] } }
   t.ok((await padded('/validate', using('costly'), { operation: 'UPDATE', oldObject }, LARGE_BODY)).allowed)
@@ -176,9 +182,9 @@ t.test('past its budget a namespace is told when to retry, and others are still 
   const truncated = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }).slice(0, -5)
   t.equal((await post('/validate', truncated)).json().response.status.code, 429, 'a large body is not even read')
   pass((status.details.retryAfterSeconds - 1) * 1000)
-  t.notOk((await padded('/mutate', helmRelease('web'))).allowed)
+  t.notOk((await padded('/validate', helmRelease('web'))).allowed)
   pass(1000)
-  t.ok((await padded('/mutate', helmRelease('web'))).patch)
+  t.ok((await padded('/validate', helmRelease('web'))).allowed)
   t.equal((await post('/validate', truncated)).statusCode, 400)
 })
 
@@ -203,16 +209,20 @@ t.test('while one heavy review hangs, light ones go on, and heavy ones are answe
   const first = padded('/validate?timeout=30s', using('hangs'))
   await hanging
   t.ok((await review('/mutate', helmRelease('web'))).patch)
-  const [refused, admitted] = await Promise.all([
-    padded('/validate?timeout=100ms', helmRelease('web')),
-    padded('/validate?timeout=100ms', configMap('used', 'b: 2')),
+  const [refused, admitted, own, ownPod] = await Promise.all([
+    padded('/validate?timeout=100ms', helmRelease('web', {}, 'a')),
+    padded('/validate?timeout=100ms', core('ConfigMap', 'used', {}, 'b')),
+    padded('/validate?timeout=100ms', configMap('used', 'host: a')),
+    padded('/mutate?timeout=100ms', pod),
   ])
   t.match(refused, { status: { code: 503, message: /did not end in time.*retry/ } })
   t.match(admitted, { allowed: true, warnings: [/did not end in time/] })
+  t.equal(own.status.code, 429, 'a namespace cannot make the guard fail open by keeping it waiting')
+  t.match(ownPod, { allowed: true, warnings: [/waiting for each other/] })
 
-  const flood = times(Math.ceil(MAX_WAITING_BYTES / BODY_LIMIT), () =>
-    padded('/mutate?timeout=30s', helmRelease('web'), {}, BODY_LIMIT),
-  )
+  const largest = (namespace) => padded('/mutate?timeout=30s', helmRelease('web', {}, namespace), {}, BODY_LIMIT)
+  t.equal((await largest('default')).status.code, 429, 'one namespace cannot fill the queue')
+  const flood = times(Math.floor(MAX_WAITING_BYTES / BODY_LIMIT), (i) => largest(`team-${i}`))
   t.match((await Promise.race(flood)).warnings, [/too many reviews/])
   release({ state: 'found', object: configMap('hangs', 'host: a') })
   t.equal((await first).status.code, 403)
@@ -244,6 +254,39 @@ t.test('the heavy thread follows the policies, and judges nothing while they are
   }
 })
 
+t.test('a source that many ordinary releases share is judged on the main thread, with few reads', async (t) => {
+  const valuesFrom = ['used', 'shared'].map((name) => ({ kind: 'ConfigMap', name }))
+  const releases = times(160, (i) => helmRelease(`r${i}`, { valuesFrom }))
+  let [reads, clock] = [0, undefined]
+  const get = async ({ kind, name }) => {
+    if (kind === 'HelmRelease') return { state: 'found', object: releases[Number(name.slice(1))] }
+    if (name === 'shared') reads++
+    return { state: 'missing' }
+  }
+  // Each release is asked for its overlays a few times, and costs a few milliseconds.
+  const objects = () => ({ get, overlays: () => (clock(1), []) })
+  const { review, heavy, pass } = start(t, { dependents: () => releases.map(refOf), objects })
+  clock = pass
+  t.match((await review('/validate', configMap('used', 'host: a'))).status, { code: 403, message: /r0 breaks/ })
+  t.strictSame([await heavy(), reads], [0, 10])
+})
+
+t.test('a question gets its own answer, however often the thread is woken', async (t) => {
+  const line = openLine(async (question) => {
+    await sleep(5)
+    Atomics.notify(line.flag, 0)
+    await sleep(5)
+    return question * 2
+  })
+  const module = new URL(`../../src/webhook/heavy/line${import.meta.url.slice(-3)}`, import.meta.url)
+  const program = `import('${module}').then(({ askOn }) => {
+    const { parentPort, workerData } = require('node:worker_threads')
+    parentPort.postMessage([1, 2, 3].map((question) => askOn(workerData, question)))
+  })`
+  const worker = new Worker(program, { eval: true, workerData: line, transferList: [line.port] })
+  t.strictSame(await once(worker, 'message'), [[2, 4, 6]])
+})
+
 t.test('a stored object too deep to pass between threads counts as unreadable', async (t) => {
   const object = { ...configMap('deep', ''), extra: JSON.parse(`${'['.repeat(50_000)}${']'.repeat(50_000)}`) }
   const { review } = start(t, { onRead: ({ name }) => (name === 'deep' ? { state: 'found', object } : undefined) })
@@ -263,7 +306,8 @@ t.test('the manual states the limits', async (t) => {
   const stated = [
     `over ${LIGHT.characters / 1024} KiB`,
     `${LIGHT.nodes.toLocaleString('en')} keys and values`,
-    `${LONGEST_STEP_MS} ms without a pause`,
+    `worked for ${LONGEST_STEP_MS} ms`,
+    `${NAMESPACE_WAITING_BYTES / 2 ** 20} MiB of its own`,
     `${SHARE_MS} ms of the main thread in ${WINDOW_MS / 1000} s`,
     `${BUDGET_MS / 1000} s of it in ${WINDOW_MS / 1000} s`,
     `first ${FREE_MS} ms`,

@@ -1,17 +1,10 @@
 // What the two threads say to each other.
-import type { MessagePort } from 'node:worker_threads'
 import { messageOf } from '../../cluster/api-error.ts'
 import type { ObjectRef } from '../../releases/object.ts'
 import type { ValueMap } from '../../values/value.ts'
 import type { Phase } from '../handler.ts'
 import { MalformedRequest, type Answer, type Heading } from '../protocol.ts'
 import { isPassing, Unavailable } from '../surroundings.ts'
-
-/** The heavy thread asks on the port, and sleeps until the main thread raises the flag. */
-export interface Line {
-  port: MessagePort
-  flag: Int32Array
-}
 
 export interface Job {
   phase: Phase

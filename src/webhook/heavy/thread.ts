@@ -1,13 +1,14 @@
 // The main thread's end of the heavy thread: gives it one order at a time, and answers its questions.
 import { once } from 'node:events'
 import { extname } from 'node:path'
-import { MessageChannel, Worker } from 'node:worker_threads'
+import { Worker } from 'node:worker_threads'
 import type { PolicySet } from '../../policy/policy-set.ts'
 import type { Lookup } from '../../releases/object.ts'
 import { Deadline, LONGEST_MS } from '../deadline.ts'
 import type { Phase } from '../handler.ts'
 import type { Surroundings } from '../surroundings.ts'
-import { replyOf, valueOf, type Line, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+import { openLine } from './line.ts'
+import { replyOf, valueOf, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
 
 const PROGRAM = new URL(`worker${extname(import.meta.url)}`, import.meta.url)
 /** Past it the thread ends, and the process lives on. */
@@ -23,24 +24,15 @@ export class Thread {
   #deadline = new Deadline()
 
   constructor(world: Surroundings) {
-    const { port1: ours, port2: port } = new MessageChannel()
-    const flag = new Int32Array(new SharedArrayBuffer(4))
+    const line = openLine((question: Question) => replyOf(() => this.#answer(question)))
     this.#world = world
     this.#worker = new Worker(PROGRAM, {
-      workerData: { port, flag } satisfies Line,
-      transferList: [port],
+      workerData: line,
+      transferList: [line.port],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB, maxYoungGenerationSizeMb: 12 },
     }).on('error', (error) => {
       this.#ended.abort(error)
     })
-    ours.on('message', (question: Question) => {
-      void replyOf(() => this.#answer(question)).then((reply) => {
-        ours.postMessage(reply)
-        Atomics.store(flag, 0, 1)
-        Atomics.notify(flag, 0)
-      })
-    })
-    ours.unref()
     this.#worker.unref()
   }
 

@@ -1,31 +1,19 @@
 // The heavy thread's program: the same handlers, with the main thread as their surroundings.
-import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads'
+import { parentPort, workerData } from 'node:worker_threads'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
 import { Deadline } from '../deadline.ts'
 import { headingOf, parseRequest, UNTOUCHED } from '../protocol.ts'
 import { handlerOf, needsReview } from '../routes.ts'
 import type { Surroundings } from '../surroundings.ts'
-import {
-  replyOf,
-  valueOf,
-  type Job,
-  type Line,
-  type Order,
-  type Question,
-  type Reply,
-  type Reviewed,
-} from './messages.ts'
+import { askOn, type Line } from './line.ts'
+import { replyOf, valueOf, type Job, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
 
-const { port, flag } = workerData as Line
 let policies = new PolicySet([])
 
 /** Blocks, so that a costly review runs once and not again after each read. */
 function ask(question: Question): never {
-  Atomics.store(flag, 0, 0)
-  port.postMessage(question)
-  Atomics.wait(flag, 0, 0)
-  return JSON.parse(valueOf(receiveMessageOnPort(port)?.message as Reply<string>)) as never
+  return JSON.parse(valueOf(askOn(workerData as Line, question) as Reply<string>)) as never
 }
 
 async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> {
