@@ -10,7 +10,7 @@ export interface Context {
   objects: ObjectView
   /** Milliseconds since the epoch, for exceptions' expiry. */
   now: number
-  /** Sees a release's values before each pass over them. It may throw, to end a review that is too costly. */
+  /** Sees values, or a stored object, before a pass over them. It may throw, to end a review that is too costly. */
   weigh?: (values: Value) => void
 }
 

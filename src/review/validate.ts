@@ -54,7 +54,10 @@ function againstStored(
   context: Context,
   written = false,
 ): readonly Judgement[] {
-  const asStored = once(() => judge(stored, context, { written }))
+  const asStored = once(() => {
+    context.weigh?.({ ...stored, metadata: null })
+    return judge(stored, context, { written })
+  })
   const withOurWrites = (): Judgement[] => {
     const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
     const violated = new Set(asStored().flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)))

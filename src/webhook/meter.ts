@@ -1,5 +1,4 @@
 // Keeps a review on the main thread only while it is light, since every other request waits for that thread.
-import type { KubeObject } from '../releases/object.ts'
 import type { Context } from '../review/model.ts'
 import { limitProblem, type Limits } from '../values/limits.ts'
 import type { Value } from '../values/value.ts'
@@ -15,12 +14,11 @@ export const SHARE_MS = 250
 /** The review must start again on the other thread. */
 export class TooHeavy extends Error {}
 
-export function isLarge(body: string, { object, oldObject }: Request): boolean {
+export function isLarge(body: string, { object }: Request): boolean {
   // Each key or value takes at least two characters.
   if (body.length <= 2 * LIGHT.nodes) return false
-  // Most of the metadata is `managedFields`, which no review reads.
-  const tooMany = (one?: KubeObject): boolean => limitProblem({ ...one, metadata: null }, LIGHT) !== undefined
-  return body.length > LIGHT.characters || tooMany(object) || tooMany(oldObject)
+  // Most of the metadata is `managedFields`, which no review reads. The old object is weighed if it is judged.
+  return body.length > LIGHT.characters || limitProblem({ ...object, metadata: null }, LIGHT) !== undefined
 }
 
 /** Times one review's steps. A step is synchronous work, and ends when the review waits for a read. */

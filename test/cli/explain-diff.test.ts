@@ -34,7 +34,12 @@ t.test('explain narrows to a release and a path', async (t) => {
     'other.yaml': helmRelease('other', 'values: {image: x}'),
   })
   const { stdout } = await run('explain --release default/web --path image .')
-  t.same(stdout.split('\n').slice(1), ['  image.tag: "v1"  # HelmRelease/web spec.values, web.yaml:7', ''])
+  t.same(stdout.split('\n').slice(1), [
+    '  # no policy or mirror applies',
+    '  image.tag: "v1"  # HelmRelease/web spec.values, web.yaml:7',
+    '',
+  ])
+  t.match((await run('explain --path nope .')).stdout, '(no values at nope)')
   t.match(await run('explain --release nobody .'), { status: 2, stderr: /no release is called nobody/ })
   t.match(await run('explain --path a..b .'), { status: 2, stderr: /--path: a key is empty/ })
 })

@@ -141,7 +141,12 @@ t.test('a review is heavy for its body, or for what a small body leads to, and i
     t.equal(await heavy(), ++count, name)
   }
   t.match((await review('/mutate', helmRelease('buried'))).warnings, [/past the limit/])
-  t.equal(await heavy(), count + 1, 'an overlay')
+  t.equal(await heavy(), ++count, 'an overlay')
+  const update = { operation: 'UPDATE', oldObject: cases['other fields'] }
+  t.match(await review('/validate', helmRelease('web', { values: { host: 'a' } }), update), {
+    warnings: [/there before/],
+  })
+  t.equal(await heavy(), count + 1, 'the old object')
 })
 
 t.test('a step that takes too long moves the review, and so does a namespace that has had its share', async (t) => {
