@@ -53,16 +53,16 @@ function past(): Promise<string> {
       const object = make()
       object.metadata.namespace = `team-${rows.length}`
       const body = reviewOf(object)
-      const before = cpuMilliseconds(pid)
+      const [before, started] = [cpuMilliseconds(pid), performance.now()]
       const mutated = await review(url, 'mutate', body)
       const { status } = mutated.allowed ? await review(url, 'validate', body) : mutated
-      const cpuMs = cpuMilliseconds(pid) - before
+      const [cpuMs, waitMs] = [cpuMilliseconds(pid) - before, performance.now() - started]
       const next = await review(url, 'validate', reviewOf(helmRelease({ values: { safe: true } })))
       if (!next.allowed) throw new Error(`After "${name}", a good release was refused.`)
-      rows.push([name, String(status?.code ?? 'ADMITTED'), cpuMs.toFixed(0), String(memoryMiB(pid))])
+      rows.push([name, String(status?.code ?? 'ADMITTED'), cpuMs.toFixed(0), waitMs.toFixed(0), String(memoryMiB(pid))])
       console.error(rows.at(-1)?.join('  '), status?.message.slice(0, 200).replace(/\s+/g, ' '))
     }
-    return markdownTable(['Past a limit', 'Answer', 'CPU ms', 'Peak RSS so far, MiB'], rows)
+    return markdownTable(['Past a limit', 'Answer', 'CPU ms', 'Wait, ms', 'Peak RSS so far, MiB'], rows)
   })
 }
 

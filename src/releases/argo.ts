@@ -9,7 +9,7 @@ import { chartAt, chartNames } from './chart-name.ts'
 import { once } from '../policy/once.ts'
 import { composeAsHelm, invalidLayer, problemAsFile, siteIn, textLayer, treeLayer } from './layers.ts'
 import type { Adapter, Channel, Chart, Layer, Pull, Release } from './model.ts'
-import { isSet, listAt, refOf, textAt, type KubeObject } from './object.ts'
+import { isSet, listAt, refOf, textAt, type KubeObject, type ObjectRef } from './object.ts'
 import { APPLICATION } from './resources.ts'
 import { MAX_SOURCES, type Shelf } from './sources.ts'
 
@@ -17,8 +17,10 @@ const SYNC = ['operation', 'sync']
 const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
 const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
 
-/** What the sources of one Application share while their layers are read. */
+/** What the sources of one Application share. */
 interface Reading extends Shelf {
+  base: ObjectRef
+  destination: Pick<Identity, 'targetNamespace' | 'project' | 'clusters'>
   budget: SetBudget
   foreign: readonly Path[]
 }
@@ -28,7 +30,14 @@ export const argo: Adapter = {
   sources: [],
   releases: (app, view) => {
     const sources = specSources(app)
+    const base = refOf(app)
     const reading = {
+      base,
+      destination: {
+        targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
+        project: textAt(app, 'spec', 'project'),
+        clusters: clustersOf(app),
+      },
       view,
       texts: { spent: 0 },
       budget: { spent: 0 },
@@ -84,18 +93,17 @@ function operationReleases(app: KubeObject, sources: Path[], reading: Reading): 
 }
 
 function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: string): Release {
-  const base = refOf(app)
+  const { base, destination } = reading
   const chart = chartOf(app, at, revision)
   const releaseName = textAt(app, ...at, 'helm', 'releaseName') ?? base.name
+  const repositoryName = chart.name ?? chartAt(textAt(app, ...at, 'repoURL') ?? '').name
   const identity: Identity = {
     kind: APPLICATION.kind,
     names: [...new Set([base.name, releaseName])],
     namespace: base.namespace,
-    targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
-    charts: chartNames(chart.name, chartAt(textAt(app, ...at, 'repoURL') ?? '').name, base.name),
+    charts: chartNames(chart.name, repositoryName, base.name),
     chartVersion: chart.version,
-    project: textAt(app, 'spec', 'project'),
-    clusters: clustersOf(app),
+    ...destination,
   }
   const surplus = isSurplus(app, at)
   const rendersInto = textAt(app, ...at, 'helm', 'namespace')

@@ -29,7 +29,7 @@ export class Thread {
     this.#worker = new Worker(PROGRAM, {
       workerData: line,
       transferList: [line.port],
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB, maxYoungGenerationSizeMb: 12 },
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
     }).on('error', (error) => {
       this.#ended.abort(error)
     })
