@@ -573,7 +573,7 @@ spec:
             failureThreshold: 4
           resources:
             limits:
-              memory: 512Mi
+              memory: 768Mi
             requests:
               cpu: 100m
               memory: 192Mi

@@ -65,7 +65,7 @@ webhook:
     maxUnavailable: 1
   resources:
     requests: {cpu: 100m, memory: 192Mi}
-    limits: {memory: 512Mi}
+    limits: {memory: 768Mi}
   priorityClassName: ""
   nodeSelector:
     kubernetes.io/os: linux
