@@ -19,6 +19,12 @@ export interface HttpRequest {
   signal: AbortSignal
 }
 
+/**
+ * The API server drops an idle connection after 90 s, and a write that is sent into it just then cannot be repeated. So
+ * we go first. The timeout ends only connections that no request is using.
+ */
+const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 16, timeout: 60_000 }
+
 export class Connection {
   /** The context's namespace; in a pod, the service account's. */
   readonly namespace: string | undefined
@@ -56,7 +62,7 @@ export class Connection {
     this.server = cluster.server
     this.namespace = config.getContextObject(context)?.namespace?.trim()
     this.#transport = cluster.server.startsWith('http:') ? http : https
-    if (!cluster.proxyUrl) this.#agent = new this.#transport.Agent({ keepAlive: true, maxFreeSockets: 16 })
+    if (!cluster.proxyUrl) this.#agent = new this.#transport.Agent(KEEP_ALIVE)
   }
 
   /** Resolves once the answer's headers are in. The signal also ends its body. */
