@@ -8,7 +8,7 @@ import { covers, isConcrete, parsePattern, reachesBelow, type Pattern } from '..
 import type { Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import type { InputOptions } from './input-options.ts'
-import { exitStatus, findingsOf, identityOf } from './output/results.ts'
+import { exitStatus, findingsOf, identityOf, isGoverned } from './output/results.ts'
 import { jsonText, lines, paintFor, printable, printDiagnostics, type Paint } from './output/terminal.ts'
 import { findingRows, headingOf } from './output/text.ts'
 import { reviewPaths } from './review-paths.ts'
@@ -113,7 +113,7 @@ function asText(explained: readonly Explained[], path: string | undefined, paint
     return lines([
       headingOf(release, paint),
       ...matched.map(([what, names]) => paint('dim', printable(`  # ${what}: ${names.join(', ')}`))),
-      ...(matched.length === 0 ? [paint('dim', '  # no policy or mirror applies')] : []),
+      ...(isGoverned(release) ? [] : [paint('dim', '  # no policy or mirror applies')]),
       ...(values.length > 0 ? values.flatMap(rowsOf) : [printable(`  (no values${path ? ` at ${path}` : ''})`)]),
       ...(object.length > 0 ? [paint('dim', '  # in the object itself:'), ...object.flatMap(rowsOf)] : []),
       ...findingRows(release, paint),

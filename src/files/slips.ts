@@ -1,18 +1,18 @@
 // Slips of the pen that would make a release, or its values, pass as something that does not concern us.
-import { GROUP } from '../policy/kinds.ts'
 import { levenshtein } from '../policy/libraries.ts'
 import { nearest, quote, suggestion } from '../policy/nearest.ts'
 import { RELEASE_RESOURCES, releaseResourceOf, SOURCE_RESOURCES } from '../releases/adapters.ts'
 import type { ReleaseResource } from '../releases/model.ts'
 import { groupOf, listAt, textAt } from '../releases/object.ts'
 import { APPLICATION, HELM_RELEASE, isOf } from '../releases/resources.ts'
+import { OVERLAY } from '../review/overlays.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import type { Diagnostics } from './diagnostics.ts'
 import type { Document } from './documents.ts'
 import { positionOf } from './positions.ts'
 
-const JUDGED = [...RELEASE_RESOURCES, { group: GROUP, kind: 'ValuesOverlay' }]
+const JUDGED = [...RELEASE_RESOURCES, OVERLAY]
 const HELM_VALUES = ['values', 'valuesObject', 'valueFiles', 'parameters']
 
 export function noteSlips(document: Document, diagnostics: Diagnostics): void {

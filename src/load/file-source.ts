@@ -8,11 +8,11 @@ import { parseOurs } from '../files/policies.ts'
 import { lineInValues } from '../files/positions.ts'
 import { displayPath } from '../files/read-file.ts'
 import type { Repositories } from '../files/repositories.ts'
-import { GROUP } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { foundObject, refKey, refOf, textAt, type KubeObject, type Lookup, type ObjectRef } from '../releases/object.ts'
 import { CONFIG_MAP, isOf, SECRET, VALUE_FILE } from '../releases/resources.ts'
 import type { Location } from '../review/model.ts'
+import { OVERLAY } from '../review/overlays.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import type { ObjectSource } from './source.ts'
@@ -28,8 +28,6 @@ export interface FileOverlay {
   overlay: Overlay
   manifest: Manifest
 }
-
-const OVERLAY = { group: GROUP, kind: 'ValuesOverlay' }
 
 export class FileSource {
   readonly index: ManifestIndex

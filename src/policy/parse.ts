@@ -1,6 +1,6 @@
 import { limitProblem } from '../values/limits.ts'
 import { getAt, type Path } from '../values/tree.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isMap, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
 import {
   API_VERSION,
   KINDS,
@@ -17,7 +17,6 @@ import { readException, type Exception } from './read-exception.ts'
 import { readMirror, type ScopedMirror } from './read-mirror.ts'
 import { readPolicy, type ScopedPolicy } from './read-policy.ts'
 import { readProfile } from './read-profile.ts'
-import { withSortedKeys } from './rule-set.ts'
 import { checkShape } from './shape.ts'
 
 export { describeError, type FieldError } from './problems.ts'
@@ -89,7 +88,7 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
     case 'ValuesOverlay': {
       const { release, order = 0, values = {} } = spec as ValuesOverlaySpec
       const namespace = textAt(object, ['metadata', 'namespace']) || 'default'
-      const sorted = withSortedKeys(values as ValueMap) as ValueMap
+      const sorted = withSortedKeys(values as ValueMap)
       return { ok: true, kind, name, resource: { name, namespace, release, order, values: sorted } }
     }
   }

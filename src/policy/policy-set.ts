@@ -9,7 +9,8 @@ import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
 import type { Scope } from './selector.ts'
 
 const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
-const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number => b.priority - a.priority || byName(a, b)
+export const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =>
+  b.priority - a.priority || byName(a, b)
 
 /** A broken object counts only by its name, and may be too deep to copy. */
 const brokenStandIn = ({ kind, name }: Broken): ValueMap => ({ kind, metadata: { name }, spec: 'broken' })

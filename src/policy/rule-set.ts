@@ -1,7 +1,7 @@
 // Reads the verbs of a policy, over values or over the release object's spec.
 import { formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
 import { childOf, leavesOf, startsWith, type Leaf, type Path } from '../values/tree.ts'
-import { canonicalJson, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
+import { canonicalJson, isMap, ValuesError, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import type { EnsureRule, RuleSet } from './model.ts'
 import { quote } from './nearest.ts'
@@ -91,11 +91,6 @@ function readLeaves(tree: object | undefined, field: Path, { problems, pathProbl
     problems.add([...field, ...path], problem)
   }
   return leaves.map(({ path, value }) => ({ path, value: withSortedKeys(value) })).sort(byPath)
-}
-
-/** The API server sorts keys. Sorting them here makes a policy write the same bytes from a file as from a cluster. */
-export function withSortedKeys(value: Value): Value {
-  return typeof value === 'object' ? (JSON.parse(canonicalJson(value)) as Value) : value
 }
 
 function byPath({ path: a }: Leaf, { path: b }: Leaf): number {

@@ -1,5 +1,6 @@
 // Which policies and mirrors bind a release, with their variables filled in.
 import type { Identity, Labels, Mirror, Policy, Rules, Selection, Variable } from '../policy/model.ts'
+import { strongestFirst } from '../policy/policy-set.ts'
 import type { Release } from '../releases/model.ts'
 import { foundObject, textAt, type ObjectView } from '../releases/object.ts'
 import { CONFIG_MAP, NAMESPACE, refTo } from '../releases/resources.ts'
@@ -52,8 +53,6 @@ export function govern(identities: readonly [Identity, ...Identity[]], context: 
 /** What binds any of several releases, for the object that they share. */
 export function unite(all: readonly Governance[]): Governance {
   if (all.length === 1 && all[0]) return all[0]
-  const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =>
-    b.priority - a.priority || (a.name < b.name ? -1 : 1)
   const bindings = new Map<Policy, Binding>()
   for (const binding of all.flatMap((one) => one.bindings)) {
     if (!bindings.has(binding.policy) || binding.excepted.length === 0) bindings.set(binding.policy, binding)

@@ -67,6 +67,11 @@ export function canonicalJson(value: Value): string {
   return `{${entries.join(',')}}`
 }
 
+/** The API server sorts keys. Sorting ours makes the bytes that we write the same from a file as from a cluster. */
+export function withSortedKeys<T extends Value | undefined>(value: T): T {
+  return typeof value === 'object' ? (JSON.parse(canonicalJson(value)) as T) : value
+}
+
 /** A copy with every string changed, map keys aside. */
 export function mapStrings(value: Value, change: (text: string) => string): Value {
   if (typeof value === 'string') return change(value)

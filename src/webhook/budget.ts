@@ -38,10 +38,7 @@ export interface Start {
   cpu: number
 }
 
-/**
- * A whole budget comes back at once. Refilled by drops, it would let each retry through mutation and never through
- * validation.
- */
+/** A whole budget comes back at once, so that a retry finds enough of it. */
 export class Budget {
   readonly #windows = new LRUCache<string, Window>({
     maxSize: CACHE_BYTES,

@@ -1,6 +1,7 @@
 import { refOf, textAt, type KubeObject } from '../releases/object.ts'
 import { refusalMessage, warningsOf } from '../review/messages.ts'
 import type { ReleaseFindings, Verdict } from '../review/model.ts'
+import { isRefusal } from '../review/ratchet.ts'
 import type { Deadline } from './deadline.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
 import type { Surroundings } from './surroundings.ts'
@@ -34,7 +35,7 @@ export function answerOf(verdict: Verdict, reportOn: (refused: ReleaseFindings) 
     .flatMap((release) => release.findings)
     .map(({ rule, severity, policy, path }) => ({ rule, severity, policy, path }))
   if (allowed) return { findings, warnings: warningsOf(releases) }
-  const refused = releases.filter((release) => release.findings.some(({ severity }) => severity === 'deny'))
+  const refused = releases.filter((release) => release.findings.some(isRefusal))
   return {
     findings,
     warnings: warningsOf(releases),

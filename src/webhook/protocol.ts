@@ -41,7 +41,7 @@ export interface Answer {
   reportOn?: readonly KubeObject[]
   /** True when no verdict could be reached. */
   failed?: boolean
-  /** True when it was refused unjudged, because its namespace is over its budget. */
+  /** True when it was refused unjudged, because its namespace is throttled. */
   throttled?: boolean
 }
 

@@ -5,7 +5,7 @@ import { applySplices, rewriteText } from '../../values/edit-text.ts'
 import { readValues } from '../../values/read.ts'
 import { TreeEditor } from '../../values/tree-editor.ts'
 import { childOf, getAt } from '../../values/tree.ts'
-import { canonicalJson, isEqual, isMap, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
+import { isEqual, isMap, ValuesError, withSortedKeys, type Value, type ValueMap } from '../../values/value.ts'
 import { describeWritten, hashOf, RECORD_ANNOTATION, recordText, type EditRecord } from '../record.ts'
 import type { Draft } from '../write/draft.ts'
 import { pathRecorder } from './item-identity.ts'
@@ -81,9 +81,9 @@ function recordOf(draft: Draft, output: KubeObject): EditRecord {
       by: cause.by,
       rule: cause.rule,
       from: cause.from,
-      wrote: inKeyOrder(wrote),
+      wrote: withSortedKeys(wrote),
       hash,
-      was: inKeyOrder(was),
+      was: withSortedKeys(was),
     })
     if (was !== undefined) continue
 
@@ -94,14 +94,10 @@ function recordOf(draft: Draft, output: KubeObject): EditRecord {
       theirs = childOf(theirs, path[depth] ?? '')
       if ((Array.isArray(ours) ? Array.isArray(theirs) : isMap(theirs)) || made.has(ours)) continue
       made.add(ours)
-      record.made.push({ at: at.slice(0, depth), was: inKeyOrder(theirs) })
+      record.made.push({ at: at.slice(0, depth), was: withSortedKeys(theirs) })
     }
   }
   return record
-}
-
-function inKeyOrder(value: Value | undefined): Value | undefined {
-  return typeof value === 'object' && value !== null ? (JSON.parse(canonicalJson(value)) as Value) : value
 }
 
 function serialise(record: EditRecord, others: [string, Value][]): string {
