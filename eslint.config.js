@@ -5,17 +5,23 @@ import ts from 'typescript-eslint'
 
 // A folder imports only from the rows above its own.
 const LAYERS = [
+  ['base'],
   ['values'],
+  ['kube'],
+  ['adapters'],
   ['policy'],
-  ['releases'],
   ['images'],
-  ['review'],
-  ['cluster', 'files', 'tools'],
-  ['load'],
+  ['engine'],
+  ['io'],
+  ['charts'],
+  ['cluster'],
+  ['repo'],
+  ['check', 'inventory', 'bootstrap'],
+  ['testing'],
   ['webhook', 'controller'],
   ['cli'],
 ]
-const ENGINE = LAYERS.slice(0, 5).flat()
+const ENGINE = LAYERS.slice(0, 7).flat()
 
 const IO = [...builtinModules.filter((name) => name !== 'crypto'), 'pino', 'fastify', '@kubernetes']
 

@@ -1,8 +1,8 @@
 // Our kinds' schemas in the forms that the API server and editors take.
 import { stringify } from 'yaml'
-import { TEST_KIND, TEST_SCHEMA } from '../src/files/test-schema.ts'
-import { GROUP, KINDS, VERSION, type Kind, type KindName } from '../src/policy/kinds.ts'
+import { GROUP, KINDS, TEST_KIND, VERSION, type Kind, type KindName } from '../src/policy/kinds.ts'
 import type { Schema } from '../src/policy/schema/common.ts'
+import { TEST_SCHEMA } from '../src/testing/schema.ts'
 
 interface Column {
   name: string

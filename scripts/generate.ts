@@ -1,7 +1,7 @@
 // `npm run generate`: writes every generated file.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { packagePath } from '../src/package-root.ts'
+import { packagePath } from '../src/io/package-root.ts'
 import { GENERATORS } from './generators.ts'
 
 for (const generate of GENERATORS) {

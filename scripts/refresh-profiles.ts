@@ -6,9 +6,9 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:
 import { tmpdir } from 'node:os'
 import { extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { readText } from '../src/files/read-file.ts'
-import { packagePath } from '../src/package-root.ts'
-import { listAt, textAt } from '../src/releases/object.ts'
+import { packagePath } from '../src/io/package-root.ts'
+import { readText } from '../src/io/read-file.ts'
+import { listAt, textAt } from '../src/values/fields.ts'
 import { readValues } from '../src/values/read.ts'
 import { getAt } from '../src/values/tree.ts'
 

@@ -2,11 +2,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import t from 'tap'
-import { packagePath } from '../src/package-root.ts'
-import { RECORD_ANNOTATION } from '../src/review/index.ts'
-import { RULES } from '../src/review/model.ts'
+import { RECORD_ANNOTATION } from '../src/engine/index.ts'
+import { RULES } from '../src/engine/model.ts'
+import { packagePath } from '../src/io/package-root.ts'
 import { tree } from './cli/tree.ts'
-import { admit, flux, world } from './review/world.ts'
+import { admit, flux, world } from './engine/world.ts'
 
 const read = (page) => readFileSync(packagePath(page), 'utf8')
 

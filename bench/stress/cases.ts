@@ -1,5 +1,5 @@
 // The worst inputs that we know of, under each limit and past it.
-import type { KubeObject } from '../../src/releases/object.ts'
+import type { KubeObject } from '../../src/kube/object.ts'
 import { MAX_DEPTH, MAX_NODES, MAX_TEXT_LENGTH } from '../../src/values/limits.ts'
 import type { Value, ValueMap } from '../../src/values/value.ts'
 import { BODY_LIMIT } from '../../src/webhook/server.ts'

@@ -1,9 +1,9 @@
 // A process of its own for one case, so that its heap can be capped. Prints a `Cost` for each size that it is given.
 import assert from 'node:assert/strict'
+import { mutate, patchBetween, refusalMessage, validate, type Context } from '../../src/engine/index.ts'
+import type { KubeObject } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
-import type { KubeObject } from '../../src/releases/object.ts'
-import { mutate, patchBetween, refusalMessage, validate, type Context } from '../../src/review/index.ts'
 import { policiesWith, WITHIN, type Case } from './cases.ts'
 import { ours } from './objects.ts'
 

@@ -1,6 +1,6 @@
 // What the stress benchmarks send.
+import type { KubeObject } from '../../src/kube/object.ts'
 import { API_VERSION } from '../../src/policy/kinds.ts'
-import type { KubeObject } from '../../src/releases/object.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 
 export function helmRelease(spec: ValueMap, namespace = 'team'): KubeObject {

@@ -1,8 +1,9 @@
 // The webhook at full load while its API server stalls and restarts: no wrong verdict, and no growth in memory.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { HELM_RELEASE } from '../../src/adapters/resources.ts'
 import { ApiError } from '../../src/cluster/api-error.ts'
-import type { KubeObject } from '../../src/releases/object.ts'
-import { CONFIG_MAP, HELM_RELEASE, SECRET } from '../../src/releases/resources.ts'
+import type { KubeObject } from '../../src/kube/object.ts'
+import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 import { LIGHT } from '../../src/webhook/meter.ts'
 import { ControlPlane } from '../../test/support/control-plane.ts'

@@ -1,7 +1,7 @@
 // The CEL that tells the API server whether a write changes anything that an adapter reads.
 // On a fail-closed entry a CEL error refuses the write, so every access is guarded and every loop bounded.
-import type { ReleaseResource } from '../../src/releases/model.ts'
-import { BUILT_IN_MANAGER, HELM_CHART, MANAGED_BY } from '../../src/releases/resources.ts'
+import type { ReleaseResource } from '../../src/adapters/model.ts'
+import { BUILT_IN_MANAGER, HELM_CHART, MANAGED_BY } from '../../src/adapters/resources.ts'
 
 export interface MatchCondition {
   name: string

@@ -1,9 +1,10 @@
-import { InputError } from '../files/input-error.ts'
+import { jsonText } from '../base/text.ts'
+import { exitStatus, findingsOf, identityOf, type Results } from '../check/results.ts'
+import { reviewPaths } from '../check/review-paths.ts'
+import { InputError } from '../io/input-error.ts'
 import type { InputOptions } from './input-options.ts'
-import { exitStatus, findingsOf, identityOf, type Results } from './output/results.ts'
-import { jsonText, paintFor, printDiagnostics } from './output/terminal.ts'
+import { paintFor, printDiagnostics } from './output/terminal.ts'
 import { asText } from './output/text.ts'
-import { reviewPaths } from './review-paths.ts'
 
 export interface CheckOptions extends InputOptions {
   output: 'text' | 'json' | 'sarif' | 'junit' | 'github'
@@ -16,7 +17,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<num
   const flagged =
     options.chart &&
     (await (
-      await import('./chart-paths.ts')
+      await import('../check/unknown-paths.ts')
     ).flagUnknownPaths(options.chart, reviewed.policyFiles, reviewed.diagnostics))
   const results = { releases: reviewed.releases, diagnostics: reviewed.diagnostics.all }
   printDiagnostics(results.diagnostics)

@@ -1,7 +1,7 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { ClusterClient } from '../cluster/client.ts'
-import { InputError } from '../files/input-error.ts'
+import { InputError } from '../io/input-error.ts'
 import { collectGarbageSooner } from './heap.ts'
 import { repeated } from './input-options.ts'
 

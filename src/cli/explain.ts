@@ -1,17 +1,18 @@
-import { formatPosition, InputError, type Position } from '../files/input-error.ts'
-import { objectOf } from '../files/manifests.ts'
-import type { PolicyFiles } from '../files/policies.ts'
-import { positionOf } from '../files/positions.ts'
-import type { ReviewedRelease } from '../load/file-review.ts'
-import type { Explanation, Origin } from '../review/model.ts'
+import { jsonText, lines, printable } from '../base/text.ts'
+import { exitStatus, findingsOf, identityOf, isGoverned } from '../check/results.ts'
+import type { ReviewedRelease } from '../check/review-manifests.ts'
+import { reviewPaths } from '../check/review-paths.ts'
+import type { Explanation, Origin } from '../engine/model.ts'
+import { formatPosition, InputError, type Position } from '../io/input-error.ts'
+import { objectOf } from '../repo/manifests.ts'
+import type { PolicyFiles } from '../repo/policies.ts'
+import { positionOf } from '../repo/positions.ts'
 import { covers, isConcrete, parsePattern, reachesBelow, type Pattern } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import type { InputOptions } from './input-options.ts'
-import { exitStatus, findingsOf, identityOf, isGoverned } from './output/results.ts'
-import { jsonText, lines, paintFor, printable, printDiagnostics, type Paint } from './output/terminal.ts'
+import { paintFor, printDiagnostics, type Paint } from './output/terminal.ts'
 import { findingRows, headingOf } from './output/text.ts'
-import { reviewPaths } from './review-paths.ts'
 
 export interface ExplainOptions extends InputOptions {
   output: 'text' | 'json'
@@ -20,12 +21,12 @@ export interface ExplainOptions extends InputOptions {
 }
 
 type PlacedOrigin = Omit<Origin, 'location'> & Partial<Position>
-type Entry = PlacedOrigin & { path: string; shadows: PlacedOrigin[] }
+type ExplainedValue = PlacedOrigin & { path: string; shadows: PlacedOrigin[] }
 
 interface Explained {
   release: ReviewedRelease
-  values: Entry[]
-  object: Entry[]
+  values: ExplainedValue[]
+  object: ExplainedValue[]
 }
 
 export async function explain(paths: string[], options: ExplainOptions): Promise<number> {
@@ -62,7 +63,10 @@ function stepsOf(path: string): Path | undefined {
 }
 
 function explainRelease(release: ReviewedRelease, pattern: Pattern, policyFiles: PolicyFiles): Explained {
-  const entries = (explanations: readonly Explanation[], within: (rule: string, steps: Path) => Path): Entry[] =>
+  const entries = (
+    explanations: readonly Explanation[],
+    within: (rule: string, steps: Path) => Path,
+  ): ExplainedValue[] =>
     explanations.flatMap(({ path, shadows, ...origin }) => {
       const steps = stepsOf(path) ?? []
       const inList = Array.isArray(origin.value) && pattern.length > 1 && reachesBelow(pattern, steps)
@@ -102,7 +106,7 @@ function asText(explained: readonly Explained[], path: string | undefined, paint
       .flat()
       .join(', ')
   }
-  const rowsOf = (entry: Entry): string[] => [
+  const rowsOf = (entry: ExplainedValue): string[] => [
     `  ${printable(`${entry.path}: ${JSON.stringify(entry.value)}`)}  ${paint('dim', printable(`# ${from(entry)}`))}`,
     ...entry.shadows.map((lost) =>
       paint('dim', printable(`    shadows ${JSON.stringify(lost.value)} from ${from(lost)}`)),

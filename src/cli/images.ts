@@ -1,6 +1,12 @@
-import { Diagnostics } from '../files/diagnostics.ts'
-import { InputError } from '../files/input-error.ts'
-import { Repositories } from '../files/repositories.ts'
+import type { Pull } from '../adapters/model.ts'
+import { adapterOf } from '../adapters/registry.ts'
+import { groupBy } from '../base/group-by.ts'
+import { jsonText, lines, printable } from '../base/text.ts'
+import { fitsVersion, readChartFolder, type StoredChart } from '../charts/folder.ts'
+import { withChart } from '../charts/with-chart.ts'
+import { nameOf, positionOfFinding } from '../check/results.ts'
+import { reviewManifests, type ReviewedRelease } from '../check/review-manifests.ts'
+import { reviewPaths, type ReviewedPaths } from '../check/review-paths.ts'
 import {
   collisionsOf,
   copiesOf,
@@ -11,20 +17,16 @@ import {
   type Copy,
   type Pulled,
 } from '../images/copy-list.ts'
-import { groupBy } from '../policy/group-by.ts'
 import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
-import { reviewManifests, type ReviewedRelease } from '../load/file-review.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
+import { InputError } from '../io/input-error.ts'
+import type { KubeObject } from '../kube/object.ts'
 import { PolicySet } from '../policy/policy-set.ts'
-import { adapterOf } from '../releases/adapters.ts'
-import type { Pull } from '../releases/model.ts'
-import { textAt, type KubeObject } from '../releases/object.ts'
-import { fitsVersion, readChartFolder, type StoredChart } from './chart-folder.ts'
+import { Repositories } from '../repo/repositories.ts'
+import { textAt } from '../values/fields.ts'
 import type { HelmOptions } from './helm-options.ts'
 import type { InputOptions } from './input-options.ts'
-import { withChart } from './local-chart.ts'
-import { nameOf, positionOfFinding } from './output/results.ts'
-import { jsonText, lines, printable, printDiagnostics } from './output/terminal.ts'
-import { reviewPaths, type ReviewedPaths } from './review-paths.ts'
+import { printDiagnostics } from './output/terminal.ts'
 
 export interface ImagesOptions extends InputOptions, HelmOptions {
   charts?: string

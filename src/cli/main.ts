@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander'
-import { Diagnostics } from '../files/diagnostics.ts'
-import { InputError } from '../files/input-error.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
+import { InputError } from '../io/input-error.ts'
 import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
 import { register as controller } from './commands/controller.ts'

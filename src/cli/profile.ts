@@ -1,7 +1,9 @@
 import { Document, isScalar, visit } from 'yaml'
-import { InputError } from '../files/input-error.ts'
-import { readText } from '../files/read-file.ts'
-import { learnProfile } from '../images/learn/learn.ts'
+import { count, lines, printable } from '../base/text.ts'
+import { learnProfile } from '../charts/learn/learn.ts'
+import { withChart } from '../charts/with-chart.ts'
+import { InputError } from '../io/input-error.ts'
+import { readText } from '../io/read-file.ts'
 import { API_VERSION, type ChartProfileSpec } from '../policy/kinds.ts'
 import { parseResource } from '../policy/parse.ts'
 import { describeError } from '../policy/problems.ts'
@@ -12,8 +14,6 @@ import { applySet } from '../values/set.ts'
 import { mergeAll } from '../values/tree.ts'
 import { ValuesError, type ValueMap } from '../values/value.ts'
 import type { HelmOptions } from './helm-options.ts'
-import { withChart } from './local-chart.ts'
-import { count, lines, printable } from './output/terminal.ts'
 
 export interface ProfileOptions extends HelmOptions {
   values?: string[]

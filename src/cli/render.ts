@@ -1,9 +1,10 @@
-import { printManifest } from '../files/print.ts'
+import { lines } from '../base/text.ts'
+import { exitStatus } from '../check/results.ts'
+import { reviewPaths } from '../check/review-paths.ts'
+import { printManifest } from '../repo/print.ts'
 import type { InputOptions } from './input-options.ts'
-import { exitStatus } from './output/results.ts'
-import { lines, paintFor, printDiagnostics } from './output/terminal.ts'
+import { paintFor, printDiagnostics } from './output/terminal.ts'
 import { releaseRows } from './output/text.ts'
-import { reviewPaths } from './review-paths.ts'
 
 export async function render(paths: string[], options: InputOptions): Promise<number> {
   const { manifests, stored, releases, diagnostics } = await reviewPaths(paths, options, { needsRelease: false })

@@ -1,11 +1,12 @@
-import { Diagnostics } from '../files/diagnostics.ts'
-import { formatPosition } from '../files/input-error.ts'
-import { stdinAmong } from '../files/read-file.ts'
-import { readTests } from '../files/tests.ts'
+import { count, lines, printable } from '../base/text.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
+import { formatPosition } from '../io/input-error.ts'
+import { stdinAmong } from '../io/read-file.ts'
+import { readTests } from '../testing/read-tests.ts'
+import { runTest, type CaseResult } from '../testing/run-test.ts'
 import type { InputOptions } from './input-options.ts'
 import { asJunit, unreadableInputs } from './output/junit.ts'
-import { count, lines, paintFor, printable, printDiagnostics } from './output/terminal.ts'
-import { runTest, type CaseResult } from './testing/run-test.ts'
+import { paintFor, printDiagnostics } from './output/terminal.ts'
 
 export interface TestOptions extends InputOptions {
   output: 'text' | 'junit'

@@ -2,8 +2,9 @@
 import type { IncomingMessage } from 'node:http'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
-import type { Resource } from '../releases/model.ts'
-import { isKubeObject, listAt, textAt, type KubeObject } from '../releases/object.ts'
+import { isKubeObject, type KubeObject } from '../kube/object.ts'
+import { POD, resourceName, type Resource } from '../kube/resources.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import { ApiError, hasStatus, KindNotServedError } from './api-error.ts'
 import { Connection, type ConnectOptions } from './connection.ts'
@@ -72,7 +73,6 @@ const DEADLINE_MS = 30_000
 const PAGE_SIZE = 100
 const LONGEST_NAME = 253
 const JSON_TYPE = 'application/json'
-export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 
 /** Every method rejects with an ApiError. A `namespace` is empty for a cluster-scoped kind. */
 export class ClusterClient {
@@ -260,11 +260,6 @@ export class ClusterClient {
       throw this.#connection.noAnswer(error, signal)
     }
   }
-}
-
-/** As kubectl and RBAC errors spell it: `helmreleases.helm.toolkit.fluxcd.io`. */
-export function resourceName({ plural, group }: Resource): string {
-  return group ? `${plural}.${group}` : plural
 }
 
 function basePath(group: string, version: string): string {

@@ -3,7 +3,8 @@ import type { KubeConfig } from '@kubernetes/client-node'
 import http from 'node:http'
 import https from 'node:https'
 import { urlToHttpOptions } from 'node:url'
-import { ApiError, KubeconfigError, messageOf } from './api-error.ts'
+import { messageOf } from '../base/errors.ts'
+import { ApiError, KubeconfigError } from './api-error.ts'
 
 export interface ConnectOptions {
   /** Defaults to `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */

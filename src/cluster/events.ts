@@ -2,9 +2,12 @@
 import { LRUCache } from 'lru-cache'
 import { createHash } from 'node:crypto'
 import type { Logger } from 'pino'
-import type { Resource } from '../releases/model.ts'
-import { refKey, refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { hasStatus, messageOf } from './api-error.ts'
+import { messageOf } from '../base/errors.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refKey } from '../kube/reference.ts'
+import type { Resource } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
+import { hasStatus } from './api-error.ts'
 import type { ClusterClient } from './client.ts'
 
 export const EVENT: Resource = { group: '', versions: ['v1'], kind: 'Event', plural: 'events' }

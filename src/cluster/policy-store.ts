@@ -1,11 +1,11 @@
 // Our own kinds as they stand in a cluster, with policy files laid over them.
 import type { Logger } from 'pino'
-import { GROUP, KINDS, VERSION } from '../policy/kinds.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refKey, type ObjectRef } from '../kube/reference.ts'
+import { OUR_RESOURCES } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
-import type { Resource } from '../releases/model.ts'
-import { refKey, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
 import { isEqual } from '../values/value.ts'
 import type { ClusterClient } from './client.ts'
 import { trimmed } from './trim.ts'
@@ -34,16 +34,6 @@ export interface PolicyStoreOptions {
   /** After `current` may have changed. */
   onState?: () => void
 }
-
-export const OUR_RESOURCES: readonly (Resource & { namespaced: boolean })[] = KINDS.map(
-  ({ kind, plural, namespaced }) => ({
-    group: GROUP,
-    versions: [VERSION],
-    kind,
-    plural,
-    namespaced,
-  }),
-)
 
 /** Starts watching at once, until `stop`. */
 export class PolicyStore {

@@ -1,5 +1,6 @@
-import { referencesOf, releaseResourceOf } from '../releases/adapters.ts'
-import { refKey, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { referencesOf, releaseResourceOf } from '../adapters/registry.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refKey, type ObjectRef } from '../kube/reference.ts'
 
 /** Which release objects use a ConfigMap, Secret or chart source. It holds names, never the objects. */
 export class ReferenceIndex {

@@ -1,11 +1,13 @@
 // Follows one kind for as long as the process runs, and keeps no object.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
-import type { Resource } from '../releases/model.ts'
-import { refOf, textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import { refTo } from '../releases/resources.ts'
-import { hasStatus, KindNotServedError, messageOf } from './api-error.ts'
-import { resourceName, type ClusterClient, type ListOptions } from './client.ts'
+import { messageOf } from '../base/errors.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refTo, type ObjectRef } from '../kube/reference.ts'
+import { resourceName, type Resource } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
+import { hasStatus, KindNotServedError } from './api-error.ts'
+import type { ClusterClient, ListOptions } from './client.ts'
 
 /** `absent`: the kind is not installed, so it has no objects. `stale`: we may have missed changes. */
 export type WatchState = 'starting' | 'current' | 'absent' | 'forbidden' | 'stale'

@@ -1,21 +1,22 @@
 // The controller's Events, and which of them an earlier leader wrote.
 import { hasStatus } from '../cluster/api-error.ts'
 import { EVENT, EventWriter, type Notice } from '../cluster/events.ts'
-import { textAt, type KubeObject } from '../releases/object.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { textAt } from '../values/fields.ts'
 import { digestOfNotice } from './report.ts'
 import { Throttle } from './throttle.ts'
-import type { Scope } from './world.ts'
+import type { Installation } from './world.ts'
 
 const PER_SECOND = 50
 
 export class Announcer {
-  readonly #scope: Scope
+  readonly #scope: Installation
   readonly #component: string
   readonly #writer: EventWriter
   readonly #throttle = new Throttle(PER_SECOND)
   #earlier: Promise<ReadonlySet<string>> | undefined
 
-  constructor(scope: Scope) {
+  constructor(scope: Installation) {
     const { client, log, name } = scope
     this.#scope = scope
     this.#component = `${name}-controller`

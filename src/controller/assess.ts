@@ -1,10 +1,11 @@
 // One review of a stored subject, and the little of it that is remembered. Pure.
-import type { Identity } from '../policy/model.ts'
-import { releasesOf } from '../releases/adapters.ts'
-import { refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { describeFinding, inspect } from '../review/index.ts'
-import type { Context, Finding, OverlayOutcome, ReleaseReport } from '../review/model.ts'
-import { planFor, recordOf, type Obstacle, type Plan } from './plan.ts'
+import type { Identity } from '../adapters/model.ts'
+import { releasesOf } from '../adapters/registry.ts'
+import { describeFinding, inspect } from '../engine/index.ts'
+import type { Context, Finding, OverlayOutcome, ReleaseReport } from '../engine/model.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { textAt } from '../values/fields.ts'
+import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { clip } from './text.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
@@ -38,7 +39,7 @@ export interface Assessment {
 const MAX_LISTED = 50
 
 export function assess(principal: KubeObject, context: Context, ownNamespace: string): Assessment {
-  const plan = planFor(principal, context, ownNamespace)
+  const plan = planReadmission(principal, context, ownNamespace)
   const due = plan.changes.length > 0
   const stored = inspect(principal, context)
   const findings = findingsOf(stored)
@@ -77,7 +78,12 @@ function placeOf({ part, policy, rule, path, violation }: PartFinding): string {
   return JSON.stringify([part, policy, rule, path, violation])
 }
 
-function summarize(principal: KubeObject, stored: readonly ReleaseReport[], plan: Plan, context: Context): Summary {
+function summarize(
+  principal: KubeObject,
+  stored: readonly ReleaseReport[],
+  plan: ReadmissionPlan,
+  context: Context,
+): Summary {
   const violations = findingsOf(stored).filter(({ violation }) => violation)
   const summary: Summary = {
     identities: releasesOf(principal, context.objects).flatMap(({ identity, parent, alias }) => [

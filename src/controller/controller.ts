@@ -1,23 +1,24 @@
 // The leader's work: turns changes in the cluster into reviews of the subjects that they concern.
+import { adapterOf, releaseKeyOf } from '../adapters/registry.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
-import { adapterOf, releaseKeyOf } from '../releases/adapters.ts'
-import { refKey, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { refKey, type ObjectRef } from '../kube/reference.ts'
 import { Announcer } from './announcer.ts'
 import { JobFailures } from './job-failures.ts'
-import { Ledger, type PolicyChange } from './ledger.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
 import { ReportStore } from './report-store.ts'
+import { ReviewCache, type PolicyChange } from './review-cache.ts'
 import { reviewSubject } from './reviewer.ts'
 import { StatusWriter } from './status-writer.ts'
 import { releaseKeyOfOverlay, Statuses } from './status.ts'
 import { refOfKey } from './subject.ts'
-import { World, type Scope, type WorldOptions } from './world.ts'
+import { World, type Installation, type WorldOptions } from './world.ts'
 
 export interface ControllerOptions
   extends
-    Scope,
+    Installation,
     Pick<WorldOptions, 'files' | 'bundledProfiles' | 'selector'>,
     Pick<ReadmitterOptions, 'rate' | 'onOutcome'> {
   jobLogs: boolean
@@ -36,7 +37,7 @@ const noChange = (): PolicyChange => ({ names: new Set(), charts: new Set(), wit
 /** Starts at once, and runs until `stop`. */
 export class Controller {
   readonly #options: ControllerOptions
-  readonly #ledger = new Ledger()
+  readonly #ledger = new ReviewCache()
   readonly #world: World
   readonly #reports: ReportStore
   readonly #reviews: WorkQueue
@@ -133,7 +134,7 @@ export class Controller {
   }
 
   #onOurs({ kind, name }: ObjectRef, ...versions: (StoredResource | undefined)[]): void {
-    this.#readmitter.doubt()
+    this.#readmitter.expectLag()
     this.#staleSince ??= performance.now()
     if (kind !== 'ValuesOverlay') (this.#change ??= noChange()).names.add(`${kind}/${name}`)
     for (const version of versions) {
@@ -148,7 +149,7 @@ export class Controller {
   #onSurrounding(ref: ObjectRef, object: KubeObject | undefined): void {
     const movable = object && (adapterOf(object)?.pulls?.(object).length ?? 0) > 0
     if (movable || this.#ledger.entries.has(refKey(ref))) this.#reviews.add(refKey(ref))
-    this.#readmitter.doubt()
+    this.#readmitter.expectLag()
   }
 
   #onReviewError(key: string, error: unknown, failures: number): void {
@@ -180,7 +181,7 @@ export class Controller {
     this.#anyBroken = anyBroken
     this.#nextExpiry = policies.nextExpiry(now) ?? Infinity
     this.#staleSince ??= performance.now()
-    this.#readmitter.doubt()
+    this.#readmitter.expectLag()
     const keys = this.#ledger.concernedBy(change, policies, (namespace) => this.#world.labelsOf(namespace), now)
     this.#options.log.info({ changed: [...change.names].slice(0, 10), concerned: keys.length }, 'policies changed')
     for (const key of keys) this.#reviews.add(key)

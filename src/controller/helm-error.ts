@@ -1,5 +1,5 @@
 // Picks Helm's error line out of a job's log, and keeps Secrets out of it. Pure.
-import { oneLine } from '../review/findings.ts'
+import { oneLine } from '../base/text.ts'
 import { clip } from './text.ts'
 
 const LONGEST_LINE = 700

@@ -1,26 +1,28 @@
 // Tells a HelmChart's team why its Helm job failed. A job retries for hours before it fails, so its pods are watched.
-import { messageOf } from '../cluster/api-error.ts'
-import { POD } from '../cluster/client.ts'
+import { projectRefOf } from '../adapters/rancher/releases.ts'
+import { referencesOf } from '../adapters/registry.ts'
+import { HELM_CHART, HELM_CHART_CONFIG } from '../adapters/resources.ts'
+import { messageOf } from '../base/errors.ts'
+import { readLive } from '../cluster/cluster-source.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
-import { readLive } from '../load/cluster-source.ts'
-import { referencesOf } from '../releases/adapters.ts'
-import { foundObject, listAt, refKey, refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { projectRefOf } from '../releases/rancher.ts'
-import { HELM_CHART, HELM_CHART_CONFIG } from '../releases/resources.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { refKey } from '../kube/reference.ts'
+import { POD } from '../kube/resources.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { Announcer } from './announcer.ts'
 import { helmErrorIn } from './helm-error.ts'
 import { WorkQueue } from './queue.ts'
 import { digestOfNotice } from './report.ts'
 import { refOfKey } from './subject.ts'
-import type { Scope } from './world.ts'
+import type { Installation } from './world.ts'
 
 export const CHART_LABEL = 'helmcharts.helm.cattle.io/chart'
 const CONTAINER = 'helm'
 const LOG_TAIL = { tailLines: 100, limitBytes: 1024 * 1024 }
 const MAX_EVENTS_PER_POD = 20
 
-export interface JobFailuresOptions extends Scope {
+export interface JobFailuresOptions extends Installation {
   announcer: Announcer
   isOpen: () => boolean
 }

@@ -1,10 +1,12 @@
 // Whether a subject is to be re-admitted. Pure.
-import { foundObject, refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { NAMESPACE, refTo } from '../releases/resources.ts'
-import { describeFinding, preview, RECORD_ANNOTATION, validate } from '../review/index.ts'
-import type { Context, Preview } from '../review/model.ts'
-import { isRefusal } from '../review/ratchet.ts'
-import { assuming } from '../review/views.ts'
+import { describeFinding, preview, RECORD_ANNOTATION, validate } from '../engine/index.ts'
+import type { Context, Preview } from '../engine/model.ts'
+import { isRefusal } from '../engine/ratchet.ts'
+import { assuming } from '../engine/views.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { refTo } from '../kube/reference.ts'
+import { NAMESPACE } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { digestOf, isTerminating } from './subject.ts'
@@ -17,7 +19,7 @@ export interface Obstacle {
   message: string
 }
 
-export interface Plan {
+export interface ReadmissionPlan {
   preview: Preview
   /** The objects whose stored form would change, in the order to write them. */
   changes: Preview['objects']
@@ -34,7 +36,7 @@ export function recordOf(object: KubeObject): string | undefined {
   return textAt(object, 'metadata', 'annotations', RECORD_ANNOTATION)
 }
 
-export function planFor(principal: KubeObject, context: Context, ownNamespace: string): Plan {
+export function planReadmission(principal: KubeObject, context: Context, ownNamespace: string): ReadmissionPlan {
   const expected = preview(principal, context)
   const changes = expected.objects.filter(({ before, after }) => !isEqual(before, after))
   if (changes.length === 0) return { preview: expected, changes, goal: '' }
@@ -67,7 +69,7 @@ function exemptionOf(principal: KubeObject, { objects }: Context, ownNamespace: 
   return { reason: 'NotGoverned', message: `The webhook does not see a namespace labelled ${BYPASS_LABEL}.` }
 }
 
-function refusalOf(changes: Plan['changes'], stored: Context): Obstacle | undefined {
+function refusalOf(changes: ReadmissionPlan['changes'], stored: Context): Obstacle | undefined {
   let context = stored
   for (const { before, after } of changes) {
     const { releases } = validate({ object: after, oldObject: before }, context)

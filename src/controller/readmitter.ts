@@ -1,27 +1,27 @@
 // Sends the empty patches that make the webhook bring stored objects up to date, one subject at a time.
+import { oneLine } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
-import { refOf, type KubeObject } from '../releases/object.ts'
-import { oneLine } from '../review/findings.ts'
-import { mutate } from '../review/index.ts'
+import { mutate } from '../engine/index.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
 import { isEqual } from '../values/value.ts'
-import { planFor, recordOf, type Obstacle, type Plan } from './plan.ts'
+import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { principalOf, refOfKey, resourceOf } from './subject.ts'
 import { clip } from './text.ts'
 import { Throttle } from './throttle.ts'
-import type { Scope, World } from './world.ts'
+import type { Installation, World } from './world.ts'
 
 export const OUTCOMES = ['updated', 'unexpected', 'refused', 'error'] as const
-export type Outcome = (typeof OUTCOMES)[number]
+export type ReadmissionResult = (typeof OUTCOMES)[number]
 
-export interface ReadmitterOptions extends Scope {
+export interface ReadmitterOptions extends Installation {
   world: World
   /** Subjects a second. */
   rate: number
   isOpen: () => boolean
   /** The subject needs another review. */
   onChange: (key: string) => void
-  onOutcome: (outcome: Outcome) => void
+  onOutcome: (outcome: ReadmissionResult) => void
 }
 
 interface Progress {
@@ -94,7 +94,7 @@ export class Readmitter {
   }
 
   /** Something changed that the webhook learns of through a watch of its own. Dry runs come first until it has. */
-  doubt(): void {
+  expectLag(): void {
     this.#doubtedAt = performance.now()
   }
 
@@ -115,7 +115,7 @@ export class Readmitter {
     try {
       const { result: plan } = await world.review(key, (context) => {
         const principal = principalOf(key, context.objects)
-        return principal && planFor(principal, context, namespace)
+        return principal && planReadmission(principal, context, namespace)
       })
       if (!isOpen() || !plan || plan.obstacle || plan.changes.length === 0) onChange(key)
       else if (await this.#carryOut(key, plan, progress)) this.#succeed(key, progress)
@@ -131,7 +131,7 @@ export class Readmitter {
   }
 
   /** True when every object is now stored as it should be. */
-  async #carryOut(key: string, { changes }: Plan, progress: Progress): Promise<boolean> {
+  async #carryOut(key: string, { changes }: ReadmissionPlan, progress: Progress): Promise<boolean> {
     const [first] = changes
     const doubtedAt = this.#doubtedAt
     const started = performance.now()
@@ -176,9 +176,9 @@ export class Readmitter {
     if (this.#progress.has(key)) this.#queue.add(key, Math.max(RECHECK_MS, backoffMs(progress.writes)))
   }
 
-  #fail(key: string, progress: Progress, outcome: Outcome, obstacle: Obstacle | undefined): void {
+  #fail(key: string, progress: Progress, outcome: ReadmissionResult, obstacle: Obstacle | undefined): void {
     const { log, onOutcome, onChange } = this.#options
-    this.doubt()
+    this.expectLag()
     onOutcome(outcome)
     this.#queue.add(key, backoffMs(++progress.failures))
     if (!obstacle || progress.failures <= QUIET_FAILURES || obstacle.reason === progress.obstacle?.reason) return

@@ -1,14 +1,16 @@
 // Keeps this installation's reports, in whichever report API the cluster serves.
+import { releaseKeyOf } from '../adapters/registry.ts'
 import { hasStatus } from '../cluster/api-error.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
-import { releaseKeyOf } from '../releases/adapters.ts'
-import type { Resource } from '../releases/model.ts'
-import { groupOf, listAt, refOf, textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
+import { groupOf, refOf, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import type { Resource } from '../kube/resources.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { digestOfNotice, faultIn, noticesIn, SOURCE } from './report.ts'
 import { digestOf, refOfKey } from './subject.ts'
-import type { Scope } from './world.ts'
+import type { Installation } from './world.ts'
 
 /** The preferred one first. */
 export const REPORT_RESOURCES: readonly Resource[] = [
@@ -16,7 +18,7 @@ export const REPORT_RESOURCES: readonly Resource[] = [
   { group: 'wgpolicyk8s.io', versions: ['v1alpha2'], kind: 'PolicyReport', plural: 'policyreports' },
 ]
 
-export interface ReportStoreOptions extends Scope {
+export interface ReportStoreOptions extends Installation {
   /** Somebody else changed or deleted a subject's report, or it was found at the start. */
   onChange: (key: string) => void
   /** Reports now belong in another API. */

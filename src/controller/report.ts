@@ -1,7 +1,8 @@
 // What a team is told about a release: the content of its report, and its Events. Pure.
 import type { Notice } from '../cluster/events.ts'
-import { listAt, refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { describeFinding } from '../review/index.ts'
+import { describeFinding } from '../engine/index.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import type { PartFinding } from './assess.ts'
 import { isFault, type Obstacle } from './plan.ts'

@@ -1,14 +1,14 @@
 // Reviews one stored subject: remembers the outcome, asks for its re-admission, and tells its team.
+import { releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
 import { ApiError } from '../cluster/api-error.ts'
-import { releaseKeyOf, releaseResourceOf } from '../releases/adapters.ts'
-import type { ObjectRef } from '../releases/object.ts'
-import { NAMESPACE, refTo } from '../releases/resources.ts'
+import { refTo, type ObjectRef } from '../kube/reference.ts'
+import { NAMESPACE } from '../kube/resources.ts'
 import type { Announcer } from './announcer.ts'
 import { assess, type Assessment } from './assess.ts'
-import type { Entry, Ledger } from './ledger.ts'
 import type { Readmitter } from './readmitter.ts'
 import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
+import type { CachedReview, ReviewCache } from './review-cache.ts'
 import { principalOf, refOfKey } from './subject.ts'
 import { clip } from './text.ts'
 import type { World } from './world.ts'
@@ -17,7 +17,7 @@ export interface Parts {
   /** Our own. */
   namespace: string
   world: World
-  ledger: Ledger
+  ledger: ReviewCache
   readmitter: Readmitter
   reports: ReportStore
   announcer: Announcer
@@ -76,7 +76,7 @@ async function actOn(key: string, assessment: Assessment, parts: Parts): Promise
 
   const stored = reports.get(key)
   const announced = ledger.entries.get(key)?.announced
-  const entry: Entry = { ...summary, obstacle, announced, reported: account.report !== undefined }
+  const entry: CachedReview = { ...summary, obstacle, announced, reported: account.report !== undefined }
   ledger.entries.set(key, entry)
   // An earlier leader found it stalled. That stands until we have tried for ourselves.
   if (coming && !announced && stored?.stalled) return
@@ -90,7 +90,7 @@ async function actOn(key: string, assessment: Assessment, parts: Parts): Promise
 }
 
 async function announce(
-  entry: Entry,
+  entry: CachedReview,
   { owner }: Assessment,
   { notices }: Account,
   isKnown: (digest: string) => boolean,

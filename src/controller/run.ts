@@ -1,7 +1,7 @@
 // Puts the controller together, and runs it whenever it holds the Lease, until a signal ends it.
 import { fastify, type FastifyInstance } from 'fastify'
-import { messageOf } from '../cluster/api-error.ts'
-import { InputError } from '../files/input-error.ts'
+import { messageOf } from '../base/errors.ts'
+import { InputError } from '../io/input-error.ts'
 import { Controller, type ControllerOptions } from './controller.ts'
 import { Lease, type LeaseOptions } from './lease.ts'
 import { Metrics } from './metrics.ts'

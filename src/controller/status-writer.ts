@@ -1,18 +1,20 @@
-import { hasStatus, messageOf } from '../cluster/api-error.ts'
-import { OUR_RESOURCES, type StoredResource } from '../cluster/policy-store.ts'
+import { messageOf } from '../base/errors.ts'
+import { hasStatus } from '../cluster/api-error.ts'
+import type { StoredResource } from '../cluster/policy-store.ts'
 import { trimmed } from '../cluster/trim.ts'
-import { refOf, type KubeObject } from '../releases/object.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { OUR_RESOURCES } from '../policy/kinds.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import type { Statuses } from './status.ts'
-import type { Scope } from './world.ts'
+import type { Installation } from './world.ts'
 
 export class StatusWriter {
-  readonly #scope: Scope
+  readonly #scope: Installation
   /** What we made of an object, until the watch has caught up and dropped that version. */
   readonly #written = new WeakMap<KubeObject, KubeObject>()
 
-  constructor(scope: Scope) {
+  constructor(scope: Installation) {
     this.#scope = scope
   }
 

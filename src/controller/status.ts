@@ -1,14 +1,16 @@
 // The status that each of our objects should have. Pure.
+import { membersOf } from '../adapters/registry.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { refKey } from '../kube/reference.ts'
 import type { Condition } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { describeError, type Exception } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
-import { membersOf } from '../releases/adapters.ts'
-import { listAt, refKey, textAt, type KubeObject } from '../releases/object.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import type { ValueMap } from '../values/value.ts'
-import type { Entry } from './ledger.ts'
 import { isFault } from './plan.ts'
+import type { CachedReview } from './review-cache.ts'
 import { refOfKey } from './subject.ts'
 import { clip } from './text.ts'
 
@@ -40,13 +42,13 @@ export function releaseKeyOfOverlay({ namespace, release }: Overlay): string | u
 }
 
 export class Statuses {
-  readonly #entries: ReadonlyMap<string, Entry>
+  readonly #entries: ReadonlyMap<string, CachedReview>
   readonly #policyNames: ReadonlySet<string>
   readonly #now: number
   /** By `Kind/name`. */
   readonly #tallies = new Map<string, Tally>()
 
-  constructor(entries: ReadonlyMap<string, Entry>, { policies, broken }: PolicySet, now: number) {
+  constructor(entries: ReadonlyMap<string, CachedReview>, { policies, broken }: PolicySet, now: number) {
     this.#entries = entries
     this.#now = now
     const all = [...policies, ...broken.filter(({ kind }) => kind === 'ValuesPolicy')]
@@ -68,7 +70,7 @@ export class Statuses {
     }
   }
 
-  #count(key: string, { identities, matched, violated, changedBy, ties, obstacle }: Entry): void {
+  #count(key: string, { identities, matched, violated, changedBy, ties, obstacle }: CachedReview): void {
     const tally = (name: string): Tally => {
       const known = this.#tallies.get(name) ?? emptyTally()
       this.#tallies.set(name, known)
@@ -147,7 +149,11 @@ function faultOf({ parsed, lastGood, replaced }: StoredResource): Claim | undefi
   return ready(false, 'Invalid', `${effect} ${parsed.errors.map(describeError).join('; ')}`)
 }
 
-function readinessOf({ release }: Overlay, entry: Entry | undefined, outcome?: Entry['overlays'][number]): Claim {
+function readinessOf(
+  { release }: Overlay,
+  entry: CachedReview | undefined,
+  outcome?: CachedReview['overlays'][number],
+): Claim {
   const name = `${release.kind} ${release.name}`
   if (!entry) return ready(false, 'ReleaseNotFound', `There is no ${name} in this namespace.`)
   if (!outcome) return ready(false, 'NotApplicable', `${name} has no Helm values that valuesguard can write.`)

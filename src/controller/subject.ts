@@ -1,10 +1,11 @@
 // A subject is what the controller reviews as one: a release with all its objects, or a Flux chart source.
 import { createHash } from 'node:crypto'
-import { CHART_SOURCES } from '../load/cluster-source.ts'
-import { membersOf, RELEASE_RESOURCES, releaseResourceOf } from '../releases/adapters.ts'
-import type { Resource } from '../releases/model.ts'
-import { foundObject, refOf, textAt, type KubeObject, type ObjectRef, type ObjectView } from '../releases/object.ts'
-import { isOf } from '../releases/resources.ts'
+import { CHART_SOURCES, membersOf, RELEASE_RESOURCES, releaseResourceOf } from '../adapters/registry.ts'
+import type { ObjectView } from '../engine/model.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { isOf, type ObjectRef } from '../kube/reference.ts'
+import type { Resource } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
 import { canonicalJson, type Value } from '../values/value.ts'
 
 /** The reverse of `releaseKeyOf`, which names subjects. */

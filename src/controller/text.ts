@@ -1,4 +1,4 @@
-import { shorten } from '../review/findings.ts'
+import { shorten } from '../base/text.ts'
 
 /** Within what an Event may hold. */
 const LONGEST_MESSAGE = 1000

@@ -1,19 +1,21 @@
 // The cluster as the controller sees it: every watch but those of reports and Helm jobs.
 import type { Logger } from 'pino'
+import type { ReleaseResource } from '../adapters/model.ts'
+import { RELEASE_RESOURCES, releaseKeyOf } from '../adapters/registry.ts'
+import { VALUE_FILE } from '../adapters/resources.ts'
 import type { ClusterClient } from '../cluster/client.ts'
+import { ClusterSource, readLive } from '../cluster/cluster-source.ts'
+import { withObjects, type Loaded, type ObjectSource } from '../cluster/object-source.ts'
 import { PolicyStore, type PolicyStoreOptions } from '../cluster/policy-store.ts'
 import { Watch } from '../cluster/watch.ts'
-import { ClusterSource, readLive } from '../load/cluster-source.ts'
-import { withObjects, type Loaded, type ObjectSource } from '../load/source.ts'
+import type { Context } from '../engine/model.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { isOf, refKey, refTo, type ObjectRef } from '../kube/reference.ts'
+import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET, type Resource } from '../kube/resources.ts'
 import type { Labels } from '../policy/model.ts'
-import { RELEASE_RESOURCES, releaseKeyOf } from '../releases/adapters.ts'
-import type { ReleaseResource, Resource } from '../releases/model.ts'
-import { foundObject, refKey, refOf, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import { CONFIG_MAP, HELM_RELEASE_SECRET, isOf, NAMESPACE, refTo, SECRET, VALUE_FILE } from '../releases/resources.ts'
-import type { Context } from '../review/model.ts'
 import { digestOf } from './subject.ts'
 
-export interface Scope {
+export interface Installation {
   client: ClusterClient
   log: Logger
   /** The installation's. */
@@ -24,7 +26,7 @@ export interface Scope {
   namespaces?: readonly string[]
 }
 
-export interface WorldOptions extends Scope, Pick<PolicyStoreOptions, 'files' | 'bundledProfiles' | 'selector'> {
+export interface WorldOptions extends Installation, Pick<PolicyStoreOptions, 'files' | 'bundledProfiles' | 'selector'> {
   onOurs: NonNullable<PolicyStoreOptions['onChange']>
   /** A Namespace or a chart source, which the webhook also follows by a watch. */
   onSurrounding: (ref: ObjectRef, object: KubeObject | undefined) => void

@@ -1,10 +1,10 @@
 // What must be copied to the mirror: each image that a release would pull by itself, and what it pulls instead.
+import { groupBy } from '../base/group-by.ts'
 import type { Mirror } from '../policy/model.ts'
-import { textAt } from '../releases/object.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { placeImage } from './mirror.ts'
-import { groupBy } from '../policy/group-by.ts'
 import { textOf, type NamedImage } from './named-image.ts'
 import type { PlanRequest } from './plan.ts'
 import { imagesOfProfile } from './profile-images.ts'

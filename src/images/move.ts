@@ -1,5 +1,5 @@
 // Finds the values that make a chart assemble each image's mirror name, or leaves the image whole where it was.
-import { groupBy } from '../policy/group-by.ts'
+import { groupBy } from '../base/group-by.ts'
 import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import { placeImage, placePrefix, type Placement } from './mirror.ts'

@@ -38,7 +38,7 @@ export function planImages({ values, charts, chartVersion, mirrors, policies }: 
   const edits = profile && moves.usesMirror ? withSwitches(moves, profile, values, mirror) : moves.edits
   const concerns = [
     ...moves.concerns,
-    ...seen.doubts.filter(({ text }) => !isSettled(text, mirrors)),
+    ...seen.uncertain.filter(({ text }) => !isSettled(text, mirrors)),
     ...[...(known?.untraced.values() ?? [])].map(untraced),
     ...(profile ? [...unreachable(profile, mirrors), ...staleness(profile, values, chartVersion)] : []),
   ]

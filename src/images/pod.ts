@@ -1,5 +1,6 @@
+import type { KubeObject } from '../kube/object.ts'
 import type { Mirror } from '../policy/model.ts'
-import { listAt, textAt, type KubeObject } from '../releases/object.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import { getAt, withValue, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { placeImage } from './mirror.ts'

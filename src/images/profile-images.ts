@@ -3,7 +3,7 @@ import { findAll, formatPath } from '../values/pattern.ts'
 import { childOf, getAt, type Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import { isSystemRegistry, pathKey, type KeyedPiece, type NamedImage, type Piece } from './named-image.ts'
-import { holdsWholeName, type Entry, type Part, type ReadyProfile } from './profile.ts'
+import { holdsWholeName, type ProfileImage, type Part, type ReadyProfile } from './profile.ts'
 import { DOCKER_HUB, hasHost, splitVersion } from './reference.ts'
 
 export interface ProfileImages {
@@ -16,7 +16,7 @@ export interface ProfileImages {
 
 export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version: string | undefined): ProfileImages {
   const found: ProfileImages = { images: [], claimed: new Set(), untraced: new Map() }
-  const entries = profile.entries.flatMap((entry): Entry[] =>
+  const entries = profile.entries.flatMap((entry): ProfileImage[] =>
     entry.wildcard
       ? findAll(values, entry.wildcard).map(({ path }) => ({ ...entry, head: { paths: [path], default: undefined } }))
       : [entry],
@@ -86,12 +86,12 @@ function isKeyed(piece: Piece | undefined): piece is KeyedPiece {
 }
 
 /** What follows the head. For a registry that lists nothing, that is the `repository` beside it, if a team sets one. */
-export function partsOf(entry: Entry): readonly Part[] {
+export function partsOf(entry: ProfileImage): readonly Part[] {
   if (holdsWholeName(entry) || entry.rest.length > 0) return entry.rest
   return [{ paths: [[...(entry.head.paths.at(-1) ?? []).slice(0, -1), 'repository']], default: undefined }]
 }
 
-function imageOf(entry: Entry, values: ValueMap): NamedImage | undefined {
+function imageOf(entry: ProfileImage, values: ValueMap): NamedImage | undefined {
   const { spec, prefixedBy } = entry
   const parts = partsOf(entry)
   const isBare = parts !== entry.rest
@@ -128,7 +128,7 @@ function isWhole(part: Part | undefined, piece: Piece | undefined, headValue: Va
 }
 
 /** Judged by the `enabled` switches above the image's keys, which is how most charts turn a component on or off. */
-function isPulled({ spec }: Entry, values: ValueMap, pieces: readonly Piece[]): boolean {
+function isPulled({ spec }: ProfileImage, values: ValueMap, pieces: readonly Piece[]): boolean {
   let switchedOn = false
   for (const { path = [] } of pieces) {
     let node: Value | undefined = values

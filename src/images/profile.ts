@@ -1,9 +1,9 @@
 // A ChartProfile with its paths parsed and its entries joined up, and the choice of one for a release.
+import { groupBy } from '../base/group-by.ts'
 import type { ChartProfileSpec, Profile } from '../policy/kinds.ts'
 import { parseVersionRange, type VersionRange } from '../policy/versions.ts'
 import { isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
 import { startsWith, type Path } from '../values/tree.ts'
-import { groupBy } from '../policy/group-by.ts'
 import { pathKey } from './named-image.ts'
 import { hasHost } from './reference.ts'
 
@@ -17,7 +17,7 @@ export interface Part {
   wholeWithHost?: boolean
 }
 
-export interface Entry {
+export interface ProfileImage {
   spec: ImageSpec
   /** Present when the entry stands for every value that matches; `head.paths` is then empty. */
   wildcard?: Pattern
@@ -31,7 +31,7 @@ export interface ReadyProfile {
   source: Profile
   versions?: VersionRange
   learnedFrom?: VersionRange
-  entries: readonly Entry[]
+  entries: readonly ProfileImage[]
   /** The values that can hold the start of a name, by `pathKey`, once for each entry that has them. */
   keys: ReadonlyMap<string, readonly Path[]>
   switches: readonly Path[]
@@ -94,7 +94,7 @@ function partOf(spec: NonNullable<ImageSpec['rest']>[number]): Part {
   return { paths, default: spec.default, wholeWithHost: spec.wholeWithHost }
 }
 
-function entryOf(spec: ImageSpec): Entry {
+function entryOf(spec: ImageSpec): ProfileImage {
   const pattern = parsePattern(spec.path)
   return {
     spec,
@@ -106,7 +106,7 @@ function entryOf(spec: ImageSpec): Entry {
   }
 }
 
-export function holdsWholeName({ spec }: Entry): boolean {
+export function holdsWholeName({ spec }: ProfileImage): boolean {
   return spec.role === 'repository' || spec.role === 'reference'
 }
 
@@ -114,15 +114,15 @@ export function holdsWholeName({ spec }: Entry): boolean {
  * People list a registry and its repository as two entries. Moving both would double the host, so a registry or
  * prefix with no `rest` goes in front of the repositories beside it or, with none there, of all the others.
  */
-function joined(entries: readonly Entry[]): Entry[] {
+function joined(entries: readonly ProfileImage[]): ProfileImage[] {
   const fronts = entries.filter((entry) => !holdsWholeName(entry) && !entry.spec.rest && !entry.wildcard)
   const names = entries.filter(holdsWholeName)
-  const isBeside = (a: Entry, b: Entry): boolean => {
+  const isBeside = (a: ProfileImage, b: ProfileImage): boolean => {
     const [here = [], there = []] = [a.head.paths.at(-1), b.head.paths.at(-1)]
     return here.length === there.length && startsWith(there, here.slice(0, -1))
   }
   const chartWide = fronts.find((front) => !names.some((name) => isBeside(front, name)))
-  const used = new Set<Entry>()
+  const used = new Set<ProfileImage>()
   const combined = entries.map((entry) => {
     const front = holdsWholeName(entry) && (fronts.find((other) => isBeside(other, entry)) ?? chartWide)
     if (!front) return entry

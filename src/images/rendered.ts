@@ -1,5 +1,5 @@
 // Finds images in what `helm template` prints: in containers, custom resources, arguments, variables and files.
-import { textAt } from '../releases/object.ts'
+import { textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import type { Step } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'

@@ -7,7 +7,7 @@ import { hasHost, isFileName, parseImage, parsePrefix, splitVersion } from './re
 export interface Sightings {
   images: NamedImage[]
   /** Values that may be images, with their text. */
-  doubts: (Concern & { text: string })[]
+  uncertain: (Concern & { text: string })[]
   /** Lists of pull secrets that are not empty. */
   pullSecretLists: Path[]
 }
@@ -34,7 +34,7 @@ const CHART_WIDE_REGISTRIES: readonly Path[] = [
 
 /** `claimed` holds the `pathKey` of each key that a profile accounts for. */
 export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sightings {
-  const found: Sightings = { images: [], doubts: [], pullSecretLists: [] }
+  const found: Sightings = { images: [], uncertain: [], pullSecretLists: [] }
   const chartWide = CHART_WIDE_REGISTRIES.find((path) => {
     const value = getAt(values, path)
     return typeof value === 'string' && value !== ''
@@ -50,14 +50,14 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     const pieces = [head, ...rest]
     if (pieces.every(isFree)) found.images.push({ head, rest, open, inputs: pieces.map((piece) => piece.path) })
   }
-  const doubt = (piece: KeyedPiece, reason: string, text = piece.text): void => {
+  const noteUncertain = (piece: KeyedPiece, reason: string, text = piece.text): void => {
     if (!isFree(piece)) return
     const message = `${text} may be an image, and is not moved to the mirror: ${reason}`
-    found.doubts.push({ kind: 'unsure', path: piece.path, inputs: [piece.path], message, text })
+    found.uncertain.push({ kind: 'unsure', path: piece.path, inputs: [piece.path], message, text })
   }
   const doubtHostless = (piece: KeyedPiece): void => {
     if (parseImage(piece.text) && !isFileName(piece.text)) {
-      doubt(piece, 'it has no host, and the chart may add one. Write its registry, or add a ChartProfile.')
+      noteUncertain(piece, 'it has no host, and the chart may add one. Write its registry, or add a ChartProfile.')
     }
   }
   const addWhole = (piece: KeyedPiece): boolean => {
@@ -82,14 +82,15 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     const [first, ...rest] = parts
     if (registry && parsePrefix(registry.text) !== undefined) {
       if (first && hasHost(first.text))
-        doubt(first, 'it has a host, and a registry beside it.', `${registry.text}/${first.text}`)
+        noteUncertain(first, 'it has a host, and a registry beside it.', `${registry.text}/${first.text}`)
       else if (repository && name) add(registry, [], true)
       else add(registry, parts, !first)
     } else if (!first) return false
-    else if (registry) doubt(registry, 'its registry is not a host name.', `${registry.text}/${first.text}`)
+    else if (registry) noteUncertain(registry, 'its registry is not a host name.', `${registry.text}/${first.text}`)
     else if (NOT_A_REGISTRY.test(first.text) || isFileName(first.text)) return true
     else if (!hasHost(first.text) && !(rest.length > 0 && parsePrefix(first.text))) doubtHostless(first)
-    else if (chartWide) doubt(first, `the chart may put ${chartWide.join('.')} in front of it. Add a ChartProfile.`)
+    else if (chartWide)
+      noteUncertain(first, `the chart may put ${chartWide.join('.')} in front of it. Add a ChartProfile.`)
     else add(first, rest, Boolean(repository && name))
     return true
   }
@@ -125,7 +126,8 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
 
   const readText = (piece: KeyedPiece): void => {
     for (const [, text = ''] of piece.text.matchAll(IMAGE_LINE)) {
-      if (parseImage(text)) doubt(piece, 'it is inside a block of text. Write its name in the mirror there.', text)
+      if (parseImage(text))
+        noteUncertain(piece, 'it is inside a block of text. Write its name in the mirror there.', text)
     }
   }
 

@@ -1,5 +1,6 @@
 // Our kinds. Their types, their checks, the CRDs and the schemas for editors all come from these schemas.
 import type { FromSchema } from 'json-schema-to-ts'
+import type { Resource } from '../kube/resources.ts'
 import { CHART_PROFILE } from './schema/chart-profile.ts'
 import type { LABEL_SELECTOR, Schema, SELECTOR } from './schema/common.ts'
 import { REGISTRY_MIRROR } from './schema/registry-mirror.ts'
@@ -67,3 +68,15 @@ export const KINDS: readonly Kind[] = [
   define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR),
   define('ChartProfile', 'chartprofiles', CHART_PROFILE),
 ]
+
+export const OUR_RESOURCES: readonly (Resource & { namespaced: boolean })[] = KINDS.map(
+  ({ kind, plural, namespaced }) => ({
+    group: GROUP,
+    versions: [VERSION],
+    kind,
+    plural,
+    namespaced,
+  }),
+)
+
+export const TEST_KIND = 'ValuesTest'

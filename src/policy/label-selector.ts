@@ -1,7 +1,7 @@
+import { quote } from '../base/nearest.ts'
 import type { Path } from '../values/tree.ts'
 import type { LabelSelectorSpec } from './kinds.ts'
 import type { Labels } from './model.ts'
-import { quote } from './nearest.ts'
 import type { Problems } from './problems.ts'
 
 const NAME = '[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?'

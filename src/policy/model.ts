@@ -1,28 +1,10 @@
 // Our kinds as the engine uses them: checked, parsed and ready to apply.
+import type { ChannelName } from '../adapters/model.ts'
 import type { Pattern } from '../values/pattern.ts'
 import type { Leaf, Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 
 export type Action = 'Deny' | 'Warn' | 'Audit'
-
-export type ChannelName =
-  'postRenderers' | 'valueFiles' | 'preserveValues' | 'jobImage' | 'unmanaged' | 'unreadableSources' | 'manifests'
-
-/** What selectors see of a release. */
-export interface Identity {
-  kind: string
-  /** The object's name, and the Helm release's where that differs. `match` takes any; `exclude` only the first. */
-  names: readonly string[]
-  namespace: string
-  targetNamespace: string
-  /** The chart's name or, while that is unknown, the names that stand in for it. */
-  charts: readonly string[]
-  /** A version or a range. Absent when unknown. */
-  chartVersion?: string
-  project?: string
-  /** An Argo CD destination's name and server. */
-  clusters?: readonly string[]
-}
 
 export type Labels = Readonly<Record<string, string>>
 /** Called only when a selector or variable needs it. A namespace that does not exist has no labels. */

@@ -1,6 +1,6 @@
 // What a policy's `object` rules may touch in a release object's spec.
+import { nearest, quote } from '../base/nearest.ts'
 import { ANY_DEPTH, ANY_ITEM, ANY_KEY, formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
-import { nearest, quote } from './nearest.ts'
 import type { Expansion } from './variables.ts'
 
 /** The spec fields of every kind of release object. A test holds this to what the adapters declare. */

@@ -1,3 +1,4 @@
+import { quote, suggestion } from '../base/nearest.ts'
 import { limitProblem } from '../values/limits.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { isMap, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
@@ -11,7 +12,6 @@ import {
   type ValuesOverlaySpec,
 } from './kinds.ts'
 import type { Overlay } from './model.ts'
-import { quote, suggestion } from './nearest.ts'
 import { Problems, type FieldError } from './problems.ts'
 import { readException, type Exception } from './read-exception.ts'
 import { readMirror, type ScopedMirror } from './read-mirror.ts'

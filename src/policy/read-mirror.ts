@@ -1,10 +1,10 @@
+import { quote, suggestion } from '../base/nearest.ts'
 import { formatPath } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import type { RegistryMirrorSpec } from './kinds.ts'
 import { readLabelSelector } from './label-selector.ts'
 import type { Mirror } from './model.ts'
-import { quote, suggestion } from './nearest.ts'
 import type { Problems } from './problems.ts'
 import { readScope, type Scope } from './selector.ts'
 

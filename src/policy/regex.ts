@@ -1,6 +1,6 @@
 // A policy's regular expressions: RE2, so that matching takes linear time whatever a team writes.
+import { re2js } from '../base/libraries.ts'
 import { ValuesError } from '../values/value.ts'
-import { re2js } from './libraries.ts'
 import { REFERENCE, type Expansion } from './variables.ts'
 
 const MAX_LENGTH = 4096

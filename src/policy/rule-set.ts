@@ -1,10 +1,10 @@
 // Reads the verbs of a policy, over values or over the release object's spec.
+import { quote } from '../base/nearest.ts'
 import { formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
 import { childOf, leavesOf, startsWith, type Leaf, type Path } from '../values/tree.ts'
 import { canonicalJson, isMap, ValuesError, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import type { EnsureRule, RuleSet } from './model.ts'
-import { quote } from './nearest.ts'
 import type { Problems } from './problems.ts'
 import { readSchemaRule } from './schema-rule.ts'
 import type { Expansion, Template } from './variables.ts'

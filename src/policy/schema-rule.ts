@@ -1,11 +1,11 @@
 // Reads the JSON Schemas under a policy's `validate`.
+import { nearest, quote } from '../base/nearest.ts'
+import { once } from '../base/once.ts'
 import { parsePattern } from '../values/pattern.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
-import { once } from './once.ts'
 import type { SchemaRule } from './model.ts'
-import { nearest, quote } from './nearest.ts'
 import type { Problems } from './problems.ts'
 import { checkRegex, expandRegex } from './regex.ts'
 import { KEYWORDS, mapSubschemas, SAME_VALUE_KEYWORDS, subschemasOf, TYPES } from './schema-keywords.ts'

@@ -1,10 +1,11 @@
 // Finds what applies to a release without trying every selector.
+import type { Identity } from '../adapters/model.ts'
 import type { Glob } from './glob.ts'
 import { labelOf } from './label-selector.ts'
-import type { Identity, LabelsOf } from './model.ts'
+import type { LabelsOf } from './model.ts'
 import { mayHold, SUBJECTS, surelyHolds, type ListName, type Scope, type Selector } from './selector.ts'
 
-interface Entry {
+interface IndexedSelector {
   /** The owner's place among the indexed items. */
   rank: number
   selector: Selector
@@ -17,19 +18,19 @@ interface Key {
 }
 
 /** One of a selector's demands: a release can meet it only through one of the keys. */
-interface Demand {
+interface IndexTerm {
   /** A list's name, or `label/` and a label's. */
   subject: string
   keys: readonly Key[]
 }
 
-type Visit = (entries: readonly Entry[] | undefined) => void
+type Visit = (entries: readonly IndexedSelector[] | undefined) => void
 
 const LABEL = 'label/'
 /** Labels may have to be fetched, which is worth it only to skip many selectors. */
 const LABEL_COST = 8
 
-function demandsOf({ lists, labels }: Selector): Demand[] {
+function demandsOf({ lists, labels }: Selector): IndexTerm[] {
   const keyOf = ({ exact, prefix, suffix }: Glob): Key =>
     suffix.length > prefix.length ? { part: 'end', text: suffix } : { part: exact ? 'whole' : 'start', text: prefix }
   return [
@@ -42,8 +43,8 @@ function demandsOf({ lists, labels }: Selector): Demand[] {
 }
 
 /** How many selectors share a demand's keys. Each selector is filed under its rarest demand. */
-function costAmong(demands: readonly Demand[]): (demand: Demand) => number {
-  const idsOf = ({ subject, keys }: Demand): string[] => keys.map(({ part, text }) => `${subject} ${part} ${text}`)
+function costAmong(demands: readonly IndexTerm[]): (demand: IndexTerm) => number {
+  const idsOf = ({ subject, keys }: IndexTerm): string[] => keys.map(({ part, text }) => `${subject} ${part} ${text}`)
   const counts = new Map<string, number>()
   for (const id of demands.flatMap(idsOf)) counts.set(id, (counts.get(id) ?? 0) + 1)
   return (demand) =>
@@ -53,9 +54,9 @@ function costAmong(demands: readonly Demand[]): (demand: Demand) => number {
 /** The entries that are filed under one subject. */
 class KeyIndex {
   readonly #entries = {
-    whole: new Map<string, Entry[]>(),
-    start: new Map<string, Entry[]>(),
-    end: new Map<string, Entry[]>(),
+    whole: new Map<string, IndexedSelector[]>(),
+    start: new Map<string, IndexedSelector[]>(),
+    end: new Map<string, IndexedSelector[]>(),
   }
   readonly #lengths = { start: new Set<number>(), end: new Set<number>() }
   readonly #textsOf: (identity: Identity, labelsOf: LabelsOf) => readonly string[]
@@ -68,7 +69,7 @@ class KeyIndex {
       : SUBJECTS[subject as ListName]
   }
 
-  add({ part, text }: Key, entry: Entry): void {
+  add({ part, text }: Key, entry: IndexedSelector): void {
     const bucket = this.#entries[part].get(text)
     if (bucket) bucket.push(entry)
     else this.#entries[part].set(text, [entry])
@@ -88,7 +89,7 @@ class KeyIndex {
 export class ScopeIndex<T extends { scope: Scope }> {
   readonly #items: readonly T[]
   readonly #bySubject = new Map<string, KeyIndex>()
-  readonly #unindexed: Entry[] = []
+  readonly #unindexed: IndexedSelector[] = []
 
   constructor(items: readonly T[]) {
     this.#items = items

@@ -1,9 +1,10 @@
+import type { Identity } from '../adapters/model.ts'
 import type { Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import { parseGlob, type Glob } from './glob.ts'
 import type { SelectorSpec } from './kinds.ts'
 import { readLabelSelector } from './label-selector.ts'
-import type { Identity, Labels, LabelsOf } from './model.ts'
+import type { Labels, LabelsOf } from './model.ts'
 import type { Problems } from './problems.ts'
 import { parseVersionRange, type VersionRange } from './versions.ts'
 

@@ -1,10 +1,10 @@
 // Checks an object against its kind's schema, and words ajv's errors for the object's author.
 import type { DefinedError, ValidateFunction } from 'ajv'
+import { ajv } from '../base/libraries.ts'
+import { quote, suggestion } from '../base/nearest.ts'
+import { once } from '../base/once.ts'
 import { childOf, type Path, type Step } from '../values/tree.ts'
 import { isMap, type Value } from '../values/value.ts'
-import { once } from './once.ts'
-import { ajv } from './libraries.ts'
-import { quote, suggestion } from './nearest.ts'
 import type { Problems } from './problems.ts'
 import type { Schema } from './schema/common.ts'
 

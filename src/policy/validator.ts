@@ -1,7 +1,7 @@
 // Runs a policy's JSON Schema on ajv, changed so that no value makes it slow, throw, or repeat itself.
 import type { Ajv, CodeKeywordDefinition, DefinedError, KeywordCxt } from 'ajv'
+import { ajv } from '../base/libraries.ts'
 import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/value.ts'
-import { ajv } from './libraries.ts'
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
 import { AJV_OPTIONS, pathOfPointer } from './shape.ts'

@@ -1,9 +1,9 @@
+import { once } from '../base/once.ts'
 import type { Pattern } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import { checkLabelKey } from './label-selector.ts'
-import { once } from './once.ts'
 import type { Variable } from './model.ts'
 import type { Problems } from './problems.ts'
 

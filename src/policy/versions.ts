@@ -2,8 +2,8 @@
 // prereleases out of every range, which would let one slip out of a policy.
 import { LRUCache } from 'lru-cache'
 import type { Comparator, SemVer } from 'semver'
+import { semver } from '../base/libraries.ts'
 import { ValuesError } from '../values/value.ts'
-import { semver } from './libraries.ts'
 
 /** From `low`, up to but without `high`. */
 interface Interval {

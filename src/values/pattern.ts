@@ -1,5 +1,4 @@
-import type { Leaf, Path, Step } from './tree.ts'
-import { childOf } from './tree.ts'
+import { childOf, type Leaf, type Path, type Step } from './tree.ts'
 import { isMap, ValuesError, type Value } from './value.ts'
 
 export const ANY_KEY = Symbol('*')

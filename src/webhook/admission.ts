@@ -19,10 +19,10 @@ import {
   type Request,
 } from './protocol.ts'
 import { handlerOf, needsReview } from './routes.ts'
-import { isPassing, type Surroundings } from './surroundings.ts'
+import { isPassing, type ClusterState } from './state.ts'
 
 export interface AdmissionOptions {
-  world: Surroundings
+  world: ClusterState
   log: Logger
   metrics: Metrics
   /** Absent without a cluster. */

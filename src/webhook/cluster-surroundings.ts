@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { ClusterSource } from '../cluster/cluster-source.ts'
+import type { ObjectSource } from '../cluster/object-source.ts'
 import { PolicyStore, type PolicyStoreOptions } from '../cluster/policy-store.ts'
 import { ReferenceIndex } from '../cluster/reference-index.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
-import { ClusterSource } from '../load/cluster-source.ts'
-import type { ObjectSource } from '../load/source.ts'
-import { RELEASE_RESOURCES } from '../releases/adapters.ts'
-import type { KubeObject, ObjectRef } from '../releases/object.ts'
+import type { KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Deadline } from './deadline.ts'
-import type { Surroundings } from './surroundings.ts'
+import type { ClusterState } from './state.ts'
 
 const POLL_MS = 20
 
 /** Starts watching at once, until `stop`. */
-export class ClusterSurroundings implements Surroundings {
+export class ClusterSurroundings implements ClusterState {
   readonly selector: string | undefined
   readonly #store: PolicyStore
   readonly #source: ClusterSource

@@ -1,15 +1,16 @@
 // A write to a ConfigMap, Secret or chart source is a change to the releases that use it.
-import type { ObjectSource } from '../load/source.ts'
-import { releaseKeyOf } from '../releases/adapters.ts'
-import { foundObject, refKey, type KubeObject, type Lookup, type ObjectRef } from '../releases/object.ts'
-import { HELM_RELEASE_SECRET } from '../releases/resources.ts'
-import { validateSource } from '../review/index.ts'
-import type { ReleaseFindings, Write } from '../review/model.ts'
+import { releaseKeyOf } from '../adapters/registry.ts'
+import type { ObjectSource } from '../cluster/object-source.ts'
+import { validateSource } from '../engine/index.ts'
+import type { ReleaseFindings, Write } from '../engine/model.ts'
+import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
+import { refKey, type ObjectRef } from '../kube/reference.ts'
+import { HELM_RELEASE_SECRET } from '../kube/resources.ts'
 import type { Deadline } from './deadline.ts'
 import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
 import { TooHeavy } from './meter.ts'
 import type { Answer } from './protocol.ts'
-import { isPassing, judge, type Surroundings } from './surroundings.ts'
+import { isPassing, judge, type ClusterState } from './state.ts'
 
 /** Releases in memory at a time: thousands may share one ConfigMap. */
 const BATCH = 16
@@ -29,7 +30,7 @@ export const guardSource: Handler<WriteRequest> = {
 async function judgeDependents(
   write: Write,
   dependents: readonly ObjectRef[],
-  world: Surroundings,
+  world: ClusterState,
   deadline: Deadline,
 ): Promise<Answer> {
   const refs = [...new Map(dependents.map((ref) => [releaseKeyOf(ref), ref])).values()]

@@ -1,18 +1,19 @@
-import { refOf, textAt, type KubeObject } from '../releases/object.ts'
-import { refusalMessage, warningsOf } from '../review/messages.ts'
-import type { ReleaseFindings, Verdict } from '../review/model.ts'
-import { isRefusal } from '../review/ratchet.ts'
+import { refusalMessage, warningsOf } from '../engine/messages.ts'
+import type { ReleaseFindings, Verdict } from '../engine/model.ts'
+import { isRefusal } from '../engine/ratchet.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { textAt } from '../values/fields.ts'
 import type { Deadline } from './deadline.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
-import type { Surroundings } from './surroundings.ts'
+import type { ClusterState } from './state.ts'
 
 export type Phase = 'mutate' | 'validate'
 
 /** Reviews one family of kinds in one phase. */
 export interface Handler<Reviewed extends Request = Request> {
   /** False for a request that passes whatever the policies say. It is quick, and is also asked of a bare envelope. */
-  concerns(request: Request, world: Surroundings): request is Reviewed
-  review(request: Reviewed, world: Surroundings, deadline: Deadline): Answer | Promise<Answer>
+  concerns(request: Request, world: ClusterState): request is Reviewed
+  review(request: Reviewed, world: ClusterState, deadline: Deadline): Answer | Promise<Answer>
   /** What happens to the write when we are not ready, or a read fails. */
   whenUnavailable: 'admit' | 'refuse'
   /** What happens to the write when `review` fails in any other way. */

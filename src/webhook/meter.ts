@@ -1,5 +1,5 @@
 // Keeps a review on the main thread only while it is light, since every other request waits for that thread.
-import type { Context } from '../review/model.ts'
+import type { Context } from '../engine/model.ts'
 import { limitProblem, type Limits } from '../values/limits.ts'
 import type { Value } from '../values/value.ts'
 import type { Budget, Start } from './budget.ts'

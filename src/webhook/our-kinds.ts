@@ -1,17 +1,17 @@
 // Writes to our own kinds.
-import { doubtsAbout } from '../policy/doubts.ts'
+import { membersOf } from '../adapters/registry.ts'
+import { oneLine } from '../base/text.ts'
+import { validateOverlay } from '../engine/index.ts'
+import type { Write } from '../engine/model.ts'
+import { foundObject, type KubeObject } from '../kube/object.ts'
 import { describeError, parseResource } from '../policy/parse.ts'
 import { protectionProblem } from '../policy/protect.ts'
-import { membersOf } from '../releases/adapters.ts'
-import { foundObject, type KubeObject } from '../releases/object.ts'
-import { oneLine } from '../review/findings.ts'
-import { validateOverlay } from '../review/index.ts'
-import type { Write } from '../review/model.ts'
+import { warningsAbout } from '../policy/warnings.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
-import { judge } from './surroundings.ts'
+import { judge } from './state.ts'
 
 /** The cluster-scoped kinds. They are judged by themselves, so also while we are not ready. */
 export const validatePolicy: Handler = {
@@ -24,7 +24,7 @@ export const validatePolicy: Handler = {
     if (!isWrite(request)) return unprotected(oldObject, undefined)
     const deselected = deselection(request, selector)
     if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
-    const warnings = (): string[] => doubtsAbout(request.object).map((doubt) => oneLine(describeError(doubt)))
+    const warnings = (): string[] => warningsAbout(request.object).map((warning) => oneLine(describeError(warning)))
     return invalidity(request.object) ?? { ...unprotected(oldObject, request.object), warnings: warnings() }
   },
 }

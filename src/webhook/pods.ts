@@ -1,12 +1,14 @@
 // The net under images that no Helm value controls.
 import { mirrorPod } from '../images/pod.ts'
+import { foundObject, type KubeObject } from '../kube/object.ts'
+import { refTo } from '../kube/reference.ts'
+import { NAMESPACE } from '../kube/resources.ts'
 import type { Labels } from '../policy/model.ts'
-import { foundObject, textAt, type KubeObject } from '../releases/object.ts'
-import { NAMESPACE, refTo } from '../releases/resources.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { Handler, WriteRequest } from './handler.ts'
 import { encodePatch } from './protocol.ts'
-import { judge } from './surroundings.ts'
+import { judge } from './state.ts'
 
 export const mutatePod: Handler<WriteRequest> = {
   whenUnavailable: 'admit',

@@ -1,7 +1,9 @@
 // AdmissionReview in and out.
-import { textAt, type KubeObject, type ObjectRef } from '../releases/object.ts'
-import type { Finding } from '../review/model.ts'
-import { patchBetween } from '../review/patch.ts'
+import type { Finding } from '../engine/model.ts'
+import { patchBetween } from '../engine/patch.ts'
+import type { KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import { textAt } from '../values/fields.ts'
 import { isMap, type Value } from '../values/value.ts'
 
 const API_VERSION = 'admission.k8s.io/v1'

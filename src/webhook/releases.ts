@@ -1,9 +1,9 @@
 // Writes to release objects, and to the chart sources that a mirror moves.
-import { isInert, mutate, validate } from '../review/index.ts'
-import { warningsOf } from '../review/messages.ts'
+import { isInert, mutate, validate } from '../engine/index.ts'
+import { warningsOf } from '../engine/messages.ts'
 import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
 import { encodePatch, type Request } from './protocol.ts'
-import { judge } from './surroundings.ts'
+import { judge } from './state.ts'
 
 /** A finalizer must come off even when nothing can be judged. */
 function concerns(request: Request): request is WriteRequest {

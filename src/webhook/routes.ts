@@ -1,17 +1,14 @@
 // Which handler reviews which kind.
-import { POD } from '../cluster/client.ts'
-import { OUR_RESOURCES } from '../cluster/policy-store.ts'
-import { CHART_SOURCES } from '../load/cluster-source.ts'
-import { RELEASE_RESOURCES } from '../releases/adapters.ts'
-import type { Resource } from '../releases/model.ts'
-import { CONFIG_MAP, SECRET } from '../releases/resources.ts'
+import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { CONFIG_MAP, POD, SECRET, type Resource } from '../kube/resources.ts'
+import { OUR_RESOURCES } from '../policy/kinds.ts'
 import { guardSource } from './guard.ts'
 import type { Handler, Phase } from './handler.ts'
 import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
 import { mutatePod } from './pods.ts'
 import type { Heading, Request } from './protocol.ts'
 import { mutateRelease, validateRelease } from './releases.ts'
-import type { Surroundings } from './surroundings.ts'
+import type { ClusterState } from './state.ts'
 
 type Route = [resources: readonly Resource[], handler: Handler]
 
@@ -41,7 +38,7 @@ export function handlerOf(phase: Phase, { ref }: Heading): Handler | undefined {
   return HANDLERS[phase].get(ref.group)?.get(ref.kind)
 }
 
-export function needsReview(handler: Handler | undefined, request: Request, world: Surroundings): handler is Handler {
+export function needsReview(handler: Handler | undefined, request: Request, world: ClusterState): handler is Handler {
   const { namespace } = request.ref
   return handler !== undefined && (namespace === '' || world.looksAfter(namespace)) && handler.concerns(request, world)
 }

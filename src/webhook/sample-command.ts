@@ -1,4 +1,4 @@
-import { HELM_RELEASE } from '../releases/resources.ts'
+import { HELM_RELEASE } from '../adapters/resources.ts'
 
 const { group, kind } = HELM_RELEASE
 

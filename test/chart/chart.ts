@@ -1,6 +1,6 @@
 // Renders and installs the chart with the real helm.
-import { CHART } from '../../src/cli/chart.ts'
-import { packagePath } from '../../src/package-root.ts'
+import { CHART } from '../../src/bootstrap/chart.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { objectsIn } from '../support/crds.ts'
 import { run, succeeded } from '../support/process.ts'
 import { tool } from '../support/tools.ts'

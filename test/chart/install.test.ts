@@ -3,15 +3,9 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'
-import { packagePath } from '../../src/package-root.ts'
-import {
-  APPLICATION,
-  CONFIG_MAP,
-  HELM_CHART,
-  HELM_RELEASE,
-  PROJECT_HELM_CHART,
-  SECRET,
-} from '../../src/releases/resources.ts'
+import { APPLICATION, HELM_CHART, HELM_RELEASE, PROJECT_HELM_CHART } from '../../src/adapters/resources.ts'
+import { packagePath } from '../../src/io/package-root.ts'
+import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import { issue } from '../../src/webhook/certificates/issue.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { RELEASE_CRDS } from '../support/crds.ts'

@@ -1,7 +1,7 @@
 // Everything that we ship or render, under the API server's strict validation.
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { crdsOf, objectsIn } from '../support/crds.ts'
 import { succeeded } from '../support/process.ts'

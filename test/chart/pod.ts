@@ -1,7 +1,7 @@
 // Plays the kubelet: runs a stored workload's one container as a process, with its own arguments, mounts and token.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { CONFIG_MAP, SECRET } from '../../src/releases/resources.ts'
+import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import { startCli } from '../support/cli.ts'
 import { succeeded } from '../support/process.ts'
 import { call } from '../support/webhook.ts'

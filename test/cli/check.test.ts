@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { MAIN } from '../support/cli.ts'
 import { configMap, denials, helmRelease, ours, policy, secret, stream, tree, valuesFrom } from './tree.ts'
 

@@ -1,7 +1,7 @@
 // Saves the files of docs/cli.md, each named by its first line, runs its commands, and compares what they print.
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { tree } from './tree.ts'
 
 const page = readFileSync(packagePath('docs/cli.md'), 'utf8')

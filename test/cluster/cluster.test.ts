@@ -1,24 +1,17 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { APPLICATION, HELM_CHART, HELM_RELEASE, OCI_REPOSITORY, VALUE_FILE } from '../../src/adapters/resources.ts'
 import { KindNotServedError, KubeconfigError } from '../../src/cluster/api-error.ts'
 import { ClusterClient } from '../../src/cluster/client.ts'
+import { ClusterSource } from '../../src/cluster/cluster-source.ts'
 import { EVENT, EventWriter } from '../../src/cluster/events.ts'
-import { OUR_RESOURCES, PolicyStore } from '../../src/cluster/policy-store.ts'
+import { PolicyStore } from '../../src/cluster/policy-store.ts'
 import { longestPauseMs, Watch } from '../../src/cluster/watch.ts'
-import { ClusterSource } from '../../src/load/cluster-source.ts'
+import { refTo } from '../../src/kube/reference.ts'
+import { CONFIG_MAP, NAMESPACE, SECRET } from '../../src/kube/resources.ts'
+import { OUR_RESOURCES } from '../../src/policy/kinds.ts'
 import { parseResource } from '../../src/policy/parse.ts'
-import {
-  APPLICATION,
-  CONFIG_MAP,
-  HELM_CHART,
-  HELM_RELEASE,
-  NAMESPACE,
-  OCI_REPOSITORY,
-  refTo,
-  SECRET,
-  VALUE_FILE,
-} from '../../src/releases/resources.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { CRD, crdsOf } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'

@@ -1,7 +1,9 @@
 import t from 'tap'
+import { HELM_REPOSITORY } from '../../src/adapters/resources.ts'
 import { ReferenceIndex } from '../../src/cluster/reference-index.ts'
-import { refOf } from '../../src/releases/object.ts'
-import { CONFIG_MAP, HELM_REPOSITORY, refTo } from '../../src/releases/resources.ts'
+import { refOf } from '../../src/kube/object.ts'
+import { refTo } from '../../src/kube/reference.ts'
+import { CONFIG_MAP } from '../../src/kube/resources.ts'
 
 const release = (name, spec) => ({
   apiVersion: 'helm.toolkit.fluxcd.io/v2',

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 
 export const helmChart = (name, spec = {}, namespace = 'default') => ({
   apiVersion: 'helm.cattle.io/v1',

@@ -2,12 +2,12 @@ import { setImmediate } from 'node:timers/promises'
 import t from 'tap'
 import { assess } from '../../src/controller/assess.ts'
 import { helmErrorIn } from '../../src/controller/helm-error.ts'
-import { Ledger } from '../../src/controller/ledger.ts'
 import { backoffMs, WorkQueue } from '../../src/controller/queue.ts'
 import { accountOf } from '../../src/controller/report.ts'
+import { ReviewCache } from '../../src/controller/review-cache.ts'
+import { preview } from '../../src/engine/index.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
-import { preview } from '../../src/review/index.ts'
 import { runCli } from '../support/cli.ts'
 import { eventually } from '../support/eventually.ts'
 import { helmRelease, ours, policy } from '../webhook/fixtures.ts'
@@ -76,7 +76,7 @@ void t.test('a change concerns the releases that it matched or now selects, and 
   const setOf = (...objects) => new PolicySet(objects.map(parseResource))
   const objects = { get: () => ({ state: 'missing' }), overlays: () => [] }
   const context = { policies: setOf(base, mirror), objects, now: 0 }
-  const ledger = new Ledger()
+  const ledger = new ReviewCache()
   for (const name of ['a', 'b', 'c']) {
     ledger.entries.set(name, assess(preview(helmRelease(name), context).objects[0].after, context, 'ours').summary)
   }

@@ -1,5 +1,6 @@
 import t from 'tap'
-import { CONFIG_MAP, HELM_RELEASE } from '../../src/releases/resources.ts'
+import { HELM_RELEASE } from '../../src/adapters/resources.ts'
+import { CONFIG_MAP } from '../../src/kube/resources.ts'
 import { rewriteText } from '../../src/values/edit-text.ts'
 import { inlineProblem } from '../../src/values/inline.ts'
 import { readValues } from '../../src/values/read.ts'

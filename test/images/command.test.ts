@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { helmRelease, ours, secret, stream, tree, valuesFrom } from '../cli/tree.ts'
 import { needs } from '../support/tools.ts'
 import { DIGEST, simple } from './charts.ts'

@@ -1,8 +1,8 @@
 import { deepStrictEqual } from 'node:assert'
 import fc from 'fast-check'
 import t from 'tap'
-import { bundledProfiles } from '../../src/files/policies.ts'
 import { planImages } from '../../src/images/plan.ts'
+import { bundledProfiles } from '../../src/repo/policies.ts'
 import { BY_HOST, FLAT, mirror, move, profile } from './support.ts'
 
 const WEB = { path: 'image.repository', role: 'repository', default: 'docker.io/acme/web' }

@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
 import t from 'tap'
-import { historyPage } from '../../src/cli/inventory/page/page.ts'
+import { historyPage } from '../../src/cli/output/history-page/page.ts'
 import { HOSTILE } from './fixtures.ts'
 import { NOW, sampleHistories } from './sample.ts'
 

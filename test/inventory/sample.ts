@@ -1,5 +1,5 @@
 // Made-up releases, the same on every run.
-import { cadenceOf, DAY } from '../../src/cli/inventory/cadence.ts'
+import { cadenceOf, DAY } from '../../src/inventory/cadence.ts'
 
 export const NOW = Date.UTC(2026, 10, 20, 9, 30)
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { cadenceOf } from '../../src/cli/inventory/cadence.ts'
-import { maskDescription, maskMessage } from '../../src/cli/inventory/helm/mask.ts'
-import { changesBetween } from '../../src/cli/inventory/value-changes.ts'
+import { maskDescription, maskMessage } from '../../src/charts/mask.ts'
+import { cadenceOf } from '../../src/inventory/cadence.ts'
+import { changesBetween } from '../../src/values/changes.ts'
 
 await t.test('a value is hidden however a message spells it', async (t) => {
   const values = {

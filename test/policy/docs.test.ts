@@ -2,11 +2,11 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'
-import { packagePath } from '../../src/package-root.ts'
+import { preview } from '../../src/engine/index.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { KINDS } from '../../src/policy/kinds.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
-import { preview } from '../../src/review/index.ts'
 import { merge } from '../../src/values/tree.ts'
 import { errorsOf, parsed } from './support.ts'
 

@@ -1,7 +1,7 @@
 // Renders the library's results with real charts, from the folder in VALUESGUARD_CHARTS.
 import { join } from 'node:path'
 import { parseAllDocuments } from 'yaml'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { runCli } from '../support/cli.ts'
 import { run, succeeded } from '../support/process.ts'
 import { needs, tool } from '../support/tools.ts'

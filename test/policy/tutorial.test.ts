@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'

@@ -1,6 +1,6 @@
 // Runs the conformance cases against dist/, through the command line alone.
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import { run } from '../support/process.ts'
 import { needsShared, sharedPath } from './folder.ts'
 

@@ -2,10 +2,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseAllDocuments } from 'yaml'
-import { packagePath } from '../../src/package-root.ts'
-import type { Resource } from '../../src/releases/model.ts'
-import { isKubeObject, type KubeObject } from '../../src/releases/object.ts'
-import * as kinds from '../../src/releases/resources.ts'
+import * as kinds from '../../src/adapters/resources.ts'
+import { packagePath } from '../../src/io/package-root.ts'
+import { isKubeObject, type KubeObject } from '../../src/kube/object.ts'
+import type { Resource } from '../../src/kube/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 
 export const CRD: Resource = {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { packagePath } from '../../src/package-root.ts'
+import { packagePath } from '../../src/io/package-root.ts'
 import * as limits from '../../src/values/limits.ts'
 import { readValues } from '../../src/values/read.ts'
 import { applySet } from '../../src/values/set.ts'

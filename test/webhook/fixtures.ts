@@ -1,6 +1,7 @@
-import { OUR_RESOURCES } from '../../src/cluster/policy-store.ts'
-import { RELEASE_RESOURCES } from '../../src/releases/adapters.ts'
-import { CONFIG_MAP, OCI_REPOSITORY, SECRET } from '../../src/releases/resources.ts'
+import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
+import { OCI_REPOSITORY } from '../../src/adapters/resources.ts'
+import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
+import { OUR_RESOURCES } from '../../src/policy/kinds.ts'
 import { eventually } from '../support/eventually.ts'
 
 const RESOURCES = [...OUR_RESOURCES, ...RELEASE_RESOURCES, CONFIG_MAP, SECRET, OCI_REPOSITORY]

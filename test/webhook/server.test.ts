@@ -1,11 +1,11 @@
 import t from 'tap'
 import { ApiError } from '../../src/cluster/api-error.ts'
+import { refOf } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
-import { refOf } from '../../src/releases/object.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
-import { standalone } from '../../src/webhook/surroundings.ts'
+import { standalone } from '../../src/webhook/state.ts'
 import { recordingLogger } from '../support/log.ts'
 import { core, helmRelease, ours, policy, reviewOf } from './fixtures.ts'
 

@@ -1,10 +1,10 @@
 // What teams see, through a real API server and the shipped webhook configurations.
 import t from 'tap'
 import { parse, stringify } from 'yaml'
-import { POD } from '../../src/cluster/client.ts'
+import { HELM_RELEASE } from '../../src/adapters/resources.ts'
 import { EVENT } from '../../src/cluster/events.ts'
-import { packagePath } from '../../src/package-root.ts'
-import { HELM_RELEASE } from '../../src/releases/resources.ts'
+import { packagePath } from '../../src/io/package-root.ts'
+import { POD } from '../../src/kube/resources.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { run, succeeded } from '../support/process.ts'

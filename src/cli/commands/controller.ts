@@ -31,8 +31,8 @@ function parseRate(text: string): number {
 
 async function run(flags: ControllerFlags): Promise<void> {
   const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] = await Promise.all([
-    import('../../cluster/log.ts'),
-    import('../../files/policies.ts'),
+    import('../../io/log.ts'),
+    import('../../repo/policies.ts'),
     import('../../controller/run.ts'),
   ])
   const files = readPolicyFiles(flags.policies ?? []).parsed

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
+import type { HistoryOptions } from '../../inventory/history.ts'
 import { examples } from '../input-options.ts'
-import type { HistoryOptions } from '../inventory/history.ts'
-import { addInventoryOptions } from '../inventory/options.ts'
+import { addInventoryOptions } from '../inventory-options.ts'
 
 export function register(program: Command): void {
   addInventoryOptions(program.command('history'))
@@ -17,6 +17,6 @@ export function register(program: Command): void {
       ),
     )
     .action(async (name: string | undefined, options: HistoryOptions) => {
-      await (await import('../inventory/history.ts')).history(name, options)
+      await (await import('../../inventory/history.ts')).history(name, options)
     })
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
+import type { ReleasesOptions } from '../../inventory/releases.ts'
 import { examples, repeated } from '../input-options.ts'
-import { addInventoryOptions } from '../inventory/options.ts'
-import type { ReleasesOptions } from '../inventory/releases.ts'
+import { addInventoryOptions } from '../inventory-options.ts'
 
 export function register(program: Command): void {
   addInventoryOptions(program.command('releases'))
@@ -16,6 +16,6 @@ export function register(program: Command): void {
       ),
     )
     .action(async (options: ReleasesOptions) => {
-      await (await import('../inventory/releases.ts')).releases(options)
+      await (await import('../../inventory/releases.ts')).releases(options)
     })
 }

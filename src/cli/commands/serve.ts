@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { InputError } from '../../files/input-error.ts'
+import { InputError } from '../../io/input-error.ts'
 import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples } from '../input-options.ts'
 
@@ -46,8 +46,8 @@ async function run(flags: ServeFlags): Promise<void> {
   const { tlsCert: cert, tlsKey: key } = flags
   if ((cert === undefined) !== (key === undefined)) throw new InputError('--tls-cert and --tls-key go together.')
   const [{ createLogger }, { readPolicyFiles }, { serve }] = await Promise.all([
-    import('../../cluster/log.ts'),
-    import('../../files/policies.ts'),
+    import('../../io/log.ts'),
+    import('../../repo/policies.ts'),
     import('../../webhook/serve.ts'),
   ])
   const files = readPolicyFiles(flags.policies ?? []).parsed

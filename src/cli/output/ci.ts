@@ -1,13 +1,13 @@
 // Reports for CI systems. Each holds the faults in the input too, so that a broken file shows where findings do.
 import { isAbsolute, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { formatPosition, type Position } from '../../files/input-error.ts'
-import { STDIN_NAME } from '../../files/read-file.ts'
-import { RULES } from '../../review/model.ts'
+import { jsonText, lines, printable } from '../../base/text.ts'
+import { findingsOf, nameOf, sentenceOf, type Results } from '../../check/results.ts'
+import { RULES } from '../../engine/model.ts'
+import { formatPosition, type Position } from '../../io/input-error.ts'
+import { STDIN_NAME } from '../../io/read-file.ts'
 import { version } from '../version.ts'
 import { asJunit, unreadableInputs } from './junit.ts'
-import { findingsOf, nameOf, sentenceOf, type Results } from './results.ts'
-import { jsonText, lines, printable } from './terminal.ts'
 import { summaryOf } from './text.ts'
 
 interface Annotation {

@@ -1,6 +1,6 @@
-import type { Diagnostic } from '../../files/diagnostics.ts'
-import { formatPosition, type Position } from '../../files/input-error.ts'
-import { lines, printable } from './terminal.ts'
+import { lines, printable } from '../../base/text.ts'
+import type { Diagnostic } from '../../io/diagnostics.ts'
+import { formatPosition, type Position } from '../../io/input-error.ts'
 
 export interface TestCase {
   group: string

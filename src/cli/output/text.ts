@@ -1,8 +1,9 @@
-import { formatPosition } from '../../files/input-error.ts'
-import type { ReviewedRelease } from '../../load/file-review.ts'
-import type { Severity } from '../../review/model.ts'
-import { findingsOf, isGoverned, nameOf, sentenceOf, type Results } from './results.ts'
-import { count, lines, printable, type Paint, type Style } from './terminal.ts'
+import { count, lines, printable } from '../../base/text.ts'
+import { findingsOf, isGoverned, nameOf, sentenceOf, type Results } from '../../check/results.ts'
+import type { ReviewedRelease } from '../../check/review-manifests.ts'
+import type { Severity } from '../../engine/model.ts'
+import { formatPosition } from '../../io/input-error.ts'
+import type { Paint, Style } from './terminal.ts'
 
 const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClusterClient } from '../../cluster/client.ts'
-import type { Resource } from '../../releases/model.ts'
-import { listAt, textAt } from '../../releases/object.ts'
+import type { Resource } from '../../kube/resources.ts'
+import { listAt, textAt } from '../../values/fields.ts'
 
 const ADMISSION = { group: 'admissionregistration.k8s.io', versions: ['v1'] }
 

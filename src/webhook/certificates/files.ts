@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { createSecureContext } from 'node:tls'
 import type { Logger } from 'pino'
-import { messageOf } from '../../cluster/api-error.ts'
-import { InputError } from '../../files/input-error.ts'
+import { messageOf } from '../../base/errors.ts'
+import { InputError } from '../../io/input-error.ts'
 import { expiryOf, type Certificates, type KeyPair } from './key-pair.ts'
 
 /** Polled, because the kubelet replaces a mounted Secret by swapping a link, which file watches miss. */

@@ -2,7 +2,7 @@
 import { Budget, WINDOW_MS, type Clocks } from '../budget.ts'
 import type { Deadline } from '../deadline.ts'
 import type { Handler, Phase } from '../handler.ts'
-import { Unavailable, type Surroundings } from '../surroundings.ts'
+import { Unavailable, type ClusterState } from '../state.ts'
 import type { Reviewed } from './messages.ts'
 import { Thread } from './thread.ts'
 
@@ -35,7 +35,7 @@ export interface HeavyReview {
 }
 
 export class Lane {
-  readonly #world: Surroundings
+  readonly #world: ClusterState
   readonly #clocks: Clocks | undefined
   readonly #budgets = new Map<Handler, Budget>()
   /** In the order of their turns, the one under way first. */
@@ -44,7 +44,7 @@ export class Lane {
   #last: Promise<unknown> = Promise.resolve()
   #idle: NodeJS.Timeout | undefined
 
-  constructor(world: Surroundings, clocks?: Clocks) {
+  constructor(world: ClusterState, clocks?: Clocks) {
     this.#world = world
     this.#clocks = clocks
   }

@@ -1,10 +1,10 @@
 // What the two threads say to each other.
-import { messageOf } from '../../cluster/api-error.ts'
-import type { ObjectRef } from '../../releases/object.ts'
+import { messageOf } from '../../base/errors.ts'
+import type { ObjectRef } from '../../kube/reference.ts'
 import type { ValueMap } from '../../values/value.ts'
 import type { Phase } from '../handler.ts'
 import { MalformedRequest, type Answer, type Heading } from '../protocol.ts'
-import { isPassing, Unavailable } from '../surroundings.ts'
+import { isPassing, Unavailable } from '../state.ts'
 
 export interface Job {
   phase: Phase

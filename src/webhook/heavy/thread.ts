@@ -2,11 +2,11 @@
 import { once } from 'node:events'
 import { extname } from 'node:path'
 import { Worker } from 'node:worker_threads'
+import type { Lookup } from '../../kube/object.ts'
 import type { PolicySet } from '../../policy/policy-set.ts'
-import type { Lookup } from '../../releases/object.ts'
 import { Deadline, LONGEST_MS } from '../deadline.ts'
 import type { Phase } from '../handler.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { ClusterState } from '../state.ts'
 import { openLine } from './line.ts'
 import { replyOf, valueOf, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
 
@@ -17,13 +17,13 @@ const TOO_DEEP: Lookup = { state: 'unreadable', reason: 'it is nested too deep' 
 
 export class Thread {
   readonly #worker: Worker
-  readonly #world: Surroundings
+  readonly #world: ClusterState
   readonly #ended = new AbortController()
   #policies: PolicySet | undefined
   /** That of the review under way. */
   #deadline = new Deadline()
 
-  constructor(world: Surroundings) {
+  constructor(world: ClusterState) {
     const line = openLine((question: Question) => replyOf(() => this.#answer(question)))
     this.#world = world
     this.#worker = new Worker(PROGRAM, {

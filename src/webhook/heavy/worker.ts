@@ -5,7 +5,7 @@ import { PolicySet } from '../../policy/policy-set.ts'
 import { Deadline } from '../deadline.ts'
 import { headingOf, parseRequest, UNTOUCHED } from '../protocol.ts'
 import { handlerOf, needsReview } from '../routes.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { ClusterState } from '../state.ts'
 import { askOn, type Line } from './line.ts'
 import { replyOf, valueOf, type Job, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
 
@@ -17,7 +17,7 @@ function ask(question: Question): never {
 }
 
 async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> {
-  const world: Surroundings = {
+  const world: ClusterState = {
     ready,
     policies,
     selector,

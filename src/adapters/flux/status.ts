@@ -1,0 +1,86 @@
+import { createHash } from 'node:crypto'
+import { conditionOf, namespaceOf, type KubeObject } from '../../kube/object.ts'
+import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
+import { getAt } from '../../values/tree.ts'
+import { HELM_RELEASE } from '../resources.ts'
+import { declaredReleases, ownerOf } from '../status-fields.ts'
+import type { Controller, Revision, Status } from '../status.ts'
+
+const LONGEST_RELEASE_NAME = 53
+const WAITING = ['DependencyNotReady', 'Progressing']
+const REMEDIED = ['RollbackSucceeded', 'UninstallSucceeded']
+
+export const flux: Controller = {
+  resource: HELM_RELEASE,
+  claims: (object) =>
+    declaredReleases(object).map(({ releaseName, identity, chart, suspended }) => {
+      const name = shortened(releaseName)
+      const cluster = clusterOf(object)
+      const storage = textAt(object, 'status', 'storageNamespace') ?? textAt(object, 'spec', 'storageNamespace')
+      return {
+        controller: 'flux',
+        owner: ownerOf(object),
+        name,
+        namespace: identity.targetNamespace,
+        cluster,
+        storageNamespace: cluster === undefined ? (storage ?? identity.namespace) : undefined,
+        chart: chart.name,
+        wanted: chart.version,
+        status: suspended ? { state: 'suspended' } : statusOf(object),
+        latest: revisionsOf(object, name).at(-1),
+      }
+    }),
+  trail: (object, { name }) => {
+    const revisions = revisionsOf(object, name)
+    return { source: 'flux', revisions, complete: revisions[0]?.revision === 1 }
+  },
+}
+
+function shortened(name: string): string {
+  if (name.length <= LONGEST_RELEASE_NAME) return name
+  return `${name.slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`
+}
+
+/** Another cluster goes by the object that holds its kubeconfig, which we do not open. */
+function clusterOf(object: KubeObject): string | undefined {
+  const nameOf = (reference: string): string | undefined => textAt(object, 'spec', 'kubeConfig', reference, 'name')
+  const name = nameOf('secretRef') ?? nameOf('configMapRef')
+  return name && `${namespaceOf(object)}/${name}`
+}
+
+function statusOf(object: KubeObject): Status | undefined {
+  const ready = conditionOf(object, 'Ready')
+  if (!ready) return undefined
+  const [status, cause = '', reason] = ['status', 'reason', 'message'].map((key) => textAt(ready, key))
+  if (status === 'True') {
+    const seen = countAt(ready, 'observedGeneration') ?? countAt(object, 'status', 'observedGeneration') ?? Infinity
+    const isStale = seen < Number(getAt(object, ['metadata', 'generation']))
+    return isStale
+      ? { state: 'pending', reason: 'Flux has not seen the latest change.', safe: true }
+      : { state: 'deployed' }
+  }
+  if (status !== 'False' || WAITING.includes(cause)) return { state: 'pending', reason }
+  // After a remedy, Ready tells of the remedy and Released of the failure.
+  const failure = REMEDIED.includes(cause) ? textAt(conditionOf(object, 'Released'), 'message') : undefined
+  return { state: 'failed', reason: failure ?? reason ?? cause }
+}
+
+function revisionsOf(object: KubeObject, name: string): Revision[] {
+  const snapshots = listAt(object, 'status', 'history')
+    .filter((snapshot) => textAt(snapshot, 'name') === name)
+    .map((snapshot) => ({ snapshot, revision: countAt(snapshot, 'version') ?? 0 }))
+    .sort((a, b) => a.revision - b.revision)
+  return snapshots.map(({ snapshot, revision }, i) => {
+    const [before, after] = [snapshots[i - 1]?.snapshot, snapshot].map((one) => textAt(one, 'configDigest'))
+    return {
+      revision,
+      source: 'flux',
+      time: timeAt(snapshot, 'lastDeployed'),
+      status: textAt(snapshot, 'status') ?? 'unknown',
+      chart: textAt(snapshot, 'chartName'),
+      version: textAt(snapshot, 'chartVersion'),
+      appVersion: textAt(snapshot, 'appVersion'),
+      valuesChanged: before && after ? before !== after : undefined,
+    }
+  })
+}

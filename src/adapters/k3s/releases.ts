@@ -1,0 +1,144 @@
+import { once } from '../../base/once.ts'
+import { refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
+import { refKey, refTo, type ObjectRef } from '../../kube/reference.ts'
+import { SECRET } from '../../kube/resources.ts'
+import { isSet, textAt } from '../../values/fields.ts'
+import { getAt, type Path } from '../../values/tree.ts'
+import { chartAt, chartNames } from '../chart-name.ts'
+import { composeAsHelm, invalidLayer, siteIn } from '../layers.ts'
+import type { Adapter, Advice, Channel, Chart, Layer, Pull, Release } from '../model.ts'
+import { projectOf } from '../rancher/releases.ts'
+import { BUILT_IN_MANAGER, HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, OWNER_GVK, UNMANAGED } from '../resources.ts'
+import { fileLayers, secretKeysOf, SET, setLayers, VALUES, VALUES_CONTENT } from './layers.ts'
+
+const ADDON = 'k3s.cattle.io/v1, Kind=Addon'
+const STATIC_CHARTS = 'https://%{KUBERNETES_API}%/static/charts/'
+
+export const k3s: Adapter = {
+  resources: [HELM_CHART, HELM_CHART_CONFIG],
+  sources: [SECRET],
+  releases: (object, view) => [releaseOf(object, view)],
+  references: (object) => secretKeysOf(object).map(({ ref }) => ref),
+  valueFields: () => [VALUES_CONTENT, VALUES, SET],
+  textFields: () => [VALUES_CONTENT],
+  pulls: (object) => (object.kind === HELM_CHART.kind ? pullsOf(object) : []),
+}
+
+function releaseOf(object: KubeObject, view: ObjectReader): Release {
+  const { namespace, name } = refOf(object)
+  const base = refTo(HELM_CHART, namespace, name)
+  const isChart = object.kind === HELM_CHART.kind
+  const peerRef = isChart ? refTo(HELM_CHART_CONFIG, namespace, name) : base
+  const lookup = view.get(peerRef)
+  const peer = lookup.state === 'found' ? lookup.object : undefined
+  const [helmChart, config] = isChart ? [object, peer] : [peer, object]
+
+  const packaged = helmChart !== undefined && isPackaged(helmChart)
+  const project = helmChart && projectOf(helmChart, view)
+  const isVendorValue = packaged ? () => true : project?.isOperators
+  const own = (layers: Layer[]): Layer[] =>
+    isVendorValue
+      ? layers.map((layer) => ({ ...layer, isVendorValue: (path) => isVendorValue(layer.values, path) }))
+      : layers
+  const chart = chartOf(helmChart, base)
+  const claimedName = chartAt(textAt(helmChart, 'spec', 'chart') ?? '').name
+  return {
+    identity: {
+      kind: HELM_CHART.kind,
+      names: [name],
+      namespace,
+      targetNamespace: textAt(helmChart, 'spec', 'targetNamespace') ?? namespace,
+      charts: chartNames(chart.name, claimedName, name),
+      chartVersion: chart.version,
+    },
+    parent: project?.identity,
+    releaseName: name,
+    chart,
+    members: [helmChart, config].filter((member) => member !== undefined),
+    base,
+    layers: once(() => [
+      ...(helmChart ? [...syntaxProblems(helmChart), ...own(fileLayers(helmChart, view))] : []),
+      ...(config ? fileLayers(config, view) : []),
+      ...(helmChart ? own(setLayers(helmChart)) : []),
+      ...(lookup.state === 'unreadable' ? [unreadablePeer(object, peerRef, lookup.reason)] : []),
+    ]),
+    compose: composeAsHelm,
+    channels: helmChart ? channelsOf(helmChart, packaged, project !== undefined) : [],
+    advice: config && lookup.state !== 'unreadable' ? adviceOn(config, helmChart) : [],
+    vendored: packaged || project !== undefined,
+  }
+}
+
+function isPackaged(chart: KubeObject): boolean {
+  const embedded = isSet(getAt(chart, ['spec', 'chartContent']))
+  const served = textAt(chart, 'spec', 'chart')?.startsWith(STATIC_CHARTS) ?? false
+  return textAt(chart, 'metadata', 'annotations', OWNER_GVK) === ADDON && (embedded || served)
+}
+
+function chartOf(helmChart: KubeObject | undefined, base: ObjectRef): Chart {
+  const place = { object: base, field: ['spec', 'chart'] }
+  if (!helmChart) return { place, repositories: () => 'pending' }
+  // An embedded archive overrides whatever `chart` and `version` claim.
+  if (isSet(getAt(helmChart, ['spec', 'chartContent']))) return { place, repositories: () => [] }
+  const location = textAt(helmChart, 'spec', 'chart') ?? ''
+  const { name, version, parent } = chartAt(location)
+  const isUrl = location.includes('://')
+  const isArchive = isUrl && !location.startsWith('oci://')
+  const repo = textAt(helmChart, 'spec', 'repo')
+  return {
+    name,
+    version: isArchive ? version : (textAt(helmChart, 'spec', 'version') ?? version ?? '*'),
+    place,
+    repositories: () => (isUrl ? [parent, location] : repo === undefined ? [] : [repo]),
+  }
+}
+
+/** The job's script passes these fields to Helm unquoted. */
+function syntaxProblems(chart: KubeObject): Layer[] {
+  return ['chart', 'repo', 'targetNamespace'].flatMap((name) => {
+    const text = textAt(chart, 'spec', name) ?? ''
+    const reason = 'white space or a leading - there would add flags to the Helm command'
+    return /\s|^-/.test(text) ? [invalidLayer(siteIn(chart, ['spec', name]), reason, text)] : []
+  })
+}
+
+function unreadablePeer(object: KubeObject, peer: ObjectRef, reason: string): Layer {
+  const site = { ...siteIn(object, ['metadata', 'name']), source: `${peer.kind}/${peer.name}`, owner: peer }
+  return { ...site, values: {}, unread: { state: 'opaque', reason, content: refKey(peer) } }
+}
+
+function channelsOf(chart: KubeObject, packaged: boolean, generated: boolean): Channel[] {
+  const channels: Channel[] = []
+  const add = (name: Channel['name'], field: Path, effect: string, harmless: string[] = []): void => {
+    const content = getAt(chart, field) ?? null
+    if (content === null || harmless.some((value) => value === content)) return
+    channels.push({ name, place: { object: refOf(chart), field }, content, effect })
+  }
+  const frozen = 'stops the controller from applying the values'
+  add('unmanaged', ['metadata', 'annotations', UNMANAGED], frozen)
+  add('unmanaged', ['spec', 'helmVersion'], frozen, ['', 'v3', 'v4'])
+  if (generated) return channels
+  add('unmanaged', ['metadata', 'annotations', MANAGED_BY], frozen, ['', BUILT_IN_MANAGER])
+  if (!packaged) add('jobImage', ['spec', 'jobImage'], 'runs in place of Helm', [''])
+  return channels
+}
+
+function adviceOn(config: KubeObject, chart: KubeObject | undefined): Advice[] {
+  const object = refOf(config)
+  if (!chart) {
+    const message = `No HelmChart ${object.name} exists in ${object.namespace}, so this HelmChartConfig has no effect yet. Check its name and namespace.`
+    return [{ rule: 'orphan', place: { object, field: ['metadata', 'name'] }, message }]
+  }
+  const wanted = textAt(chart, 'spec', 'failurePolicy') ?? 'reinstall'
+  // The CRD fills this field in, and it beats the HelmChart's.
+  if (wanted === 'reinstall' || (textAt(config, 'spec', 'failurePolicy') ?? 'reinstall') !== 'reinstall') return []
+  const message = `The HelmChartConfig resets failurePolicy from ${wanted} to reinstall, so a failed upgrade uninstalls the release. Set failurePolicy: ${wanted} in it.`
+  return [{ rule: 'failurePolicy', place: { object, field: ['spec', 'failurePolicy'] }, message }]
+}
+
+function pullsOf(chart: KubeObject): Pull[] {
+  const location = textAt(chart, 'spec', 'chart') ?? ''
+  const jobImage: Pull = { kind: 'jobImage', field: ['spec', 'jobImage'] }
+  if (location.startsWith(STATIC_CHARTS) || isSet(getAt(chart, ['spec', 'chartContent']))) return [jobImage]
+  return [jobImage, { kind: 'chart', field: ['spec', location.includes('://') ? 'chart' : 'repo'] }]
+}

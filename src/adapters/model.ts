@@ -1,0 +1,166 @@
+// The controller-neutral picture of a release that adapters give the engine.
+import type { KubeObject, ObjectReader } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import type { Resource } from '../kube/resources.ts'
+import type { SetMode } from '../values/set.ts'
+import type { Path } from '../values/tree.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+
+/** A field of an object, from the object's root. */
+export interface Place {
+  object: ObjectRef
+  field: Path
+}
+
+/** Why a layer's values are not known. */
+export interface Unread {
+  /** `absent`: it may still arrive. `opaque`: we cannot see it. `invalid`: we cannot read it as the controller would. */
+  state: 'absent' | 'opaque' | 'invalid'
+  reason: string
+  line?: number
+  /** What it holds or refers to, so that the ratchet notices a change. Never shown. */
+  content?: Value
+  /** For an opaque layer; `unreadableSources` unless given. */
+  channel?: ChannelName
+}
+
+/** One input of Helm's values. */
+export interface Layer {
+  /** For people: `ConfigMap/web-values`, `HelmChart/web spec.set`. */
+  source: string
+  place: Place
+  /** The release object that holds the layer or refers to it. */
+  owner: ObjectRef
+  /** What the layer sets by itself. Empty while unread. */
+  values: ValueMap
+  unread?: Unread
+  /** Present when the layer is a `--set` argument, which edits the values below it. */
+  assignment?: { expression: string; mode: SetMode }
+  /** A path that the layer is declared to set, even while its content is unknown. */
+  target?: Path
+  /** True when it can set nothing but `target`. */
+  confined?: boolean
+  secret?: boolean
+  /** The layer that we write in its owner. It may not be in the object yet. */
+  slot?: boolean
+  /** True for a layer that can beat the slot although it is listed below it. */
+  mayOutrank?: boolean
+  /** How we can change the layer, if it sits in its owner: as a tree at `place`, or as one encoded scalar there. */
+  edit?: 'tree' | { encode(value: Value): Value | undefined; entry: Path }
+  /** Tells the values that a distribution or an operator put there, which are not the team's. */
+  isVendorValue?: (path: Path) => boolean
+}
+
+/** A way to change what is installed that does not go through values. */
+export interface Channel {
+  name: ChannelName
+  place: Place
+  content: Value
+  /** Completes "… which": what the channel can do. */
+  effect: string
+}
+
+/** A likely mistake that only the adapter can see. */
+export interface Advice {
+  rule: 'failurePolicy' | 'orphan'
+  place: Place
+  message: string
+}
+
+export interface Chart {
+  name?: string
+  /** A version or a range. */
+  version?: string
+  place: Place
+  /** The spellings of where it comes from; `pending` while the object that would say is not there. */
+  repositories(): readonly string[] | 'pending'
+}
+
+export interface Release {
+  identity: Identity
+  /** A second way to select it, when its objects land in two namespaces. */
+  alias?: Identity
+  /** The release that this one is generated from. Its policies apply here too. */
+  parent?: Identity
+  /** Helm's name for the release. */
+  releaseName: string
+  /** Tells apart the releases of one object, such as `spec.sources[1]`. */
+  part?: string
+  chart: Chart
+  /** The objects that exist, the one that takes defaults first. */
+  members: readonly KubeObject[]
+  /** Lowest first. Reads other objects, so it is not called for a release that nothing governs. */
+  layers(): readonly Layer[]
+  /** The object that takes what ranks below the team. Without it, Helm does not run. */
+  base: ObjectRef
+  /** Merges layers as the controller does. Throws a ValuesError where it would fail. */
+  compose(layers: readonly Layer[]): ValueMap
+  channels: readonly Channel[]
+  advice: readonly Advice[]
+  /** The distribution's or an operator's: its chart and its own fields are not a team's choice. */
+  vendored?: boolean
+  suspended?: boolean
+  /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
+  transient?: boolean
+  /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
+  surplus?: boolean
+}
+
+/** A kind whose objects make up releases. */
+export interface ReleaseResource extends Resource {
+  /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
+  specFields: readonly string[]
+  /** Whether `spec.chart` is text or a map. An `object` rule written for the other shape skips the kind. */
+  chartField?: 'text' | 'map'
+  /** Fields of which an object has only one, so that we must never create them. */
+  alternatives?: readonly string[]
+  /** The `spec` field that lists the releases that one waits for. */
+  dependencies?: string
+  /** Top-level fields besides `spec` that the adapter reads. */
+  otherFields?: readonly string[]
+  /** Annotations and labels that the adapter reads. */
+  annotations?: readonly string[]
+  labels?: readonly string[]
+}
+
+/** A field outside the values that names something to pull. */
+export interface Pull {
+  /** `ociChart` has no scheme; `chart` is a URL. */
+  kind: 'jobImage' | 'chart' | 'ociChart'
+  field: Path
+}
+
+export interface Adapter {
+  /** The kinds that make up its releases. The first names the release and takes its defaults. */
+  resources: readonly ReleaseResource[]
+  /** The other kinds that its releases refer to. */
+  sources: readonly Resource[]
+  /** The releases that an object of `resources` belongs to. */
+  releases(object: KubeObject, view: ObjectReader): Release[]
+  /** What an object of `resources` or `sources` refers to directly. */
+  references(object: KubeObject): ObjectRef[]
+  /** The fields of an object that hold values in any form. `object` rules do not see them. */
+  valueFields(object: KubeObject): Path[]
+  /** The fields of an object that hold values as YAML text, set or not. */
+  textFields?(object: KubeObject): Path[]
+  pulls?(object: KubeObject): Pull[]
+}
+
+export type ChannelName =
+  'postRenderers' | 'valueFiles' | 'preserveValues' | 'jobImage' | 'unmanaged' | 'unreadableSources' | 'manifests'
+
+/** What selectors see of a release. */
+export interface Identity {
+  kind: string
+  /** The object's name, and the Helm release's where that differs. `match` takes any; `exclude` only the first. */
+  names: readonly string[]
+  namespace: string
+  targetNamespace: string
+  /** The chart's name or, while that is unknown, the names that stand in for it. */
+  charts: readonly string[]
+  /** A version or a range. Absent when unknown. */
+  chartVersion?: string
+  project?: string
+  /** An Argo CD destination's name and server. */
+  clusters?: readonly string[]
+}

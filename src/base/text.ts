@@ -1,0 +1,33 @@
+const MAX_SHOWN = 200
+
+/** Keys and names are users' text: a line break or control character in them stays visible, and inert. */
+export function oneLine(text: string): string {
+  return text
+    .trim()
+    .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Cs}]/gu, (character) =>
+      '\n\t'.includes(character) ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    )
+}
+
+export function shorten(text: string, limit = MAX_SHOWN): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text
+}
+
+/** Control characters, line separators, and the marks that reorder text. */
+const INVISIBLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu
+
+export function printable(text: string): string {
+  return text.replace(INVISIBLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, null, 2).replace(/[^\n]+/g, printable)}\n`
+}
+
+export function lines(rows: readonly string[]): string {
+  return rows.map((row) => `${row}\n`).join('')
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`
+}

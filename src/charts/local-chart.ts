@@ -1,0 +1,162 @@
+// A private copy of a chart that Helm renders without the network, and that tells what values its templates saw.
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, dirname, join } from 'node:path'
+import { extract } from 'tar'
+import { parse } from 'yaml'
+import { once } from '../base/once.ts'
+import { listAt, textAt } from '../values/fields.ts'
+import { readValues } from '../values/read.ts'
+import { merge } from '../values/tree.ts'
+import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { HelmError, helmTemplate, type TemplateOptions } from './helm.ts'
+import { withHiddenDefaults } from './learn/candidates.ts'
+import type { ChartFacts } from './learn/learn.ts'
+import type { Rendering } from './learn/probe.ts'
+
+/** Helm's own limit on an unpacked chart. */
+const MAX_UNPACKED_MIB = 100
+const MAX_NESTING = 16
+const KNOWN_DIALECT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/20(?:19-09|20-12)\/)?schema#?$/
+
+// Some charts change .Values on the way. Helm renders the deepest templates first, then in reverse order of names.
+const FIRST_DUMP = `${'z/'.repeat(32)}zzzzzzzz-valuesguard.yaml`
+const LAST_DUMP = '00000000-valuesguard.yaml'
+const DUMP = /^---\n# Source: .*\/(\w{8}-valuesguard\.yaml)\nkind: ValuesguardDump\nvalues: "(.*)"\n*/gm
+
+export class LocalChart {
+  readonly facts: ChartFacts
+  readonly #workspace: string
+  readonly #folder: string
+
+  /** `path` is a chart's folder or archive. Call `close` when done. */
+  constructor(path: string) {
+    this.#workspace = mkdtempSync(join(tmpdir(), 'valuesguard-'))
+    this.#folder = join(this.#workspace, 'chart')
+    try {
+      copyChart(path, this.#folder)
+      this.facts = factsOf(this.#folder)
+      keepOffline(this.#folder, 0)
+      mkdirSync(dirname(join(this.#folder, 'templates', FIRST_DUMP)), { recursive: true })
+      for (const name of [FIRST_DUMP, LAST_DUMP]) {
+        writeFileSync(
+          join(this.#folder, 'templates', name),
+          'kind: ValuesguardDump\nvalues: "{{ toJson .Values | b64enc }}"\n',
+        )
+      }
+    } catch (error) {
+      this.close()
+      throw error
+    }
+  }
+
+  async render(values: ValueMap, options: TemplateOptions): Promise<Rendering> {
+    const dumps = new Map<string, string>()
+    const output = await helmTemplate(this.#folder, JSON.stringify(values), options)
+    const manifests = output.replace(DUMP, (_all, name: string, encoded: string) => {
+      dumps.set(name, encoded)
+      return ''
+    })
+    const dumped = (name: string): ValueMap => {
+      const value: unknown = JSON.parse(Buffer.from(dumps.get(basename(name)) ?? '', 'base64').toString() || '{}')
+      return isMap(value) ? value : {}
+    }
+    // Helm 4 drops the nulls of values.yaml, which are where a chart lists the keys that have no default.
+    const seen = once(() => withHiddenDefaults(merge(this.facts.defaults, dumped(FIRST_DUMP)), dumped(LAST_DUMP)))
+    return {
+      manifests,
+      get values() {
+        return seen()
+      },
+    }
+  }
+
+  close(): void {
+    rmSync(this.#workspace, { recursive: true, force: true })
+  }
+}
+
+function copyChart(path: string, to: string): void {
+  if (!existsSync(path)) throw new HelmError('no such folder or archive. Download the chart first, with helm pull')
+  if (!statSync(path).isDirectory()) unpack(path, to)
+  else if (existsSync(join(path, 'Chart.yaml'))) {
+    cpSync(path, to, {
+      recursive: true,
+      dereference: true,
+      filter: (file) => basename(file) !== '.git' && existsSync(file),
+    })
+  }
+  if (!existsSync(join(to, 'Chart.yaml'))) throw new HelmError('not a chart: it has no Chart.yaml')
+}
+
+function unpack(file: string, to: string): void {
+  let bytes = 0
+  mkdirSync(to, { recursive: true })
+  try {
+    extract({
+      file,
+      cwd: to,
+      sync: true,
+      strict: true,
+      strip: 1,
+      preserveOwner: false,
+      filter: (_name, entry) =>
+        'type' in entry && entry.type === 'File' && (bytes += entry.size) <= MAX_UNPACKED_MIB * 2 ** 20,
+    })
+  } catch (error) {
+    throw new HelmError(`not a chart archive (${(error as Error).message})`)
+  }
+  if (bytes > MAX_UNPACKED_MIB * 2 ** 20) throw new HelmError(`the archive holds more than ${MAX_UNPACKED_MIB} MiB`)
+}
+
+/** Helm downloads whatever a values schema refers to, so such a schema is taken out, in subcharts too. */
+function keepOffline(folder: string, depth: number): void {
+  if (depth > MAX_NESTING) throw new HelmError(`its subcharts nest deeper than ${MAX_NESTING} levels`)
+  const schema = join(folder, 'values.schema.json')
+  if (existsSync(schema) && !isSelfContained(readFileSync(schema, 'utf8'))) rmSync(schema)
+  const charts = join(folder, 'charts')
+  for (const name of existsSync(charts) ? readdirSync(charts) : []) {
+    const subchart = join(charts, name.endsWith('.tgz') ? `${name}.unpacked` : name)
+    if (name.endsWith('.tgz')) {
+      unpack(join(dirname(subchart), name), subchart)
+      rmSync(join(charts, name))
+    }
+    if (statSync(subchart).isDirectory()) keepOffline(subchart, depth + 1)
+  }
+}
+
+function isSelfContained(schema: string): boolean {
+  const references: [string, string][] = []
+  try {
+    JSON.parse(schema, (key, value: unknown) => {
+      if (/^\$(?:ref|dynamicRef|recursiveRef|schema)$/.test(key) && typeof value === 'string')
+        references.push([key, value])
+      return value
+    })
+  } catch {
+    return false
+  }
+  return references.every(([key, value]) => (key === '$schema' ? KNOWN_DIALECT.test(value) : value.startsWith('#')))
+}
+
+function factsOf(folder: string): ChartFacts {
+  const text = (name: string): string =>
+    existsSync(join(folder, name)) ? readFileSync(join(folder, name), 'utf8') : ''
+  let chart: Value
+  try {
+    // As text, so that version 1.10 keeps its zero.
+    chart = parse(text('Chart.yaml'), { schema: 'failsafe', uniqueKeys: false }) as Value
+  } catch (error) {
+    throw new HelmError(`Chart.yaml does not parse: ${(error as Error).message.split('\n')[0] ?? ''}`)
+  }
+  const [name, version] = [textAt(chart, 'name'), textAt(chart, 'version')]
+  if (name === undefined || version === undefined) throw new HelmError('its Chart.yaml has no name, or no version')
+  const dependencies = [chart, readValues(text('requirements.yaml')).values].flatMap((file) =>
+    listAt(file, 'dependencies'),
+  )
+  const subcharts = dependencies.map((dependency) => ({
+    key: textAt(dependency, 'alias') ?? textAt(dependency, 'name') ?? '',
+    conditions: (textAt(dependency, 'condition')?.split(',') ?? []).map((path) => path.trim().split('.')),
+  }))
+  return { name, version, subcharts, defaults: readValues(text('values.yaml'), { cache: false }).values }
+}

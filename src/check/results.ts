@@ -1,0 +1,45 @@
+// The outcome of a check, as every output format sees it.
+import type { Finding, ReleaseName } from '../engine/model.ts'
+import type { Diagnostic } from '../io/diagnostics.ts'
+import type { Position } from '../io/input-error.ts'
+import type { ReviewedRelease } from './review-manifests.ts'
+
+export type PlacedFinding = Omit<Finding, 'location' | 'violation' | 'topic'> & Position
+
+export interface Results {
+  releases: readonly ReviewedRelease[]
+  diagnostics: readonly Diagnostic[]
+}
+
+export function findingsOf(release: ReviewedRelease): PlacedFinding[] {
+  return release.report.findings.map((finding) => {
+    const { rule, severity, policy, path, source, message } = finding
+    return { rule, severity, policy, path, source, message, ...positionOfFinding(release, finding) }
+  })
+}
+
+export function positionOfFinding(release: ReviewedRelease, { location }: Finding): Position {
+  const { file, line } = (location && release.find(location)) ?? release.manifest.locate()
+  return { file, line }
+}
+
+export function nameOf({ kind, namespace, name, part }: ReleaseName): string {
+  return `${kind} ${namespace}/${name}${part === undefined ? '' : ` ${part}`}`
+}
+
+export function identityOf({ kind, namespace, name, part, chart }: ReleaseName): ReleaseName {
+  return { kind, namespace, name, part, chart }
+}
+
+export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 'policy' | 'rule'>): string {
+  return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
+}
+
+export function isGoverned({ report: { matched } }: ReviewedRelease): boolean {
+  return matched.policies.length + matched.mirrors.length + matched.exceptions.length > 0
+}
+
+export function exitStatus({ releases, diagnostics }: Results): number {
+  if (diagnostics.some(({ level }) => level === 'error')) return 2
+  return releases.every(({ report }) => report.allowed) ? 0 : 1
+}

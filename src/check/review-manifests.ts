@@ -1,0 +1,111 @@
+// Previews every release among the inputs, once each.
+import { adapterOf, membersOf, releaseResourceOf } from '../adapters/registry.ts'
+import { withObjects } from '../cluster/object-source.ts'
+import { preview } from '../engine/index.ts'
+import type { Location, Preview, ReleaseReport } from '../engine/model.ts'
+import type { Diagnostics } from '../io/diagnostics.ts'
+import { formatPosition, type Position } from '../io/input-error.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import { FileSource, type FileSourceOptions } from '../repo/file-source.ts'
+import { closeness } from '../repo/manifest-index.ts'
+import type { Manifest } from '../repo/manifests.ts'
+import { isEqual } from '../values/value.ts'
+
+export interface ReviewOptions extends FileSourceOptions {
+  policies: PolicySet
+  now: number
+}
+
+export interface ReviewedRelease {
+  report: ReleaseReport
+  /** The input that led to it: the first of its objects, or an overlay on a release in the cluster. */
+  manifest: Manifest
+  /** Its objects as they would be stored. */
+  objects: readonly KubeObject[]
+  /** Where a person makes a change, if that is in a file. */
+  find(location: Location): Position | undefined
+}
+
+export interface Review {
+  releases: ReviewedRelease[]
+  /** The inputs that admission would change, as they would be stored. */
+  stored: Map<Manifest, KubeObject>
+  /** The inputs that had a say in a verdict. */
+  used: ReadonlySet<Manifest>
+}
+
+export function isRelease({ object }: Manifest): boolean {
+  return releaseResourceOf(refOf(object)) !== undefined
+}
+
+export async function reviewManifests(manifests: readonly Manifest[], options: ReviewOptions): Promise<Review> {
+  const { diagnostics, policies, now } = options
+  const source = new FileSource(manifests, options)
+  const previewOf = async (object: KubeObject, from: Manifest): Promise<Preview | undefined> => {
+    try {
+      const { result } = await withObjects(source.around(from), (objects) => {
+        const previewed = preview(object, { policies, objects, now })
+        // The layers of a release that nothing governs are read only on demand, which must not come too late.
+        for (const report of previewed.releases) report.values()
+        return previewed
+      })
+      return result
+    } catch (error) {
+      diagnostics.keep(error)
+      return undefined
+    }
+  }
+
+  // Chart sources come first, since a release sees its source as stored.
+  for (const manifest of policies.mirrors.length > 0 ? manifests : []) {
+    if (isRelease(manifest) || !adapterOf(manifest.object)?.pulls?.(manifest.object).length) continue
+    const after = (await previewOf(manifest.object, manifest))?.objects[0]?.after
+    if (after && after !== manifest.object) source.stored.set(manifest, after)
+  }
+
+  const review: Review = { releases: [], stored: new Map(source.stored), used: source.read }
+  const done = new Set<Manifest>()
+  const add = async (object: KubeObject, manifest: Manifest): Promise<void> => {
+    const { objects = [], releases = [] } = (await previewOf(object, manifest)) ?? {}
+    if (releases.length > 0) source.read.add(manifest)
+    for (const { before, after } of objects) {
+      const member = source.index.nearest(refOf(before), manifest)
+      if (!member || done.has(member)) continue
+      done.add(member)
+      if (after !== before) review.stored.set(member, after)
+    }
+    const find = (location: Location): Position | undefined => source.locate(location, manifest)
+    for (const report of releases)
+      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), find })
+  }
+  for (const manifest of manifests) {
+    if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)
+    if (isRelease(manifest) && !done.has(manifest)) await add(manifest.object, manifest)
+  }
+
+  const fetched = new Set<string>()
+  for (const { overlay, manifest } of source.overlays) {
+    const { kind, name } = overlay.release
+    const members = membersOf({ kind, namespace: overlay.namespace, name })
+    const key = `${kind} ${overlay.namespace}/${name}`
+    if (fetched.has(key) || members.some((ref) => source.index.all(ref).length > 0)) continue
+    const lookups = await Promise.all(members.map(async (ref) => source.around(manifest).get(ref)))
+    const live = lookups.map(foundObject).find(Boolean)
+    if (live) {
+      fetched.add(key)
+      await add(live, manifest)
+    } else
+      diagnostics.warn(`ValuesOverlay/${overlay.name} is not judged: ${key} is not among the inputs`, manifest.locate())
+  }
+  return review
+}
+
+function noteSecondDefinition(manifest: Manifest, { index }: FileSource, diagnostics: Diagnostics): void {
+  const { object, scope } = manifest
+  const name = `${object.kind}/${object.metadata.name}`
+  const first = index.all(refOf(object)).find((copy) => closeness(manifest, copy) >= scope.length - 1)
+  if (first && !isEqual(first.object, object)) {
+    diagnostics.warn(`${name} is also defined at ${formatPosition(first.locate())}; both are judged`, manifest.locate())
+  }
+}

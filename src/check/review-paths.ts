@@ -1,0 +1,94 @@
+// What every command that reads manifests does first.
+import { nearest, quote } from '../base/nearest.ts'
+import type { InputOptions } from '../cli/input-options.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
+import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
+import { describeError } from '../policy/parse.ts'
+import { PolicySet } from '../policy/policy-set.ts'
+import { warningsAbout } from '../policy/warnings.ts'
+import { loadInputs, type Inputs } from '../repo/inputs.ts'
+import { ourKindOf, type Manifest } from '../repo/manifests.ts'
+import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
+import { positionOf } from '../repo/positions.ts'
+import { Repositories } from '../repo/repositories.ts'
+import { textAt } from '../values/fields.ts'
+import { reviewManifests, type Review } from './review-manifests.ts'
+
+export interface ReviewedPaths extends Review {
+  manifests: Manifest[]
+  policies: PolicySet
+  policyFiles: PolicyFiles
+  diagnostics: Diagnostics
+}
+
+/**
+ * Reads the paths and previews their releases. A fault in a policy throws an InputError; one in an input is kept in
+ * `diagnostics`. Having no release is such a fault unless `needsRelease` is false.
+ */
+export async function reviewPaths(
+  paths: readonly string[],
+  options: InputOptions,
+  { needsRelease = true } = {},
+): Promise<ReviewedPaths> {
+  const policyFiles = readPolicyFiles(options.policies ?? [], await stdinAmong(options.policies))
+  const diagnostics = new Diagnostics()
+  const repositories = new Repositories(options.repo)
+  const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
+  const wantsCluster = options.kubeconfig !== undefined || options.context !== undefined
+  const cluster = wantsCluster
+    ? await (await import('./live-cluster.ts')).openCluster(options, inputs.manifests, policyFiles.parsed, diagnostics)
+    : undefined
+  try {
+    const policies = new PolicySet([...policyFiles.parsed, ...(cluster?.policies ?? [])], bundledProfiles)
+    const context = { diagnostics, repositories, policies, fallback: cluster?.source, now: Date.now() }
+    const review = await reviewManifests(inputs.manifests, context)
+    noteIdlePaths(inputs, review, diagnostics, needsRelease)
+    notePolicies(inputs, policyFiles, diagnostics)
+    notePolicyWarnings(policyFiles, diagnostics)
+    noteIdleExceptions(policyFiles, policies, diagnostics)
+    for (const url of repositories.unused) diagnostics.warn(`nothing refers to the repository ${url}`)
+    return { ...review, manifests: inputs.manifests, policies, policyFiles, diagnostics }
+  } finally {
+    cluster?.close()
+  }
+}
+
+/** A wrong path must not pass in silence. One that only lends sources to the releases of another is in order. */
+function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnostics, needsRelease: boolean): void {
+  if (diagnostics.errors.length > 0) return
+  for (const [path, { manifests, appliedElsewhere }] of byPath) {
+    const helps = appliedElsewhere || manifests.some((manifest) => review.used.has(manifest))
+    if (helps && review.releases.length > 0) continue
+    const position = { file: path === STDIN ? STDIN_NAME : path }
+    const reason = 'no release found (a HelmRelease, HelmChart, HelmChartConfig, ProjectHelmChart or Helm Application)'
+    if (needsRelease && (manifests.length === 0 || review.releases.length === 0)) diagnostics.error(reason, position)
+    else diagnostics.warn(reason, position)
+  }
+}
+
+function notePolicies({ manifests }: Inputs, { parsed }: PolicyFiles, diagnostics: Diagnostics): void {
+  const ignored = manifests.find(
+    ({ object: { kind, metadata } }) =>
+      ourKindOf(kind)?.namespaced === false &&
+      !parsed.some((given) => given.kind === kind && given.name === metadata.name),
+  )
+  if (ignored) diagnostics.warn(`a ${ignored.object.kind} counts only when -p names it`, ignored.locate())
+}
+
+function notePolicyWarnings({ documents }: PolicyFiles, diagnostics: Diagnostics): void {
+  for (const document of documents) {
+    for (const warning of warningsAbout(document.value))
+      diagnostics.warn(describeError(warning), positionOf(document, warning.field))
+  }
+}
+
+function noteIdleExceptions({ documents }: PolicyFiles, { policies }: PolicySet, diagnostics: Diagnostics): void {
+  const names = policies.map(({ name }) => name)
+  for (const document of documents.filter(({ value }) => value.kind === 'ValuesException')) {
+    const policy = textAt(document.value, 'spec', 'policy') ?? ''
+    if (names.includes(policy)) continue
+    const meant = nearest(policy, names)
+    const advice = meant === undefined ? '' : `; did you mean ${quote(meant)}?`
+    diagnostics.warn(`no ValuesPolicy is called ${quote(policy)}${advice}`, positionOf(document, ['spec', 'policy']))
+  }
+}

@@ -1,0 +1,63 @@
+import { lines, printable } from '../../base/text.ts'
+import { sentenceOf } from '../../check/results.ts'
+import { describeOwner, describeVersion, titleOf } from '../../inventory/identity.ts'
+import type { ReleaseRow } from '../../inventory/releases.ts'
+import { table } from './table.ts'
+import type { Paint, Style } from './terminal.ts'
+
+const MAX_FINDINGS = 5
+
+const STYLES: Record<string, Style | undefined> = {
+  failed: 'red',
+  degraded: 'red',
+  denied: 'red',
+  pending: 'yellow',
+  'out-of-sync': 'yellow',
+  warned: 'yellow',
+  unknown: 'dim',
+}
+
+/** The table, then what needs attention: reasons are too long for a column. */
+export function releasesText(releases: readonly ReleaseRow[], paint: Paint): string {
+  const remote = releases.some(({ cluster }) => cluster !== null)
+  const header = ['NAMESPACE', 'NAME', 'CHART', 'VERSION', 'OWNER', 'STATE', 'POLICY']
+  const rows = releases.map((release) => [...(remote ? [release.cluster ?? '-'] : []), ...cellsOf(release)])
+  const painted = table([remote ? ['CLUSTER', ...header] : header, ...rows], (cell, row, column) => {
+    const isStatus = column >= header.indexOf('STATE') + Number(remote)
+    const style = row === 0 ? 'bold' : isStatus ? STYLES[cell.trim()] : undefined
+    return style ? paint(style, cell) : cell
+  })
+  return lines([...painted, ...releases.flatMap((release) => notesOn(release, paint))])
+}
+
+function cellsOf(release: ReleaseRow): string[] {
+  const { namespace, name, chart, version, wantedVersion, owner, otherOwners, state, verdict } = release
+  const wanted = wantedVersion === null ? '-' : `(${describeVersion(wantedVersion)})`
+  return [
+    namespace,
+    name,
+    chart ?? '-',
+    version === null ? wanted : describeVersion(version),
+    describeOwner(owner) + (otherOwners.length > 0 ? ' (conflict)' : ''),
+    state,
+    verdict ?? '-',
+  ]
+}
+
+function notesOn(release: ReleaseRow, paint: Paint): string[] {
+  const note = (style: Style, label: string, text: string): string =>
+    `  ${paint(style, `${label}:`)} ${printable(text)}`
+  const { state, reason, otherOwners } = release
+  const rivals = otherOwners.map(({ owner }) => describeOwner(owner)).join(', ')
+  const findings = release.findings.filter(({ severity }) => severity !== 'audit')
+  const notes = [
+    ...(reason === null ? [] : [note(STYLES[state] ?? 'dim', state, reason)]),
+    ...(rivals === '' ? [] : [note('red', 'conflict', `the release is also owned by ${rivals}`)]),
+    ...findings
+      .slice(0, MAX_FINDINGS)
+      .map((finding) => note(finding.severity === 'deny' ? 'red' : 'yellow', finding.severity, sentenceOf(finding))),
+    ...(findings.length > MAX_FINDINGS ? [`  and ${findings.length - MAX_FINDINGS} more; -o json lists them all`] : []),
+  ]
+  if (notes.length === 0) return []
+  return ['', paint('bold', printable(`${titleOf(release)} (${describeOwner(release.owner)})`)), ...notes]
+}

@@ -1,0 +1,137 @@
+// Where each effective value comes from. This is the one place that shows values, so it is where Secrets are hidden.
+import type { Layer } from '../adapters/model.ts'
+import { adapterOf } from '../adapters/registry.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refKey } from '../kube/reference.ts'
+import { PathIndex } from '../values/path-index.ts'
+import { formatPath } from '../values/pattern.ts'
+import { TreeEditor } from '../values/tree-editor.ts'
+import { getAt, leavesOf, startsWith, type Path } from '../values/tree.ts'
+import { isEqual, type Value, type ValueMap } from '../values/value.ts'
+import type { Judgement } from './judge.ts'
+import type { Context, Explanation, Origin } from './model.ts'
+import { overlaysOf, placeOfOverlay } from './overlays.ts'
+import { readRecord, type RecordedEdit } from './record.ts'
+import { unitOf } from './rules/defaults.ts'
+import { isSecretAt, locate, winnerAt, type Stack } from './stack.ts'
+import { valuesOf } from './subjects.ts'
+import { editsIn, withParsedText } from './undo/open.ts'
+
+const SECRET = '<secret>'
+
+export function redactedValues(stack: Stack): ValueMap {
+  if (!stack.layers.some((layer) => layer.secret)) return stack.values
+  const editor = new TreeEditor(stack.values)
+  for (const { path } of leavesOf(stack.values)) if (isSecretAt(stack, path)) editor.set(path, SECRET)
+  return editor.snapshot()
+}
+
+type Held = ReturnType<typeof editsIn>[number]
+
+function heldEdits(object: KubeObject): Held[] {
+  const record = readRecord(object)
+  return record ? editsIn(withParsedText(object), record) : []
+}
+
+export function explain(
+  { release, governance, plan }: Judgement,
+  context: Context,
+): { values: Explanation[]; object: Explanation[] } {
+  const { stack } = valuesOf(release, context)
+  const edits = new Map(release.members.map((member) => [refKey(refOf(member)), heldEdits(member)]))
+  const indices = new Map([...edits].map(([key, held]) => [key, indexByLeaf(held)]))
+  const editsAt = (layer: Layer, path: Path): Held[] =>
+    indices
+      .get(refKey(layer.place.object))
+      ?.covering(layer.assignment ? layer.place.field : [...layer.place.field, ...path]) ?? []
+
+  const ours = ({ by, rule }: RecordedEdit, value: Value, path: Path = []): Origin => {
+    const binding = governance.bindings.find(({ policy }) => by === `ValuesPolicy/${policy.name}`)
+    const variables = binding?.policy.variables.map(({ name }) => name) ?? []
+    const demand = rule === 'defaults' ? defaults.covering(path) : undefined
+    const atomic = demand !== undefined && unitOf(demand, stack) !== demand.path
+    return { source: by, rule: atomic ? 'atomic' : rule, value, ...(variables.length > 0 ? { variables } : {}) }
+  }
+  const defaults = new PathIndex<NonNullable<typeof plan>['winners'][number]>()
+  for (const demand of plan?.winners ?? []) if (demand.rule === 'defaults') defaults.set(demand.path, demand)
+
+  /** What one layer says at a path: our edits there, then what they replaced. */
+  const originsIn = (layer: Layer, path: Path): Origin[] => {
+    const value = getAt(layer.values, path)
+    if (value === undefined) return []
+    const theirs = (held: Value): Origin => ({
+      source: layer.source,
+      value: layer.secret ? SECRET : held,
+      location: locate(layer, path),
+    })
+    const here = editsAt(layer, path)
+    const [first] = here
+    if (!first) return [theirs(value)]
+    const whole = first.path.length <= layer.place.field.length + path.length
+    if (whole) return [ours(first.edit, value, path), ...(first.edit.was === undefined ? [] : [theirs(first.edit.was)])]
+    // A list of the team's that we added to, or edited inside.
+    const editor = new TreeEditor<ValueMap>({ list: value })
+    for (const held of here.toSorted((a, b) => Number(b.path.at(-1)) - Number(a.path.at(-1)) || 0)) {
+      const inner = ['list', ...held.path.slice(layer.place.field.length + path.length)]
+      if (held.edit.was === undefined) editor.remove(inner)
+      else editor.set(inner, held.edit.was)
+    }
+    const before = editor.snapshot().list ?? []
+    const causes = new Map(here.map(({ edit }) => [`${edit.by} ${edit.rule}`, ours(edit, value)]))
+    return [...causes.values(), ...(isEqual(before, []) ? [] : [theirs(before)])]
+  }
+
+  const overlays = overlaysOf(release, context).toSorted((a, b) => b.order - a.order || (a.name < b.name ? 1 : -1))
+  const values = leavesOf(stack.values).flatMap(({ path, value }): Explanation[] => {
+    const winner = winnerAt(stack, path)
+    if (!winner) return []
+    const layers = [winner, ...stack.layers.toReversed().filter((layer) => layer !== winner)]
+    const [origin, ...shadows] = layers.flatMap((layer) => originsIn(layer, path))
+    if (!origin) return []
+    for (const overlay of overlays) {
+      const held = getAt(overlay.values, path)
+      const location = { ...placeOfOverlay(overlay), path }
+      if (held !== undefined)
+        shadows.push({ source: `ValuesOverlay/${overlay.name}`, rule: 'overlay', value: held, location })
+    }
+    const skipped = defaults.covering(path)
+    if (skipped)
+      shadows.push({ source: `ValuesPolicy/${skipped.binding.policy.name}`, rule: 'defaults', value: skipped.value })
+    const distinct = new Map(shadows.filter(({ source }) => source !== origin.source).map((one) => [one.source, one]))
+    return [
+      {
+        ...origin,
+        path: formatPath(path),
+        value: isSecretAt(stack, path) ? SECRET : value,
+        shadows: [...distinct.values()],
+      },
+    ]
+  })
+
+  const object = release.members.flatMap((member) => {
+    const valueFields = adapterOf(member)?.valueFields(member) ?? []
+    return (edits.get(refKey(refOf(member))) ?? [])
+      .filter(({ path }) => !valueFields.some((field) => startsWith(path, field)))
+      .map(({ edit, path, value = null }): Explanation => {
+        const shadows =
+          edit.was === undefined ? [] : [{ source: `${member.kind}/${member.metadata.name}`, value: edit.was }]
+        return { ...ours(edit, value), path: formatPath(path), shadows }
+      })
+  })
+  return { values, object }
+}
+
+/** A list is one leaf, so the edits inside one are filed under it. The lists of an object's own fields are not. */
+function indexByLeaf(all: readonly Held[]): PathIndex<Held[]> {
+  const index = new PathIndex<Held[]>()
+  for (const held of all) {
+    const inValues = held.path.findIndex(
+      (step, i) => typeof step === 'number' && !['sources', 'parameters'].includes(String(held.path[i - 1])),
+    )
+    const leaf = inValues < 0 ? held.path : held.path.slice(0, inValues)
+    const known = index.covering(leaf)
+    if (known) known.push(held)
+    else index.set(leaf, [held])
+  }
+  return index
+}

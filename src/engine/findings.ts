@@ -1,0 +1,77 @@
+// Findings as the engine holds them. They carry the offending value, so they never leave it in this form.
+import type { Layer } from '../adapters/model.ts'
+import { oneLine, shorten } from '../base/text.ts'
+import type { Action } from '../policy/model.ts'
+import { formatPath } from '../values/pattern.ts'
+import type { Path } from '../values/tree.ts'
+import type { Value } from '../values/value.ts'
+import type { Finding, Location, RuleName, Severity } from './model.ts'
+import { locate, type Stack } from './stack.ts'
+
+export interface Note extends Finding {
+  steps?: Path
+  /** For the ratchet. It may be a Secret's. */
+  value?: Value
+  /** True when the next mutation should mend it. */
+  pending?: boolean
+  /** True when it may only follow from input that cannot be read. It counts, but is shown only without that finding. */
+  consequent?: boolean
+}
+
+/** What a rule reports. */
+export interface Observation {
+  rule: RuleName
+  message: string
+  path?: Path
+  value?: Value
+  layer?: Layer
+  topic?: Finding['topic']
+  location?: Location
+  source?: string
+  pending?: boolean
+  consequent?: boolean
+  /** Advice, or a change that we made or would make: never a refusal. */
+  advisory?: boolean
+}
+
+export type Report = (observation: Observation) => void
+
+export interface Author {
+  name: string
+  action: Action
+}
+
+const SEVERITIES: Record<Action, Severity> = { Deny: 'deny', Warn: 'warn', Audit: 'audit' }
+
+export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?: string): Note {
+  const { rule, layer, path, value, pending, consequent, advisory = false } = seen
+  const severity = SEVERITIES[author?.action ?? 'Warn']
+  return {
+    rule,
+    severity: advisory && severity === 'deny' ? 'warn' : severity,
+    policy: author?.name,
+    path: path?.length ? formatPath([...prefix, ...path]) : undefined,
+    source: seen.source ?? layer?.source,
+    message: advice === undefined ? seen.message : `${seen.message} ${advice}`,
+    location: seen.location ?? (layer && locate(layer, path)),
+    violation: !advisory,
+    topic: seen.topic,
+    steps: path,
+    value,
+    pending,
+    consequent,
+  }
+}
+
+export function publish({ rule, severity, policy, path, source, message, location, violation, topic }: Note): Finding {
+  return { rule, severity, policy, path, source, message: oneLine(message), location, violation, topic }
+}
+
+export function showPath({ prefix }: Stack, path: Path): string {
+  return prefix.length + path.length > 0 ? shorten(formatPath([...prefix, ...path])) : 'The values'
+}
+
+/** Only for a policy's own values. A message never quotes a team's, since that may be a Secret's. */
+export function showValue(value: Value): string {
+  return shorten(JSON.stringify(value))
+}

@@ -1,0 +1,161 @@
+// What goes into a review and what comes out.
+import type { Place } from '../adapters/model.ts'
+import type { KubeObject, ObjectReader } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import type { Overlay } from '../policy/model.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import type { Path } from '../values/tree.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+
+/** The objects around a release. */
+export interface ObjectView extends ObjectReader {
+  /** The valid overlays in a namespace that name a release of this kind and name, in any order. */
+  overlays(kind: string, namespace: string, name: string): readonly Overlay[]
+}
+
+export interface Context {
+  policies: PolicySet
+  objects: ObjectView
+  /** Milliseconds since the epoch, for exceptions' expiry. */
+  now: number
+  /** Sees values, or a stored object, before a pass over them. It may throw, to end a review that is too costly. */
+  weigh?: (values: Value) => void
+}
+
+/** A create or an update. */
+export interface Write {
+  object: KubeObject
+  oldObject?: KubeObject
+}
+
+export type Severity = 'deny' | 'warn' | 'audit'
+
+/** Every rule that a finding can name, with what it means. */
+export const RULES = {
+  lock: 'A team layer sets a locked path.',
+  enforce: 'An enforced value is overridden or missing.',
+  defaults: 'A policy in Audit would write a default.',
+  allowOnly: 'A team layer sets a path outside the allowed ones.',
+  ensure: 'A list lacks a required item, or holds a conflicting one.',
+  validate: 'An effective value does not meet a schema.',
+  allowCharts: 'The chart is not on the allowed list.',
+  channel: 'The release uses an opaque channel that could defeat a rule.',
+  vars: 'A variable has no value for this release.',
+  input: 'Values cannot be read exactly as the controller would read them.',
+  source: 'An object that the release refers to does not exist yet.',
+  mirror: 'An image or chart stays outside the mirror.',
+  profile: 'A chart profile is stale, or turns a check of the chart off.',
+  overlay: 'An overlay names no release, or cannot be applied.',
+  shadowed: 'A value has no effect because `--set` outranks it.',
+  dottedKey: 'A key with dots looks like it was meant as a path.',
+  failurePolicy: "A HelmChartConfig resets its HelmChart's failurePolicy.",
+  orphan: 'A HelmChartConfig has no HelmChart.',
+} as const
+
+export type RuleName = keyof typeof RULES
+
+/** Where a person would make the change. */
+export interface Location extends Place {
+  /** The path inside the field, when the field holds values as a tree or as text. */
+  path?: Path
+  /** The line inside the field's text, from 1. */
+  line?: number
+}
+
+/** Safe to print whole: nothing in it comes from a Secret's value. */
+export interface Finding {
+  rule: RuleName
+  severity: Severity
+  /** The ValuesPolicy, or for `mirror` and `profile` the RegistryMirror. */
+  policy?: string
+  path?: string
+  source?: string
+  /** One line: what is wrong, where, and what to do. It names neither the policy nor the release. */
+  message: string
+  location?: Location
+  /** True when a rule is broken, as opposed to advice or a change that we made or would make. */
+  violation: boolean
+  /** For `mirror`: it is about an image that a Secret hides from us, or about no image at all. */
+  topic?: 'hiddenImage' | 'pullSecret'
+}
+
+export interface ReleaseName {
+  kind: string
+  namespace: string
+  name: string
+  chart?: string
+  /** Tells apart the releases of one object, such as `spec.sources[1]`. */
+  part?: string
+}
+
+export interface ReleaseFindings extends ReleaseName {
+  findings: readonly Finding[]
+}
+
+export interface Verdict {
+  allowed: boolean
+  /** The releases that have findings. Findings that the ratchet lets through are warnings here. */
+  releases: readonly ReleaseFindings[]
+}
+
+export interface Mutation {
+  /** The request's own object, by reference, when there is nothing to write. Unchanged parts stay shared. */
+  object: KubeObject
+  /** Warnings about what was changed or left out. */
+  releases: readonly ReleaseFindings[]
+}
+
+export interface Origin {
+  /** A layer's name, or `ValuesPolicy/x`, `ValuesOverlay/x`, `RegistryMirror/x`. */
+  source: string
+  /** For our own writes: `defaults`, `enforce`, `each`, `atomic`, `ensure`, `overlay`, `mirror`, `profile`, `copy`. */
+  rule?: string
+  /** The variables that the policy expanded. */
+  variables?: readonly string[]
+  value: Value
+  location?: Location
+}
+
+export interface Explanation extends Origin {
+  path: string
+  /** The values that lost, strongest first. */
+  shadows: readonly Origin[]
+}
+
+export interface OverlayOutcome {
+  name: string
+  /** The rules that it breaks. Those keys are left out. */
+  findings: readonly Finding[]
+  /** Its keys that another layer outranks. */
+  shadowed: readonly { path: string; by: string }[]
+  /** True when the reviewed objects hold every key that is neither left out nor shadowed. */
+  inForce: boolean
+}
+
+export interface ReleaseReport extends ReleaseFindings {
+  allowed: boolean
+  chartVersion?: string
+  targetNamespace: string
+  releaseName: string
+  suspended: boolean
+  /** The objects that exist, the one that takes defaults first. */
+  members: readonly ObjectRef[]
+  /** Names of what applies. */
+  matched: { policies: string[]; mirrors: string[]; exceptions: string[]; profiles: string[] }
+  /** Pairs of policies of equal priority that write different values at one path. */
+  ties: readonly { path: string; winner: string; loser: string }[]
+  overlays: readonly OverlayOutcome[]
+  /** The effective values, without the chart's own. A leaf from a Secret is `"<secret>"`. */
+  values(): ValueMap
+  /** Every effective leaf, then what `object` rules wrote, under paths that start with `spec.`. */
+  explain(): { values: Explanation[]; object: Explanation[] }
+}
+
+export interface Preview {
+  /** Every member of the release as it would be stored, in the order to write them. Unchanged ones are the input. */
+  objects: readonly { before: KubeObject; after: KubeObject }[]
+  /** The releases as they would be stored, judged as new: no ratchet. */
+  releases: readonly ReleaseReport[]
+  /** `ValuesPolicy/x`, `RegistryMirror/x`, `ValuesOverlay/x` whose writes differ from the input's, Audit included. */
+  changedBy: readonly string[]
+}

@@ -1,0 +1,123 @@
+// Whole releases, for the command line and the controller: as they are stored, and as they would be.
+import type { Release } from '../adapters/model.ts'
+import { releasesOf } from '../adapters/registry.ts'
+import { once } from '../base/once.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { formatPath } from '../values/pattern.ts'
+import { getAt } from '../values/tree.ts'
+import { isEqual } from '../values/value.ts'
+import { explain, redactedValues } from './explain.ts'
+import type { Note } from './findings.ts'
+import { judge, type Judgement } from './judge.ts'
+import type { Context, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
+import { rewrite, type Rewrite } from './mutate.ts'
+import { overlaysOf, shadowedKeys } from './overlays.ts'
+import { isRefusal } from './ratchet.ts'
+import { readRecord } from './record.ts'
+import { nameOf, publishAll } from './report.ts'
+import { valuesOf } from './subjects.ts'
+import { assumingAll } from './views.ts'
+
+export interface Readmission {
+  /** The given object as it would be stored, and the context in which its peer is too. */
+  object: KubeObject
+  context: Context
+  /** In the order of writing. */
+  steps: { before: KubeObject; outcome: Rewrite }[]
+}
+
+/** Mutates every object of a release, the base last: that one starts the Helm job. */
+export function readmit(object: KubeObject, outer: Context): Readmission {
+  const members = releasesOf(object, outer.objects)[0]?.members ?? [object]
+  const result: Readmission = { object, context: outer, steps: [] }
+  for (const before of members.toReversed()) {
+    const outcome = rewrite({ object: before }, result.context)
+    result.steps.push({ before, outcome })
+    result.context = assumingAll(result.context, [outcome.object])
+    if (before === object) result.object = outcome.object
+  }
+  return result
+}
+
+export function preview(object: KubeObject, context: Context): Preview {
+  const readmission = readmit(object, context)
+  const { steps } = readmission
+  const judgements = judge(readmission.object, readmission.context)
+  const releases = judgements.map((judgement) => {
+    const { part } = judgement.release
+    const changes = steps.flatMap(({ outcome }) => outcome.notes.get(part) ?? [])
+    const fromOverlays =
+      steps[0]?.outcome.overlays.flatMap((one) => (one.part === part ? one.notes.filter(isRefusal) : [])) ?? []
+    const notes = [...judgement.notes, ...changes, ...fromOverlays]
+    return reportOn({ ...judgement, notes }, readmission.context, () => readmission)
+  })
+  const objects = steps.map(({ before, outcome }) => ({ before, after: outcome.object }))
+  const audited = judgements.flatMap(({ notes }) => notes.filter((note) => note.pending && note.severity === 'audit'))
+  const changedBy = [
+    ...objects.flatMap(({ before, after }) => authorsOfChange(before, after)),
+    ...audited.map(authorOf),
+  ]
+  return { objects, releases, changedBy: [...new Set(changedBy)] }
+}
+
+export function inspect(object: KubeObject, context: Context): ReleaseReport[] {
+  const readmission = once(() => readmit(object, context))
+  return judge(object, context).map((judgement) => reportOn(judgement, context, readmission))
+}
+
+function authorOf({ rule, policy = '' }: Note): string {
+  return `${rule === 'mirror' ? 'RegistryMirror' : 'ValuesPolicy'}/${policy}`
+}
+
+function authorsOfChange(before: KubeObject, after: KubeObject): string[] {
+  if (before === after) return []
+  const [old = [], fresh = []] = [before, after].map((object) => readRecord(object)?.edits ?? [])
+  const sides = [old, fresh].map((edits) => new Set(edits.map((edit) => JSON.stringify(edit))))
+  const differing = [...old, ...fresh].filter((edit) => !sides.every((side) => side.has(JSON.stringify(edit))))
+  // With the same record, it is the object that lost our values.
+  return (differing.length > 0 ? differing : fresh).map(({ by }) => by)
+}
+
+function reportOn(judgement: Judgement, context: Context, readmission: () => Readmission): ReleaseReport {
+  const { release, governance, notes, plan } = judgement
+  const profile =
+    plan && governance.mirrors.length > 0 ? plan.images(plan.stack.values, governance.mirrors).profile : undefined
+  return {
+    ...nameOf(release),
+    allowed: !notes.some(isRefusal),
+    findings: publishAll(notes),
+    chartVersion: release.chart.version,
+    targetNamespace: release.identity.targetNamespace,
+    releaseName: release.releaseName,
+    suspended: release.suspended ?? false,
+    members: release.members.map(refOf),
+    matched: {
+      policies: governance.bindings.map(({ policy }) => policy.name),
+      mirrors: governance.mirrors.map(({ name }) => name),
+      exceptions: [...governance.exceptions],
+      profiles: profile === undefined ? [] : [profile],
+    },
+    ties: (plan?.ties ?? []).map((tie) => ({ ...tie, path: formatPath(tie.path) })),
+    overlays: overlaysOf(release, context).length > 0 ? overlayOutcomes(release, context, readmission()) : [],
+    values: () => redactedValues(valuesOf(release, context).stack),
+    explain: () => explain(judgement, context),
+  }
+}
+
+function overlayOutcomes(release: Release, context: Context, readmission: Readmission): OverlayOutcome[] {
+  // The first object written ranks highest, so its slot decides.
+  const { overlays = [], work } = readmission.steps[0]?.outcome ?? {}
+  const due = releasesOf(readmission.object, readmission.context.objects).find(({ part }) => part === release.part)
+  if (!work || !due) return []
+  const [now, then] = [valuesOf(release, context), valuesOf(due, readmission.context)].map(({ stack }) => stack.values)
+  return overlays
+    .filter(({ part }) => part === release.part)
+    .map((decision) => ({
+      name: decision.name,
+      findings: publishAll(decision.notes.filter(isRefusal)),
+      shadowed: shadowedKeys(decision, work.composition, work.context),
+      inForce:
+        (decision.leaves.length > 0 || !decision.notes.some(isRefusal)) &&
+        decision.leaves.every(({ path }) => isEqual(getAt(now, path), getAt(then, path))),
+    }))
+}

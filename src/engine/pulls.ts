@@ -1,0 +1,36 @@
+// Moves what an object pulls outside its values: the Helm job's image, and the chart itself.
+import { adapterOf } from '../adapters/registry.ts'
+import { placeChart, placeImage } from '../images/mirror.ts'
+import type { ImageEdit, ImagePlan, ImageProblem } from '../images/model.ts'
+import type { KubeObject } from '../kube/object.ts'
+import type { Mirror } from '../policy/model.ts'
+import { textAt } from '../values/fields.ts'
+
+const OCI = 'oci://'
+
+/** Paths in the plan are relative to `spec`. */
+export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan {
+  const edits: ImageEdit[] = []
+  const problems: ImageProblem[] = []
+  for (const { kind, field } of adapterOf(object)?.pulls?.(object) ?? []) {
+    const mirrors = kind === 'jobImage' ? all : all.filter((mirror) => mirror.charts)
+    const [strongest] = mirrors
+    if (!strongest) continue
+    const path = field.slice(1)
+    const written = textAt(object, ...field)
+    const offering = kind === 'jobImage' && written === undefined ? mirrors.find((one) => one.jobImage) : undefined
+    const location = written ?? offering?.jobImage
+    if (location === undefined) continue
+
+    const scheme = kind === 'ociChart' ? OCI : ''
+    const placed = kind === 'jobImage' ? placeImage(location, mirrors) : placeChart(scheme + location, mirrors)
+    const value = placed.state === 'moved' ? placed.reference.slice(scheme.length) : location
+    if (offering) edits.push({ kind: 'profile', path, value, mirror: offering, inputs: [] })
+    else if (placed.state === 'moved') edits.push({ kind: 'move', path, value, mirror: placed.mirror, inputs: [path] })
+    else if (placed.state === 'outside') {
+      const message = 'No mirror rule covers it. Use a mirrored location, or ask for a rule.'
+      problems.push({ kind: 'outside', path, message, mirror: strongest, inputs: [path] })
+    }
+  }
+  return { edits, problems, pullSecrets: [] }
+}

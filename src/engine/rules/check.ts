@@ -1,0 +1,20 @@
+import type { ObjectRef } from '../../kube/reference.ts'
+import type { RuleSet } from '../../policy/model.ts'
+import type { Report } from '../findings.ts'
+import type { Binding } from '../governance.ts'
+import type { Demand } from '../priority.ts'
+import type { Requirements } from '../requirements.ts'
+
+/** One policy against one stack. */
+export interface Check {
+  binding: Binding
+  rules: RuleSet
+  plan: Requirements
+  /** The policy's demands that no stronger policy overrules. */
+  demands: readonly Demand[]
+  /** The object that is being written, if any. */
+  written?: ObjectRef
+  /** The keys at the top of any layer. Most locks name none of them, and a set tells that quickest. */
+  topKeys: () => ReadonlySet<string>
+  report: Report
+}

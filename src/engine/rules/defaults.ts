@@ -1,0 +1,43 @@
+import { covers } from '../../values/pattern.ts'
+import type { Path } from '../../values/tree.ts'
+import { showPath, showValue } from '../findings.ts'
+import type { Demand } from '../priority.ts'
+import { blindSpot, hasBase, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
+import type { Check } from './check.ts'
+import { isWaived } from './enforce.ts'
+
+/** The path that must be free of the team's values: the default's own, or an `atomic` one above it. */
+export function unitOf(demand: Demand, stack: Stack): Path {
+  const { path, anchor = 0, binding } = demand
+  const atomic = stack.rulesOf(binding)?.atomic ?? []
+  for (let end = 1; atomic.length > 0 && end < path.length; end++) {
+    const unit = path.slice(0, end)
+    // Under `each`, the path may be written from the matched map.
+    if (atomic.some((pattern) => covers(pattern, unit) || (end > anchor && covers(pattern, unit.slice(anchor)))))
+      return unit
+  }
+  return path
+}
+
+/** True when a team layer sets the path, so that nothing of a lower rank may be written there. */
+export function isTaken(stack: Stack, demand: Demand): boolean {
+  const [path, { anchor }] = [unitOf(demand, stack), demand]
+  // Items of a list that a higher layer replaced are other items.
+  if (path.some((step) => typeof step === 'number')) {
+    const held = heldAt(stack.values, path, anchor)
+    return held !== undefined && setsAnything(held.value)
+  }
+  // A default replaces a vendor's value, but not part of a unit: a limit below the vendor's request breaks the pod too.
+  const isUnit = path !== demand.path
+  return stack.layers.some((layer) => (isUnit || !layer.isVendorValue?.(path)) && touches(layer, path, anchor))
+}
+
+/** A missing default is no finding, but a policy in Audit says what it would write. */
+export function previewDefaults({ binding, plan: { stack }, demands, report }: Check): void {
+  if (binding.policy.action !== 'Audit' || blindSpot(stack) || !hasBase(stack)) return
+  for (const demand of demands) {
+    if (demand.rule !== 'defaults' || isWaived(stack, demand) || isTaken(stack, demand)) continue
+    const message = `Would set ${showPath(stack, demand.path)} to ${showValue(demand.value)} by default.`
+    report({ rule: 'defaults', path: demand.path, message, advisory: true, pending: true })
+  }
+}

@@ -1,0 +1,22 @@
+import { listAt } from '../../values/fields.ts'
+import { conflictsWith } from '../conflicts.ts'
+import { isSameItem } from '../priority.ts'
+import { hasBase, heldAt } from '../stack.ts'
+import type { Check } from './check.ts'
+import { isWaived, reportConflict } from './enforce.ts'
+import { reportMissing } from './missing.ts'
+
+export function checkEnsured(check: Check): void {
+  const { plan } = check
+  const { stack, baseline } = plan
+  for (const demand of check.demands) {
+    if (demand.rule !== 'ensure') continue
+    const list = listAt(stack.values, ...demand.path)
+    const named = list.filter((item) => isSameItem(demand, item) || baseline.meets(demand, item))
+    const met = isWaived(stack, demand) || (named.length > 0 && named.every((item) => baseline.meets(demand, item)))
+    const standing = conflictsWith(demand, plan).filter((conflict) => reportConflict(check, demand, conflict, met))
+    // A list that no layer has yet goes into the base object, and until that exists Helm does not run.
+    const due = hasBase(stack) || heldAt(stack.values, demand.path) !== undefined
+    if (!met && standing.length === 0 && due) reportMissing(check, demand, [demand.value, ...named])
+  }
+}

@@ -1,0 +1,74 @@
+import type { Mirror } from '../../policy/model.ts'
+import { listAt } from '../../values/fields.ts'
+import { getAt, type Path } from '../../values/tree.ts'
+import { isEqual } from '../../values/value.ts'
+import { showPath, showValue, type Observation } from '../findings.ts'
+import type { Requirements } from '../requirements.ts'
+import { blindSpot, hasBase, isComposed, isFromSecret, winnerAt } from '../stack.ts'
+
+/** The stored values should leave the mirrors nothing to do. Whatever is left stays outside. */
+export function checkImages(plan: Requirements, report: (mirror: Mirror, observation: Observation) => void): void {
+  const { stack, mirrors } = plan
+  if (mirrors.length === 0) return
+  const { edits, problems, pullSecrets } = plan.images(stack.values, mirrors)
+  const blind = blindSpot(stack)
+  const secret = (inputs: readonly Path[]): boolean => inputs.some((path) => isFromSecret(stack, path))
+  const at = (path: Path | undefined): Pick<Observation, 'path' | 'value' | 'layer'> =>
+    path ? { path, value: getAt(stack.values, path), layer: winnerAt(stack, path) } : {}
+  // A distribution's chart is never refused for its own images, or the cluster would not boot.
+  const isVendors = (path?: Path): boolean => {
+    const { layer } = at(path)
+    return (layer ? [layer] : stack.layers).some((one) => one.isVendorValue?.(layer && path ? path : []))
+  }
+  const fromSecret = (path: Path = []): Pick<Observation, 'message' | 'topic'> => ({
+    message: `${showPath(stack, path)} depends on a Secret, which is never copied, so its image may stay outside the mirror. Name the mirrored image in the Secret.`,
+    topic: 'hiddenImage',
+  })
+
+  for (const { kind, path, value, mirror, inputs } of edits) {
+    if (kind !== 'move' && !hasBase(stack)) continue
+    const change = `${showPath(stack, path)} to ${showValue(value)}`
+    const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path), consequent: !isComposed(stack) }
+    if (secret([path, ...inputs])) report(mirror, { ...base, ...fromSecret(path) })
+    else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
+      const message = `An image of the chart stays outside the mirror while ${blind.source} ${blind.unread?.state === 'absent' ? 'is missing' : 'cannot be read'}. Set ${change}.`
+      report(mirror, { ...base, message, advisory: blind.unread?.state === 'absent' || isVendors(path) })
+    } else if (mirror.action === 'Audit')
+      report(mirror, { ...base, message: `Would set ${change}.`, pending: true, advisory: true })
+    else
+      report(mirror, {
+        ...base,
+        message: `An image stays outside the mirror. Retry, or set ${change} yourself.`,
+        pending: true,
+      })
+  }
+
+  for (const { kind, path, message, mirror, inputs } of problems) {
+    const place = at(path)
+    const advisory = kind !== 'outside' || isVendors(path)
+    const shown = path && !message.includes(showPath(stack, path)) ? `${showPath(stack, path)}: ${message}` : message
+    const rule = kind === 'version' ? 'profile' : 'mirror'
+    report(mirror, {
+      rule,
+      ...place,
+      value: place.value ?? message,
+      advisory,
+      ...(secret(inputs) ? fromSecret(path) : { message: shown, topic: kind === 'pullSecret' ? kind : undefined }),
+    })
+  }
+
+  for (const { path, items, mirror } of hasBase(stack) ? pullSecrets : []) {
+    const list = listAt(stack.values, ...path)
+    const lacking = items.filter((item) => !list.some((held) => isEqual(held, item)))
+    if (lacking.length === 0) continue
+    const message = `${showPath(stack, path)} lacks the mirror's pull secrets. Add ${showValue(lacking)} to it.`
+    report(mirror, {
+      rule: 'mirror',
+      topic: 'pullSecret',
+      path,
+      message,
+      advisory: true,
+      pending: mirror.action === 'Audit',
+    })
+  }
+}

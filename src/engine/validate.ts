@@ -1,0 +1,141 @@
+// The verdict on a write: to a release, to an object that releases refer to, or to an overlay.
+import { membersOf, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
+import { once } from '../base/once.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { sameRef } from '../kube/reference.ts'
+import type { Overlay } from '../policy/model.ts'
+import { parseResource } from '../policy/parse.ts'
+import { withValue } from '../values/tree.ts'
+import { isEqual } from '../values/value.ts'
+import { noteOf, publish, type Note } from './findings.ts'
+import { governanceOf } from './governance.ts'
+import { isInert } from './inert.ts'
+import { judge, type Judgement } from './judge.ts'
+import type { Context, Verdict, Write } from './model.ts'
+import { rewrite } from './mutate.ts'
+import { placeOfOverlay } from './overlays.ts'
+import { readmit } from './preview.ts'
+import { isRefusal, ratchet } from './ratchet.ts'
+import { RECORD_ANNOTATION } from './record.ts'
+import { verdictOf } from './report.ts'
+import { assuming, assumingAll } from './views.ts'
+
+const ADMITTED: Verdict = { allowed: true, releases: [] }
+
+export function validate(write: Write, context: Context): Verdict {
+  if (isInert(write)) return ADMITTED
+  const { object, oldObject } = write
+  const after = judge(object, context, { written: true }).map((judgement) => sparePackaged(judgement, object))
+  if (oldObject) return verdictOf(againstStored(after, oldObject, context, true))
+  // A new object may join one that is stored already.
+  const peer = after[0]?.release.members.find((member) => member !== object)
+  return verdictOf(peer ? againstStored(after, peer, assuming(context, undefined, refOf(object))) : after)
+}
+
+/** Nobody could mend these from a distribution's own chart, and refusing it would keep the cluster from booting. */
+function sparePackaged(judgement: Judgement, written: KubeObject): Judgement {
+  const { release, notes } = judgement
+  if (!release.vendored || release.parent || written !== release.members[0] || written.kind !== release.base.kind)
+    return judgement
+  const isElsewhere = ({ rule, location, pending }: Note): boolean =>
+    !pending && (rule === 'validate' || (location !== undefined && !sameRef(location.object, release.base)))
+  return {
+    ...judgement,
+    notes: notes.map((note) => (isRefusal(note) && isElsewhere(note) ? { ...note, severity: 'warn' } : note)),
+  }
+}
+
+/**
+ * Our own writes can change an old violation, as when we append to a list that should not be there. So each stored
+ * violation counts both as it is and with today's writes on top, made without the record, which may be forged.
+ */
+function againstStored(
+  after: readonly Judgement[],
+  stored: KubeObject,
+  context: Context,
+  written = false,
+): readonly Judgement[] {
+  const asStored = once(() => {
+    context.weigh?.({ ...stored, metadata: null })
+    return judge(stored, context, { written })
+  })
+  const withOurWrites = (): Judgement[] => {
+    const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
+    const violated = new Set(asStored().flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)))
+    if (violated.size === 0) return []
+    const members = releasesOf(stored, context.objects)[0]?.members ?? []
+    const bare = members.map(
+      (member) => withValue(member, ['metadata', 'annotations', RECORD_ANNOTATION], undefined) as KubeObject,
+    )
+    const readmitted = bare[0] && readmit(bare[0], assumingAll(context, bare))
+    const judgements = readmitted ? judge(readmitted.object, readmitted.context) : []
+    return judgements.map((one) => ({
+      ...one,
+      notes: one.notes.filter((note) => !note.pending && violated.has(placeOf(note))),
+    }))
+  }
+  return ratchet(ratchet(after, asStored), withOurWrites)
+}
+
+/**
+ * A release is judged as it is stored and as it will be once re-admitted. What re-admission adds is not held against
+ * the source, or one that arrives after its release could never be created.
+ */
+export function validateSource(write: Write, dependents: readonly KubeObject[], context: Context): Verdict {
+  if (isInert(write)) return ADMITTED
+  const ref = refOf(write.object)
+  const [before, after] = [assuming(context, write.oldObject, ref), assuming(context, write.object, ref)]
+  const distinct = new Map(dependents.map((object) => [releaseKeyOf(refOf(object)), object]))
+  const judgements = [...distinct.values()].flatMap((object) => {
+    const readmitted = readmit(object, after)
+    const later = judge(readmitted.object, readmitted.context)
+    const both = judge(object, after).map((judgement) => {
+      const coming = later.find(({ release }) => release.part === judgement.release.part)?.notes ?? []
+      return { ...judgement, notes: [...judgement.notes.map(deferPending), ...coming.filter(isRefusal)] }
+    })
+    return againstStored(both, object, before)
+  })
+  return verdictOf(judgements)
+}
+
+function deferPending(note: Note): Note {
+  if (!note.pending || note.severity === 'audit') return note
+  return {
+    ...note,
+    severity: 'warn',
+    message: `${note.path ?? 'A value'} will be written when the release is next admitted.`,
+  }
+}
+
+export function validateOverlay({ object, oldObject }: Write, context: Context): Verdict {
+  const overlay = overlayIn(object)
+  if (!overlay || (oldObject && isEqual(object.spec, oldObject.spec))) return ADMITTED
+  const { namespace, release: wanted } = overlay
+  const members = membersOf({ ...wanted, namespace }).map((ref) => foundObject(context.objects.get(ref)))
+  const member = members.findLast((one) => one !== undefined)
+  if (!member) {
+    const message = 'The release does not exist yet. The overlay will be judged when it arrives.'
+    const finding = publish(noteOf({ rule: 'overlay', advisory: true, message, location: placeOfOverlay(overlay) }, []))
+    return { allowed: true, releases: [{ kind: wanted.kind, namespace, name: wanted.name, findings: [finding] }] }
+  }
+
+  const judged = (version: Overlay): Judgement[] => {
+    const { objects } = context
+    const overlays: typeof objects.overlays = (...release) => [
+      ...objects.overlays(...release).filter(({ name }) => name !== overlay.name),
+      version,
+    ]
+    const outcome = rewrite({ object: member }, { ...context, objects: { get: (ref) => objects.get(ref), overlays } })
+    const decision = outcome.overlays.find(({ name }) => name === overlay.name)
+    return releasesOf(member, objects)
+      .filter(({ part }) => part === decision?.part)
+      .map((release) => ({ release, governance: governanceOf(release, context), notes: decision?.notes ?? [] }))
+  }
+  const old = oldObject && overlayIn(oldObject)
+  return verdictOf(ratchet(judged(overlay), () => (old && isEqual(old.release, wanted) ? judged(old) : [])))
+}
+
+function overlayIn(object: KubeObject): Overlay | undefined {
+  const parsed = parseResource(object)
+  return parsed.ok && parsed.kind === 'ValuesOverlay' ? parsed.resource : undefined
+}

@@ -1,0 +1,109 @@
+// One pass over a team's object: its own fields, then overlays, the policies' values, and images.
+import { chartAt } from '../../adapters/chart-name.ts'
+import type { Release } from '../../adapters/model.ts'
+import { releasesOf } from '../../adapters/registry.ts'
+import { refOf, type KubeObject } from '../../kube/object.ts'
+import { textAt } from '../../values/fields.ts'
+import type { Leaf } from '../../values/tree.ts'
+import type { Note } from '../findings.ts'
+import { govern, governanceOf, inForce, isGoverned, unite, type Governance } from '../governance.ts'
+import { isVendored } from '../judge.ts'
+import type { Context } from '../model.ts'
+import { requirementsOf } from '../requirements.ts'
+import { governsSpec, specOf, valuesOf, weighValues, type Subject } from '../subjects.ts'
+import { writeItems, writeValues, type History, type Job } from './demands.ts'
+import { Draft } from './draft.ts'
+import { writeImages } from './images.ts'
+import { Writer } from './writer.ts'
+
+/** The keys of an overlay that go into one release. */
+export interface OverlayWrite {
+  name: string
+  part: string | undefined
+  leaves: readonly Leaf[]
+}
+
+/** An object without our edits. */
+export interface Team {
+  object: KubeObject
+  releases: readonly Release[]
+}
+
+export function teamOf(object: KubeObject, context: Context): Team {
+  return { object, releases: releasesOf(object, context.objects) }
+}
+
+export interface Composition {
+  draft: Draft
+  /** By the `part` of the release that they concern. */
+  notes: Map<string | undefined, Note[]>
+}
+
+/** A chart source is no release, but mirrors select it as they would one. */
+export function governanceOfSource(source: KubeObject, context: Context): Governance {
+  const { kind, name, namespace } = refOf(source)
+  const charts = [chartAt(textAt(source, 'spec', 'url') ?? '').name ?? name]
+  return { ...govern([{ kind, names: [name], namespace, targetNamespace: namespace, charts }], context), bindings: [] }
+}
+
+export function compose(
+  team: Team,
+  overlays: readonly OverlayWrite[],
+  history: History,
+  context: Context,
+): Composition {
+  const draft = new Draft(team.object)
+  const notes = new Map<string | undefined, Note[]>()
+  let current = team
+  const releases = (): readonly Release[] => {
+    const object = draft.snapshot()
+    if (object !== current.object) current = teamOf(object, context)
+    return current.releases
+  }
+  const notesOf = (part: string | undefined): Note[] => notes.get(part) ?? notes.set(part, []).get(part) ?? []
+
+  const [first] = releases()
+  const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))
+  const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team.object, context))
+  const vendored = first !== undefined && isVendored(first, team.object)
+  if (governsSpec(team.object, shared)) {
+    carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
+  }
+
+  // A release that `object` rules changed is selected afresh.
+  for (const [index, release] of releases().entries()) {
+    if (release.surplus) continue
+    const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
+    const own = overlays.filter(({ part }) => part === release.part)
+    const governance = inForce(governing.get(release) ?? governanceOf(release, context))
+    if (own.length > 0 || isGoverned(governance)) weighValues(release, context)
+    const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
+    for (const { name, leaves } of own) {
+      const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
+      if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
+    }
+    if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
+  }
+  return { draft, notes }
+}
+
+/** Each step sees what the one before it wrote, but the demands are those on the team's values. */
+function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
+  const plan = requirementsOf(subject(), governance)
+  const { isWritable } = plan.stack
+  if (isWritable) plan.winners = plan.winners.filter(({ path }) => isWritable(path))
+  const job = ({ stack }: Subject): Job => ({
+    plan: { ...plan, stack },
+    writer: new Writer(draft, stack),
+    history,
+    notes,
+  })
+  writeValues({ plan, writer: new Writer(draft, plan.stack), history, notes })
+  // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
+  if (plan.stack.failure && !subject().stack.failure) {
+    carryOut(draft, subject, governance, history, notes)
+    return
+  }
+  if (plan.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
+  if (plan.mirrors.length > 0) writeImages(job(subject()))
+}

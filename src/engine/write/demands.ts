@@ -1,0 +1,118 @@
+// Carries out the policies' demands on one object.
+import type { Layer } from '../../adapters/model.ts'
+import { getAt, type Path } from '../../values/tree.ts'
+import { conflictsWith, obstaclesIn, type Conflict } from '../conflicts.ts'
+import { noteOf, showPath, showValue, type Note } from '../findings.ts'
+import { isSameItem, type Demand } from '../priority.ts'
+import type { Cause } from '../record.ts'
+import type { Requirements } from '../requirements.ts'
+import { isTaken, unitOf } from '../rules/defaults.ts'
+import { isWaived } from '../rules/enforce.ts'
+import { blindSpot, heldAt, setsAnything } from '../stack.ts'
+import type { Writer } from './writer.ts'
+
+/** What mutation knows of the release's past. */
+export interface History {
+  /** True when we last wrote at, or under, this field of the object. */
+  wrote(field: Path): boolean
+  /** True when undoing our edits put a team's value back at this place. */
+  restored(layer: Layer, path: Path): boolean
+}
+
+export interface Job {
+  plan: Requirements
+  writer: Writer
+  history: History
+  notes: Note[]
+}
+
+function causeOf({ binding, rule, path, anchor }: Demand, writer: Writer): Cause {
+  const by = `ValuesPolicy/${binding.policy.name}`
+  if (anchor === undefined) return { by, rule }
+  return writer.following({ by, rule: rule === 'ensure' ? rule : 'each' }, path.slice(0, anchor))
+}
+
+/** Defaults and enforced values. Ensured items follow in a pass of their own, since they may join a default list. */
+export function writeValues(job: Job): void {
+  const { plan, writer } = job
+  for (const demand of plan.winners) {
+    if (demand.rule === 'defaults' && !isWaived(writer.own, demand)) writeDefault(job, demand)
+  }
+  for (const demand of plan.winners) {
+    if (demand.rule === 'enforce' && !isWaived(writer.own, demand) && mayWrite(job, demand)) {
+      writer.put(demand.path, demand.value, causeOf(demand, writer), demand.anchor)
+    }
+  }
+}
+
+function writeDefault({ plan: { stack }, writer, history }: Job, demand: Demand): void {
+  const { path, anchor, value } = demand
+  if (anchor === undefined && !writer.isBase) return
+  if (isTaken(stack, demand) || isTaken(writer.own, demand)) return
+  const unit = unitOf(demand, stack)
+  // In a packaged chart, an overlay's values would pass for the distribution's.
+  const edit = writer.draft.editAt(writer.fieldOf(unit))
+  if (edit?.cause.rule === 'overlay' && edit.path.length > writer.fieldOf([]).length + (anchor ?? 0)) return
+  if (blindSpot(stack) && !history.wrote(writer.fieldOf(path))) return
+  writer.put(path, value, causeOf(demand, writer), anchor)
+}
+
+/** Decides what happens when a team's value is in the way, and says so if it is replaced. */
+function mayWrite({ plan, writer, history, notes }: Job, demand: Demand): boolean {
+  const { policy, rules } = demand.binding
+  const conflicts = conflictsWith(demand, plan)
+  const yields = ({ loose, layer, path }: Conflict): boolean =>
+    loose === true || policy.onConflict === 'Override' || (policy.action === 'Deny' && history.restored(layer, path))
+  // The base object stands alone: its peer's value still wins, and once that is gone ours is there.
+  const isPeers = ({ layer }: Conflict): boolean => writer.isBase && !writer.own.layers.includes(layer)
+  const standing = conflicts.filter((conflict) => !yields(conflict) && !isPeers(conflict))
+  if (standing.length > 0) {
+    // A violation that got into another object must not take effect by our stepping aside.
+    const outranked = policy.action === 'Deny' && !standing.some(({ layer }) => writer.canEdit(layer))
+    if (!outranked || !history.wrote(writer.fieldOf(demand.path))) return false
+  }
+  for (const { layer, path, loose } of conflicts.filter((conflict) => writer.canEdit(conflict.layer))) {
+    const verb = loose ? 'had another type, and was corrected to' : 'was replaced by the enforced'
+    const message = `${showPath(plan.stack, demand.path)} in ${layer.source} ${verb} ${showValue(demand.value)}.`
+    notes.push(
+      noteOf({ rule: demand.rule, path, layer, message, advisory: true }, plan.stack.prefix, policy, rules.message),
+    )
+  }
+  return true
+}
+
+export function writeItems(job: Job): void {
+  const { plan, writer, history } = job
+  const { own, draft } = writer
+  for (const demand of plan.winners) {
+    if (demand.rule !== 'ensure' || isWaived(own, demand)) continue
+    const { path, value, anchor } = demand
+    const held = heldAt(own.values, path, anchor)
+    const hasList = held !== undefined && setsAnything(held.value)
+    if (!hasList && !writer.isBase && anchor === undefined) continue
+    const inline = own.layers.some((layer) => layer.edit && getAt(layer.values, path) !== undefined)
+    const couldHide = !inline && blindSpot(plan.stack)?.unread?.state === 'opaque'
+    if ((couldHide && !history.wrote(writer.fieldOf(path))) || !mayWrite(job, demand)) continue
+
+    const cause = causeOf(demand, writer)
+    for (const layer of own.layers) {
+      if (layer.assignment && obstaclesIn(layer, demand, plan).length > 0) writer.replaceIn(layer, path, [value], cause)
+    }
+    const effective = getAt(own.values, path)
+    const named = Array.isArray(effective) ? effective.filter((item) => isSameItem(demand, item)) : []
+    if (named.length > 0 && named.every((item) => plan.baseline.meets(demand, item))) continue
+    writer.editList(path, cause, (items, field) => {
+      const taken = items.flatMap((item, i) =>
+        isSameItem(demand, item) || plan.baseline.meets(demand, item) ? [i] : [],
+      )
+      const [first = items.length, ...surplus] = taken
+      if (surplus.length > 0)
+        draft.set(
+          field,
+          items.flatMap((item, i) => (i === first ? [value] : taken.includes(i) ? [] : [item])),
+          cause,
+        )
+      else if (!plan.baseline.meets(demand, items[first])) draft.set([...field, first], value, cause)
+    })
+  }
+}

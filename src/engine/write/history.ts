@@ -1,0 +1,83 @@
+// What our last write still means for this one.
+import { once } from '../../base/once.ts'
+import { refOf, type KubeObject } from '../../kube/object.ts'
+import { sameRef } from '../../kube/reference.ts'
+import { listAt } from '../../values/fields.ts'
+import { PathIndex } from '../../values/path-index.ts'
+import { getAt, type Path } from '../../values/tree.ts'
+import { isEqual, isMap } from '../../values/value.ts'
+import type { RecordedEdit } from '../record.ts'
+import { pathResolver } from '../undo/item-identity.ts'
+import { editsIn, withParsedText, type Opened } from '../undo/open.ts'
+import type { History } from './demands.ts'
+import type { Draft } from './draft.ts'
+
+function indexOf(paths: readonly Path[]): PathIndex<true> {
+  const index = new PathIndex<true>()
+  for (const path of paths) if (!index.covering(path)) index.set(path, true)
+  return index
+}
+
+/** `all` are the objects of the release that have been opened so far. */
+export function historyOf({ team, record }: Opened, all: () => Iterable<Opened | undefined>): History {
+  const written = once(() => {
+    const resolve = pathResolver(team.spec, [])
+    // An item that we appended is gone from the team's list, so the list stands for it.
+    const paths = (record?.edits ?? []).map(({ at }) => resolve(at) ?? resolve(at.slice(0, -1)))
+    return indexOf(paths.flatMap((path) => (path ? [['spec', ...path]] : [])))
+  })
+  const restoredIn = new Map<Opened, PathIndex<true>>()
+  return {
+    wrote: (field) => written().overlapping(field) === true,
+    restored: (layer, path) => {
+      const opened = [...all()].find((one) => one && sameRef(refOf(one.team), layer.place.object))
+      if (!opened) return false
+      const index = restoredIn.get(opened) ?? indexOf(opened.restored)
+      restoredIn.set(opened, index)
+      return index.overlapping(layer.assignment ? layer.place.field : [...layer.place.field, ...path]) === true
+    },
+  }
+}
+
+/** Writes again those earlier edits that we cannot work out today, and so must not withdraw. */
+export function retain(
+  draft: Draft,
+  opened: Opened,
+  stored: KubeObject | undefined,
+  keeps: (edit: RecordedEdit) => boolean,
+): void {
+  const { record, team } = opened
+  if (!record?.edits.some(keeps)) return
+  const held = [stored, opened.request].flatMap((object) => (object ? editsIn(withParsedText(object), record) : []))
+  const values = new Map(held.map(({ edit, value }) => [edit, value]))
+  const resolve = pathResolver(team.spec, [])
+  const made = new Set(record.made.map(({ at }) => JSON.stringify(at)))
+  const today = indexOf(draft.edits().map(({ path }) => path))
+
+  for (const [edit, value] of values) {
+    if (!keeps(edit)) continue
+    const { at, was, by, rule, from } = edit
+    const cause = { by, rule, ...(from === undefined ? {} : { from }) }
+    const appended = typeof at.at(-1) !== 'string' && was === undefined
+    const steps = resolve(appended ? at.slice(0, -1) : at)
+    if (!steps) continue
+    const path = ['spec', ...steps]
+    // The way there must be the team's maps, or ones that we made: nothing of theirs is replaced or revived.
+    const passable = steps.slice(0, appended ? undefined : -1).every((_, i) => {
+      const node = getAt(team.spec, steps.slice(0, i + 1))
+      const ours = made.has(JSON.stringify(at.slice(0, i + 1)))
+      return (
+        isMap(node) || Array.isArray(node) || ours || (node === undefined && (rule !== 'each' || from !== undefined))
+      )
+    })
+    if (!passable) continue
+    if (appended && value !== undefined) {
+      const items = listAt(draft.peek(path))
+      const named = resolve(at) !== undefined || items.some((item) => isEqual(item, value))
+      if (!named && !today.covering(path)) draft.set([...path, items.length], value, cause)
+    } else if (!today.overlapping(path) && isEqual(getAt(team, path), was)) {
+      if (value === undefined) draft.remove(path, cause)
+      else draft.set(path, value, cause)
+    }
+  }
+}

@@ -1,0 +1,75 @@
+// Reads a cluster with whatever rights the user has, and remembers what was refused.
+import { hasStatus, KindNotServedError } from '../cluster/api-error.ts'
+import type { ClusterClient, ListOptions } from '../cluster/client.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { resourceName, type Resource } from '../kube/resources.ts'
+
+const PARALLEL_READS = 8
+
+/** `absent`: the cluster does not serve the kind. */
+export type ListResult = 'read' | 'absent' | 'forbidden'
+
+export class Reader {
+  readonly client: ClusterClient
+  /** The kinds that were refused, by where. */
+  readonly #refused = new Map<string, Set<string>>()
+
+  constructor(client: ClusterClient) {
+    this.client = client
+  }
+
+  /** Holds one page at a time. A refusal is the caller's to note. */
+  async tryEach(resource: Resource, options: ListOptions, visit: (object: KubeObject) => unknown): Promise<ListResult> {
+    try {
+      for await (const { items } of this.client.pages(resource, options)) await inParallel(items, visit)
+      return 'read'
+    } catch (error) {
+      if (error instanceof KindNotServedError) return 'absent'
+      if (!hasStatus(error, 403)) throw error
+      // Rights are checked first, so a kind that is not installed is refused too.
+      return (await this.client.servedVersion(resource)) === undefined ? 'absent' : 'forbidden'
+    }
+  }
+
+  async each(resource: Resource, options: ListOptions, visit: (object: KubeObject) => unknown): Promise<ListResult> {
+    const outcome = await this.tryEach(resource, options, visit)
+    if (outcome === 'forbidden') this.refused(resourceName(resource), placeOf(options.namespace))
+    return outcome
+  }
+
+  /** Undefined when the object is missing or refused. */
+  async find(resource: Resource, namespace: string, name: string): Promise<KubeObject | undefined> {
+    try {
+      return await this.client.find(resource, namespace, name)
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error
+      this.refused(resourceName(resource), placeOf(namespace))
+      return undefined
+    }
+  }
+
+  refused(what: string, where: string): void {
+    this.#refused.set(where, (this.#refused.get(where) ?? new Set<string>()).add(what))
+  }
+
+  /** Everything that was refused, as one phrase. */
+  get refusals(): string | undefined {
+    const places = Array.from(this.#refused, ([where, kinds]) => `${[...kinds].sort().join(', ')} ${where}`)
+    return places.length > 0 ? places.sort().join('; ') : undefined
+  }
+}
+
+export function placeOf(namespace: string | undefined): string {
+  return namespace ? `in namespace ${namespace}` : 'at cluster scope'
+}
+
+/** A few at a time, with the results in order. */
+export async function inParallel<T, R>(items: readonly T[], work: (item: T) => R | Promise<R>): Promise<R[]> {
+  const results: R[] = []
+  const queue = items.entries()
+  const drain = async (): Promise<void> => {
+    for (const [i, item] of queue) results[i] = await work(item)
+  }
+  await Promise.all(Array.from({ length: PARALLEL_READS }, drain))
+  return results
+}

@@ -1,0 +1,31 @@
+export interface Resource {
+  group: string
+  /** Every version that we read, newest first. */
+  versions: readonly string[]
+  kind: string
+  plural: string
+  /** Absent for the usual kind, whose objects are in a namespace. */
+  scope?: 'Cluster'
+}
+
+export const CONFIG_MAP: Resource = { group: '', versions: ['v1'], kind: 'ConfigMap', plural: 'configmaps' }
+
+export const SECRET: Resource = { group: '', versions: ['v1'], kind: 'Secret', plural: 'secrets' }
+
+/** The `type` of the Secrets in which Helm stores its revisions. */
+export const HELM_RELEASE_SECRET = 'helm.sh/release.v1'
+
+export const NAMESPACE: Resource = {
+  group: '',
+  versions: ['v1'],
+  kind: 'Namespace',
+  plural: 'namespaces',
+  scope: 'Cluster',
+}
+
+export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
+
+/** As kubectl and RBAC errors spell it: `helmreleases.helm.toolkit.fluxcd.io`. */
+export function resourceName({ plural, group }: Resource): string {
+  return group ? `${plural}.${group}` : plural
+}

@@ -1,0 +1,38 @@
+// From the paths on a command line to objects: plain files as they are, kustomizations as they build.
+import { readStdin, STDIN } from '../io/read-file.ts'
+import type { Manifest, Reading } from './manifests.ts'
+import type { Repositories } from './repositories.ts'
+import { UnitFinder, type Unit } from './units.ts'
+
+export interface LoadOptions extends Reading {
+  repositories: Repositories
+}
+
+export interface Inputs {
+  /** In the order of the paths, of the names in a folder, and of the documents in a file. */
+  manifests: Manifest[]
+  /** What each path gave. `appliedElsewhere`: it counts only as part of what another path builds. */
+  byPath: Map<string, { manifests: Manifest[]; appliedElsewhere: boolean }>
+}
+
+export async function loadInputs(paths: readonly string[], options: LoadOptions): Promise<Inputs> {
+  const finder = new UnitFinder(options)
+  const found = new Map<string, Unit[]>()
+  for (const path of new Set(paths)) {
+    found.set(path, path === STDIN ? [finder.addStdin(await readStdin())] : finder.addPath(path))
+  }
+  const roots = finder.roots()
+  const plain = roots.every(({ manifests }) => manifests?.every(({ object }) => object.kind !== 'Kustomization'))
+  const applied = plain ? undefined : (await import('./build-units.ts')).buildUnits(roots, options)
+  for (const { file } of finder.looseComponents.filter(({ path }) => !applied?.has(path))) {
+    options.diagnostics.warn('not judged: nothing among the inputs includes this Component', { file })
+  }
+
+  const manifestsOf = (units: Unit[]): Manifest[] => units.flatMap(({ manifests }) => manifests ?? [])
+  const byPath: Inputs['byPath'] = new Map()
+  for (const [path, units] of found) {
+    const manifests = manifestsOf(units)
+    byPath.set(path, { manifests, appliedElsewhere: manifests.length === 0 && units.some((unit) => unit.included) })
+  }
+  return { manifests: manifestsOf(roots), byPath }
+}

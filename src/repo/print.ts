@@ -1,0 +1,40 @@
+// Prints objects as YAML, keeping as much of their text as the change allows.
+import { InputError } from '../io/input-error.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { rewriteText } from '../values/edit-text.ts'
+import { readValues } from '../values/read.ts'
+import { getAt, withValue } from '../values/tree.ts'
+import { isEqual, ValuesError, type ValueMap } from '../values/value.ts'
+import { parseJson, type Document } from './documents.ts'
+import type { Manifest } from './manifests.ts'
+import { yaml } from './yaml-library.ts'
+
+/** One document of a YAML stream: the manifest as written, or edited into `stored`. */
+export function printManifest(manifest: Manifest, stored?: KubeObject): string {
+  const { document } = manifest
+  try {
+    const text = blockText(document)
+    return `---\n${stored ? rewriteText(text, asWritten(stored, document.value)).text : text}`
+  } catch (error) {
+    if (!(error instanceof ValuesError)) throw error
+    throw new InputError(`the stored object cannot be printed: ${error.message}`, manifest.locate())
+  }
+}
+
+/** Takes out the name and namespace that reading filled in. */
+function asWritten(stored: ValueMap, written: ValueMap): ValueMap {
+  return [
+    ['metadata', 'name'],
+    ['metadata', 'namespace'],
+  ].reduce((object, path) => withValue(object, path, getAt(written, path)), stored)
+}
+
+function blockText(document: Document): string {
+  const { text } = document.slice()
+  if (!parseJson(text)) return text
+  const { parse, stringify } = yaml()
+  const exact: unknown = parse(text, { schema: 'json', intAsBigInt: true, uniqueKeys: false })
+  const block = stringify(exact, { compat: 'yaml-1.1', lineWidth: 0, blockQuote: 'literal' })
+  const { values, problem } = readValues(block, { cache: false })
+  return !problem && isEqual(values, document.value) ? block : rewriteText('', document.value).text
+}

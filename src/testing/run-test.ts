@@ -1,0 +1,92 @@
+import { dirname, isAbsolute, join } from 'node:path'
+import { isRelease, reviewManifests } from '../check/review-manifests.ts'
+import type { InputOptions } from '../cli/input-options.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
+import { formatPosition, InputError, type Position } from '../io/input-error.ts'
+import { stdinAmong } from '../io/read-file.ts'
+import { refOf } from '../kube/object.ts'
+import { refKey } from '../kube/reference.ts'
+import type { Parsed } from '../policy/parse.ts'
+import { PolicySet } from '../policy/policy-set.ts'
+import { loadInputs } from '../repo/inputs.ts'
+import { manifestOf, ourKindOf, type Manifest } from '../repo/manifests.ts'
+import { bundledProfiles, parseOurs, readPolicyFiles } from '../repo/policies.ts'
+import { positionOf } from '../repo/positions.ts'
+import { Repositories } from '../repo/repositories.ts'
+import { merge, type Path } from '../values/tree.ts'
+import type { ValueMap } from '../values/value.ts'
+import { differencesFrom } from './expectations.ts'
+import type { Test } from './read-tests.ts'
+import { sampleObjects } from './sample-release.ts'
+import type { TestCase, TestRelease } from './schema.ts'
+
+export interface CaseResult {
+  /** The test's name. */
+  group: string
+  name: string
+  position: Position
+  failures: string[]
+}
+
+/** Throws an InputError when the test's policies cannot be read. */
+export async function runTest(test: Test, options: InputOptions, diagnostics: Diagnostics): Promise<CaseResult[]> {
+  const paths = [...besideTest(test, test.spec.policies), ...(options.policies ?? [])]
+  if (paths.length === 0)
+    throw new InputError('name the policies to test in spec.policies, or with -p', positionOf(test.document))
+  const { parsed } = readPolicyFiles(paths, await stdinAmong(options.policies))
+  const results: CaseResult[] = []
+  for (const [i, testCase] of test.spec.cases.entries()) {
+    const own = new Diagnostics()
+    const at = ['spec', 'cases', i]
+    const differences = await runCase({ test, testCase, at, parsed, diagnostics: own }, options)
+    for (const { reason, position } of own.errors) diagnostics.error(reason, position)
+    const errors = own.errors.map(({ reason, position }) =>
+      position ? `${formatPosition(position)}: ${reason}` : reason,
+    )
+    const failures = errors.length > 0 ? errors : differences
+    results.push({ group: test.name, name: testCase.name, position: positionOf(test.document, at), failures })
+  }
+  return results
+}
+
+interface Run {
+  test: Test
+  testCase: TestCase
+  at: Path
+  parsed: readonly Parsed[]
+  diagnostics: Diagnostics
+}
+
+function besideTest({ document }: Test, paths: readonly string[] = []): string[] {
+  return paths.map((path) => (isAbsolute(path) ? path : join(dirname(document.file), path)))
+}
+
+async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options: InputOptions): Promise<string[]> {
+  const repositories = new Repositories(options.repo)
+  const release = merge((test.spec.release ?? {}) as ValueMap, (testCase.release ?? {}) as ValueMap) as TestRelease
+  const namespace = release.namespace ?? options.namespace
+  const inline = (value: unknown, field: Path): Manifest => ({
+    ...manifestOf({ ...test.document, value: value as ValueMap }, [], namespace),
+    locate: (spot) => positionOf(test.document, [...field, ...(spot?.field ?? [])]),
+  })
+  const files = await loadInputs(besideTest(test, testCase.files), { diagnostics, repositories, namespace })
+  const given = [
+    ...(test.spec.objects ?? []).map((object, i) => inline(object, ['spec', 'objects', i])),
+    ...files.manifests,
+    ...(testCase.objects ?? []).map((object, i) => inline(object, [...at, 'objects', i])),
+  ]
+  const wantsSample = testCase.values !== undefined || testCase.release !== undefined || !given.some(isRelease)
+  const samples = wantsSample ? sampleObjects({ ...release, namespace }, (testCase.values ?? {}) as ValueMap) : []
+  // Of two objects with one name the later counts, and the HelmChart that comes with a HelmChartConfig yields.
+  const made = samples.map((object) => inline(object, at))
+  const all = [...made.slice(0, -1), ...given, ...made.slice(-1)]
+  const manifests = [...new Map(all.map((manifest) => [refKey(refOf(manifest.object)), manifest])).values()]
+
+  const extra = manifests
+    .filter(({ object }) => ourKindOf(object.kind)?.namespaced === false)
+    .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
+  const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
+  const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
+  const { releases } = await reviewManifests(manifests, { diagnostics, repositories, policies, now })
+  return differencesFrom(testCase.expect, releases)
+}

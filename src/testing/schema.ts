@@ -1,0 +1,106 @@
+// The format of a test file. Users store these, so fields are only ever added.
+import type { FromSchema } from 'json-schema-to-ts'
+import { RULES } from '../engine/model.ts'
+import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
+import { TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
+
+const MAP = { type: 'object' } as const
+const CLOSED = { type: 'object', additionalProperties: false } as const
+
+const RELEASE = {
+  ...CLOSED,
+  description: 'The release object that `values` go into.',
+  properties: {
+    kind: {
+      type: 'string',
+      description: 'Defaults to HelmRelease. A HelmChartConfig comes with a HelmChart.',
+      enum: ['HelmRelease', 'HelmChart', 'HelmChartConfig', 'Application', 'ProjectHelmChart'],
+    },
+    name: { ...TEXT, description: "Defaults to the chart's name." },
+    namespace: { ...TEXT, description: 'Defaults to `default`.' },
+    chart: { ...TEXT, description: "The chart's name. Defaults to `app`." },
+    version: { ...TEXT, description: "The chart's version." },
+    spec: { ...MAP, description: "Merged into the object's spec." },
+  },
+} as const
+
+const OBJECTS = {
+  type: 'array',
+  description:
+    'Whole manifests: releases, their sources, Namespaces, overlays, and exceptions or other policy objects.',
+  items: {
+    type: 'object',
+    required: ['apiVersion', 'kind', 'metadata'],
+    properties: {
+      apiVersion: TEXT,
+      kind: TEXT,
+      metadata: { type: 'object', required: ['name'], properties: { name: TEXT, namespace: TEXT } },
+    },
+  },
+} as const
+
+const FINDING = {
+  ...CLOSED,
+  description: 'One finding must have every given field.',
+  properties: {
+    rule: { type: 'string', description: 'The rule.', enum: Object.keys(RULES) },
+    severity: { type: 'string', description: 'The severity.', enum: ['deny', 'warn', 'audit'] },
+    policy: { ...TEXT, description: "The policy's or mirror's name." },
+    path: { ...TEXT, description: 'The concrete path.' },
+    source: { ...TEXT, description: 'The layer, such as ConfigMap/web-values.' },
+    message: { ...TEXT, description: 'A part of the message.' },
+  },
+} as const
+
+const CASE = {
+  ...CLOSED,
+  required: ['name', 'expect'],
+  properties: {
+    name: { ...TEXT, description: 'What the case shows.' },
+    values: { ...MAP, description: "The team's values." },
+    release: { ...RELEASE, description: "Merged over the test's `release`." },
+    objects: OBJECTS,
+    files: { ...TEXTS, description: 'More inputs, as for `check`, relative to this file.' },
+    now: { ...TEXT, description: 'The time of the review, such as 2027-03-01T00:00:00Z, for exceptions that expire.' },
+    expect: {
+      ...CLOSED,
+      description: 'What must hold.',
+      required: ['allowed'],
+      properties: {
+        allowed: { type: 'boolean', description: 'Whether every release is admitted.' },
+        findings: { type: 'array', description: 'Findings that must be there. Empty: none at all.', items: FINDING },
+        values: { ...MAP, description: 'A part of the effective values. A list is compared whole.' },
+        absent: { ...TEXTS, description: 'Paths that the effective values must not have.' },
+        spec: { ...MAP, description: "A part of the stored object's spec." },
+      },
+    },
+  },
+} as const
+
+const SPEC = {
+  ...CLOSED,
+  description: 'Unit tests of policies, for `valuesguard test`.',
+  required: ['cases'],
+  properties: {
+    policies: { ...TEXTS, description: 'Files or folders of policies, relative to this file.' },
+    release: RELEASE,
+    objects: OBJECTS,
+    cases: { type: 'array', description: 'The cases.', minItems: 1, items: CASE },
+  },
+} as const
+
+export const TEST_SCHEMA: Schema = {
+  ...CLOSED,
+  description: SPEC.description,
+  required: ['apiVersion', 'kind', 'metadata', 'spec'],
+  properties: {
+    apiVersion: { type: 'string', description: 'The version of the format.', enum: [API_VERSION] },
+    kind: { type: 'string', description: 'The kind of file.', enum: [TEST_KIND] },
+    metadata: { type: 'object', description: "The test's name.", required: ['name'], properties: { name: TEXT } },
+    spec: SPEC,
+  },
+}
+
+export type TestSpec = FromSchema<typeof SPEC>
+export type TestCase = FromSchema<typeof CASE>
+export type TestRelease = FromSchema<typeof RELEASE>

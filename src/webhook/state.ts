@@ -1,0 +1,71 @@
+// What reviews know of the world: a cluster's state, or policy files alone.
+import { VALUE_FILE } from '../adapters/resources.ts'
+import { ApiError } from '../cluster/api-error.ts'
+import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
+import type { Context } from '../engine/model.ts'
+import type { Lookup } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import type { Deadline } from './deadline.ts'
+
+export interface ClusterState {
+  /** False until the policies are loaded, and whenever they may be out of date. */
+  readonly ready: boolean
+  readonly policies: PolicySet
+  /** The label selector that a policy must meet to be in force. */
+  readonly selector?: string
+  /** Gives `ready` a part of the deadline to become true. */
+  awaitReady(deadline: Deadline): Promise<void>
+  objects(deadline: Deadline): ObjectSource
+  /** The release objects that use a ConfigMap, Secret or chart source. */
+  dependents(ref: ObjectRef): readonly ObjectRef[]
+  looksAfter(namespace: string): boolean
+}
+
+/** No verdict can be reached just now. */
+export class Unavailable extends Error {}
+
+/** True for a failure that a retry may mend. */
+export function isPassing(error: unknown): error is Error {
+  return error instanceof Unavailable || error instanceof ApiError
+}
+
+/** Runs the engine, never against policies that are missing or stale. Fails with TooHeavy or a passing failure. */
+export function judge<T>(
+  world: ClusterState,
+  deadline: Deadline,
+  review: (context: Context) => T,
+  source = world.objects(deadline),
+): T | Promise<T> {
+  const run = (): T | Promise<T> => {
+    if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
+    const { policies } = world
+    const { meter } = deadline
+    const now = Date.now()
+    const loaded = withObjects(source, (objects) =>
+      meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
+    )
+    return loaded instanceof Promise ? loaded.then(({ result }) => result) : loaded.result
+  }
+  return world.ready ? run() : world.awaitReady(deadline).then(run)
+}
+
+const HOLD_VALUES = [CONFIG_MAP, SECRET, VALUE_FILE]
+const NO_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard runs with --standalone, and reads no cluster' }
+const NOTHING: ObjectSource = {
+  get: (ref) =>
+    HOLD_VALUES.some(({ group, kind }) => group === ref.group && kind === ref.kind) ? NO_CLUSTER : { state: 'missing' },
+  overlays: () => [],
+}
+
+export function standalone(policies: PolicySet): ClusterState {
+  return {
+    ready: true,
+    policies,
+    awaitReady: () => Promise.resolve(),
+    objects: () => NOTHING,
+    dependents: () => [],
+    looksAfter: () => true,
+  }
+}
