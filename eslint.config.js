@@ -17,7 +17,7 @@ const LAYERS = [
   ['cluster'],
   ['repo'],
   ['check', 'inventory', 'bootstrap'],
-  ['testing'],
+  ['testing', 'mirror'],
   ['webhook', 'controller'],
   ['cli'],
 ]

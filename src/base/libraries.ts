@@ -1,4 +1,4 @@
-// Loading these takes longer than checking a file, and most policies need few of them.
+// Loading these takes longer than checking a file, and most inputs need few of them.
 // eslint-disable-next-line no-restricted-imports -- loads code, and reads no input
 import { createRequire } from 'node:module'
 import { once } from './once.ts'
@@ -8,6 +8,7 @@ const load = createRequire(import.meta.url)
 export const ajv = once(() => load('ajv') as typeof import('ajv'))
 export const re2js = once(() => load('re2js') as typeof import('re2js'))
 export const levenshtein = once(() => load('fastest-levenshtein') as typeof import('fastest-levenshtein'))
+export const yaml = once(() => load('yaml') as typeof import('yaml'))
 export const semver = once(() => ({
   Range: load('semver/classes/range.js') as typeof import('semver').Range,
   SemVer: load('semver/classes/semver.js') as typeof import('semver').SemVer,

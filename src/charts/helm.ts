@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process'
 import { devNull } from 'node:os'
-import { RenderError } from './learn/probe.ts'
 
 const TIMEOUT_SECONDS = 120
 const MAX_OUTPUT_MIB = 256
@@ -8,11 +7,18 @@ const MAX_OUTPUT_MIB = 256
 /** Helm is missing or cannot be run, or the chart is no chart. Unlike a RenderError, other values would not help. */
 export class HelmError extends Error {}
 
-export interface TemplateOptions {
-  releaseName?: string
-  namespace?: string
+/** Helm refuses to render the chart with these values. The message is Helm's. */
+export class RenderError extends Error {}
+
+/** What a chart may assume about the cluster. */
+export interface Capabilities {
   kubeVersion?: string
   apiVersions?: readonly string[]
+}
+
+export interface TemplateOptions extends Capabilities {
+  releaseName?: string
+  namespace?: string
   schema?: boolean
 }
 

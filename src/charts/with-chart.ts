@@ -1,7 +1,6 @@
 import { InputError, InputErrors } from '../io/input-error.ts'
 import { accessing } from '../io/read-file.ts'
-import { HelmError } from './helm.ts'
-import { RenderError } from './learn/probe.ts'
+import { HelmError, RenderError } from './helm.ts'
 import { LocalChart } from './local-chart.ts'
 
 const HINTS: readonly [reason: RegExp, hint: string][] = [

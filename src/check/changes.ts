@@ -1,12 +1,23 @@
 // What differs between two reviews of a tree.
-import type { ReleaseName } from '../engine/model.ts'
+import { existsSync, realpathSync } from 'node:fs'
+import { sep } from 'node:path'
+import type { ReleaseName } from '../engine/index.ts'
+import { InputError } from '../io/input-error.ts'
+import { STDIN } from '../io/read-file.ts'
 import { formatPath } from '../values/pattern.ts'
 import { childOf, type Path, type Step } from '../values/tree.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
-import { findingsOf, identityOf, nameOf, type PlacedFinding } from './results.ts'
+import type { InputOptions } from './input-options.ts'
+import { findingsOf, identityOf, nameOf, type PlacedFinding, type Results } from './results.ts'
 import type { ReviewedRelease } from './review-manifests.ts'
+import { reviewPaths, type ReviewedPaths } from './review-paths.ts'
 
-export interface Side {
+export interface DiffOptions extends InputOptions {
+  oldPolicies?: string[]
+  oldRepo?: string[]
+}
+
+interface Side {
   releases: readonly ReviewedRelease[]
   /** Names the part of the tree that a release is in, the same on both sides. */
   placeOf(release: ReviewedRelease): string
@@ -29,7 +40,30 @@ export interface Change extends ReleaseName {
   findings: { gone: PlacedFinding[]; new: PlacedFinding[] }
 }
 
-export function changesBetween(before: Side, after: Side): Change[] {
+/** `results` are the new side's, with the faults in the input of both. */
+export async function diffPaths(
+  oldPath: string,
+  newPath: string,
+  options: DiffOptions,
+): Promise<{ results: Results; changes: Change[] }> {
+  const { policies, repo, oldPolicies = policies, oldRepo = repo } = options
+  if (oldPath === STDIN && newPath === STDIN) throw new InputError('standard input can be only one of the two trees')
+  const oldOptions = { ...options, policies: oldPolicies, repo: oldRepo }
+  const before = await reviewPaths([oldPath], oldOptions, { needsRelease: false })
+  const after = await reviewPaths([newPath], options, { needsRelease: before.releases.length === 0 })
+  const { releases, diagnostics } = after
+  for (const { reason, position } of before.diagnostics.errors) diagnostics.error(reason, position)
+  if (before.releases.length === 0) diagnostics.warn('no release found', { file: oldPath })
+  const changes = diagnostics.errors.length > 0 ? [] : changesBetween(sideOf(before, oldPath), sideOf(after, newPath))
+  return { results: { releases, diagnostics: diagnostics.all }, changes }
+}
+
+function sideOf({ releases }: ReviewedPaths, path: string): Side {
+  const depth = existsSync(path) ? realpathSync(path).split(sep).length : 1
+  return { releases, placeOf: ({ manifest }) => manifest.scope.slice(depth).join('/') }
+}
+
+function changesBetween(before: Side, after: Side): Change[] {
   const repeated = new Set([before, after].flatMap(repeatedNames))
   const pairs = new Map<string, Pair<ReviewedRelease> & { name: ReleaseName; place: string | undefined }>()
   for (const [key, side] of [

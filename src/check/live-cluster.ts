@@ -1,5 +1,4 @@
 // Policies and missing objects from a cluster, for a command that runs once. It only reads.
-import type { InputOptions } from '../cli/input-options.ts'
 import { ApiError, KindNotServedError, KubeconfigError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import { readLive } from '../cluster/cluster-source.ts'
@@ -12,6 +11,7 @@ import { OUR_RESOURCES } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import type { Manifest } from '../repo/manifests.ts'
+import type { InputOptions } from './input-options.ts'
 import { isRelease } from './review-manifests.ts'
 
 export interface LiveCluster {

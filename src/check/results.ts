@@ -1,5 +1,5 @@
-// The outcome of a check, as every output format sees it.
-import type { Finding, ReleaseName } from '../engine/model.ts'
+// What a check found, with each finding placed in its file.
+import type { Finding, ReleaseName } from '../engine/index.ts'
 import type { Diagnostic } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
 import type { ReviewedRelease } from './review-manifests.ts'
@@ -31,15 +31,6 @@ export function identityOf({ kind, namespace, name, part, chart }: ReleaseName):
   return { kind, namespace, name, part, chart }
 }
 
-export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 'policy' | 'rule'>): string {
-  return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
-}
-
 export function isGoverned({ report: { matched } }: ReviewedRelease): boolean {
   return matched.policies.length + matched.mirrors.length + matched.exceptions.length > 0
-}
-
-export function exitStatus({ releases, diagnostics }: Results): number {
-  if (diagnostics.some(({ level }) => level === 'error')) return 2
-  return releases.every(({ report }) => report.allowed) ? 0 : 1
 }

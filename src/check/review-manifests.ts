@@ -1,8 +1,7 @@
 // Previews every release among the inputs, once each.
 import { adapterOf, membersOf, releaseResourceOf } from '../adapters/registry.ts'
 import { withObjects } from '../cluster/object-source.ts'
-import { preview } from '../engine/index.ts'
-import type { Location, Preview, ReleaseReport } from '../engine/model.ts'
+import { preview, type Location, type Preview, type ReleaseReport } from '../engine/index.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'

@@ -1,6 +1,5 @@
 // What every command that reads manifests does first.
 import { nearest, quote } from '../base/nearest.ts'
-import type { InputOptions } from '../cli/input-options.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
 import { describeError } from '../policy/parse.ts'
@@ -12,6 +11,7 @@ import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../repo/poli
 import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
+import type { InputOptions } from './input-options.ts'
 import { reviewManifests, type Review } from './review-manifests.ts'
 
 export interface ReviewedPaths extends Review {

@@ -3,7 +3,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { ClusterClient } from '../cluster/client.ts'
 import { InputError } from '../io/input-error.ts'
 import { collectGarbageSooner } from './heap.ts'
-import { repeated } from './input-options.ts'
+import { repeated } from './options.ts'
 
 export interface ClusterOptions {
   kubeconfig?: string

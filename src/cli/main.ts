@@ -14,7 +14,7 @@ import { register as releases } from './commands/releases.ts'
 import { register as render } from './commands/render.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
-import { examples } from './input-options.ts'
+import { examples } from './options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 

@@ -1,7 +1,8 @@
 // When a release's chart version changed, and how often.
-import type { RevisionRow } from './history.ts'
 
 export const DAY = 86_400_000
+
+type Dated = Record<'time' | 'chart' | 'version', string | null> & { status: string }
 
 export interface Cadence {
   versionChanges: number
@@ -11,13 +12,13 @@ export interface Cadence {
 }
 
 /** The revisions that brought a version in. One that failed, or has not finished, brought none. */
-export function arrivalsOf(revisions: readonly RevisionRow[]): RevisionRow[] {
+export function arrivalsOf<Row extends Dated>(revisions: readonly Row[]): Row[] {
   const ran = revisions.filter(({ status, version }) => version !== null && !/^(failed|pending-|unknown)/.test(status))
   return ran.filter(({ chart, version }, i) => version !== ran[i - 1]?.version || chart !== ran[i - 1]?.chart)
 }
 
 /** The oldest version that we know of may have come in long before; `complete` says that it did not. */
-export function cadenceOf(revisions: readonly RevisionRow[], complete: boolean): Cadence {
+export function cadenceOf(revisions: readonly Dated[], complete: boolean): Cadence {
   const arrivals = arrivalsOf(revisions)
   const times = arrivals.slice(complete ? 0 : 1).map(({ time }) => Date.parse(time ?? ''))
   const spans = times
@@ -36,11 +37,4 @@ export function medianOf(sorted: readonly number[]): number | undefined {
   const middle = (sorted.length - 1) / 2
   const [low, high] = [sorted[Math.floor(middle)], sorted[Math.ceil(middle)]]
   return low === undefined || high === undefined ? undefined : (low + high) / 2
-}
-
-export function describeDays(days: number): string {
-  const [hours, minutes] = [days * 24, days * 24 * 60]
-  if (days >= 2) return `${Math.round(days)} days`
-  if (hours >= 2) return `${Math.round(hours)} hours`
-  return minutes >= 2 ? `${Math.round(minutes)} min` : `${Math.round(minutes * 60)} s`
 }

@@ -1,25 +1,13 @@
 // `valuesguard history`: each release's revisions, from Helm's Secrets and its controller's status.
-import { writeFileSync } from 'node:fs'
 import type { Claim, ControllerName, Revision, Trail } from '../adapters/status.ts'
-import { messageOf } from '../base/errors.ts'
-import { count, jsonText, printable } from '../base/text.ts'
-import type { InventoryOptions } from '../cli/inventory-options.ts'
-import { historyPage } from '../cli/output/history-page/page.ts'
-import { historyText } from '../cli/output/history.ts'
-import { paintFor } from '../cli/output/terminal.ts'
-import { InputError } from '../io/input-error.ts'
 import { changesBetween, type PathChange } from '../values/changes.ts'
 import type { ValueMap } from '../values/value.ts'
 import { cadenceOf, type Cadence } from './cadence.ts'
 import { identityOf, type Identity } from './identity.ts'
 import { inParallel } from './reader.ts'
-import { describeScope, inSession, type Session } from './session.ts'
+import { inSession, type Inventory, type InventoryOptions, type Session } from './session.ts'
 import { open, type Stored } from './storage.ts'
 import { survey, type Found } from './survey.ts'
-
-export interface HistoryOptions extends InventoryOptions {
-  html?: string
-}
 
 export interface RevisionRow {
   revision: number
@@ -52,33 +40,14 @@ export interface History extends Identity {
   revisions: RevisionRow[]
 }
 
-export async function history(name: string | undefined, options: HistoryOptions): Promise<void> {
+export function readHistory(name: string | undefined, options: InventoryOptions): Promise<Inventory<History>> {
   const isWanted = (claim: Claim): boolean => name === undefined || claim.name === name || claim.owner?.name === name
-  const { result, namespace, warnings } = await inSession(options, async (session) => {
+  return inSession(options, async (session) => {
     const found = await survey(session, (object, claim, controller) =>
       isWanted(claim) ? controller.trail?.(object, claim) : undefined,
     )
     return inParallel(found.filter(isWanted), (release) => historyOf(release, session))
   })
-  const scope = describeScope(namespace)
-  if (name !== undefined && result.length === 0) {
-    throw new InputError(`no release is called ${name} in ${scope}${namespace ? '; -A looks in all' : ''}`)
-  }
-  if (options.html !== undefined) {
-    writePage(options.html, historyPage({ releases: result, warnings, namespace, now: Date.now() }))
-    process.stderr.write(`Wrote ${count(result.length, 'release')} to ${printable(options.html)}.\n`)
-  }
-  if (options.output === 'json') process.stdout.write(jsonText({ releases: result, warnings }))
-  else if (result.length === 0) process.stderr.write(`No releases found in ${scope}.\n`)
-  else if (options.html === undefined) process.stdout.write(historyText(result, paintFor(process.stdout)))
-}
-
-function writePage(file: string, page: string): void {
-  try {
-    writeFileSync(file, page)
-  } catch (error) {
-    throw new InputError(`cannot write the page: ${messageOf(error)}`)
-  }
 }
 
 async function historyOf(release: Found<Trail | undefined>, session: Session): Promise<History> {

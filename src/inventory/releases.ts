@@ -1,22 +1,14 @@
 // `valuesguard releases`: what runs, who owns it, how it is doing and what the policies say.
 import type { Revision, State, Status } from '../adapters/status.ts'
-import { jsonText } from '../base/text.ts'
 import { maskMessage } from '../charts/mask.ts'
-import type { InventoryOptions } from '../cli/inventory-options.ts'
-import { releasesText } from '../cli/output/releases.ts'
-import { paintFor } from '../cli/output/terminal.ts'
 import { readPolicyFiles } from '../repo/policies.ts'
 import { jobStatus } from './helm-job.ts'
 import { identityOf, type Identity } from './identity.ts'
 import { inParallel } from './reader.ts'
-import { describeScope, inSession, type Session } from './session.ts'
+import { inSession, type Inventory, type InventoryOptions, type Session } from './session.ts'
 import { open, type Opened } from './storage.ts'
 import { survey, type Found } from './survey.ts'
 import { Judge, VERDICTS, type Judgement, type Verdict } from './verdict.ts'
-
-export interface ReleasesOptions extends InventoryOptions {
-  policies?: string[]
-}
 
 /** An entry of `-o json`. */
 export interface ReleaseRow extends Identity {
@@ -34,16 +26,16 @@ export interface ReleaseRow extends Identity {
   otherOwners: Pick<Identity, 'controller' | 'owner'>[]
 }
 
-export async function releases(options: ReleasesOptions): Promise<void> {
-  const files = readPolicyFiles(options.policies ?? []).parsed
-  const { result, namespace, warnings } = await inSession(options, async (session) => {
+export function listReleases(
+  options: InventoryOptions,
+  policies: readonly string[] = [],
+): Promise<Inventory<ReleaseRow>> {
+  const files = readPolicyFiles(policies).parsed
+  return inSession(options, async (session) => {
     const judge = await Judge.load(session, files)
     const found = await survey(session, (object, { owner }) => judge.judge(object, owner?.part))
     return inParallel(found, (release) => rowOf(release, session))
   })
-  if (options.output === 'json') process.stdout.write(jsonText({ releases: result, warnings }))
-  else if (result.length > 0) process.stdout.write(releasesText(result, paintFor(process.stdout)))
-  else process.stderr.write(`No releases found in ${describeScope(namespace)}.\n`)
 }
 
 async function rowOf(release: Found<Judgement | undefined>, session: Session): Promise<ReleaseRow> {

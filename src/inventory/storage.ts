@@ -1,16 +1,14 @@
 // Helm's release Secrets. Their labels say which there are; one is opened only when it is needed.
-import { gunzipSync } from 'node:zlib'
 import type { Revision } from '../adapters/status.ts'
 import { maskDescription } from '../charts/mask.ts'
+import { decodeReleaseRecord } from '../charts/release-record.ts'
 import { namespaceOf, type KubeObject } from '../kube/object.ts'
 import { HELM_RELEASE_SECRET, SECRET } from '../kube/resources.ts'
 import { textAt, timeAt } from '../values/fields.ts'
-import { limitProblem } from '../values/limits.ts'
-import { getAt, type Path } from '../values/tree.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import type { Path } from '../values/tree.ts'
+import type { ValueMap } from '../values/value.ts'
 import type { Session } from './session.ts'
 
-const MAX_EXPANDED_MIB = 32
 const LONGEST_NAME = 253
 
 export const RELEASE_SECRETS = {
@@ -51,7 +49,7 @@ export async function open(stored: Stored, { reader, diagnostics }: Session): Pr
   const labelled: Revision = { revision: stored.revision, source: 'helm', status: stored.status, time: stored.created }
   const secret = await reader.find(SECRET, stored.namespace, stored.secret)
   if (!secret) return { revision: labelled }
-  const decoded = decode(secret)
+  const decoded = decodeReleaseRecord(secret)
   if (typeof decoded === 'string') {
     diagnostics.warn(`Secret ${stored.namespace}/${stored.secret} cannot be read as a Helm release: ${decoded}`)
     return { revision: labelled }
@@ -72,20 +70,4 @@ export async function open(stored: Stored, { reader, diagnostics }: Session): Pr
     description: description && maskDescription(description, values, stored.release),
   }
   return { revision, values }
-}
-
-/** The release, or what is wrong with it. The libraries' own messages would quote the Secret. */
-function decode(secret: KubeObject): { release: ValueMap; values: ValueMap } | string {
-  // Helm encodes in base64, and the API server does so again.
-  const helmText = Buffer.from(textAt(secret, 'data', 'release') ?? '', 'base64').toString()
-  let release: Value
-  try {
-    const json = gunzipSync(Buffer.from(helmText, 'base64'), { maxOutputLength: MAX_EXPANDED_MIB * 2 ** 20 })
-    release = JSON.parse(json.toString()) as Value
-  } catch (error) {
-    return error instanceof RangeError ? `it expands past the limit of ${MAX_EXPANDED_MIB} MiB` : 'it is corrupt'
-  }
-  const values = getAt(release, ['config']) ?? {}
-  if (!isMap(release) || !isMap(release.info) || !isMap(values)) return 'it is corrupt'
-  return limitProblem(values)?.message ?? { release, values }
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { VALUE_FILE } from '../adapters/resources.ts'
 import type { ObjectSource } from '../cluster/object-source.ts'
-import type { Location } from '../engine/model.ts'
+import type { Location } from '../engine/index.ts'
 import { OVERLAY } from '../engine/overlays.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'

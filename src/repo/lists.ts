@@ -1,8 +1,8 @@
 // Gives each item of a List a text of its own, so that limits, line numbers and edits work on one object at a time.
 import type { Node } from 'yaml'
+import { yaml } from '../base/libraries.ts'
 import type { Value } from '../values/value.ts'
 import type { Slice } from './documents.ts'
-import { yaml } from './yaml-library.ts'
 
 /** Cuts a List in block style, as `kubectl get -o yaml` prints it, at its dashes. */
 export function yamlListSlices({ text, line }: Slice): Slice[] | undefined {

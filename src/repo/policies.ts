@@ -1,3 +1,4 @@
+import { once } from '../base/once.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
 import { packagePath } from '../io/package-root.ts'
@@ -89,15 +90,10 @@ export function parseOurs(object: KubeObject, locate: (field: Path) => Position,
   return parsed
 }
 
-let profiles: readonly Profile[] | undefined
-
 /** The chart profiles that ship in the package. A test checks them, so each run need not. */
-export function bundledProfiles(): readonly Profile[] {
+export const bundledProfiles = once((): readonly Profile[] => {
   const diagnostics = new Diagnostics()
-  profiles ??= documentsAt(packagePath('policies', 'profiles'), diagnostics).map((document) => {
-    const { metadata, spec } = objectOf(document)
-    return { ...(spec as ChartProfileSpec), name: metadata.name }
-  })
+  const objects = documentsAt(packagePath('policies', 'profiles'), diagnostics).map((document) => objectOf(document))
   diagnostics.throwErrors()
-  return profiles
-}
+  return objects.map(({ metadata, spec }) => ({ ...(spec as ChartProfileSpec), name: metadata.name }))
+})

@@ -1,5 +1,5 @@
 // From a place in an object to the line that a person edits.
-import type { Location } from '../engine/model.ts'
+import type { Location } from '../engine/index.ts'
 import type { Position } from '../io/input-error.ts'
 import { lineOf } from '../values/locate.ts'
 import { readValues } from '../values/read.ts'

@@ -1,4 +1,5 @@
 // Prints objects as YAML, keeping as much of their text as the change allows.
+import { yaml } from '../base/libraries.ts'
 import { InputError } from '../io/input-error.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { rewriteText } from '../values/edit-text.ts'
@@ -7,7 +8,6 @@ import { getAt, withValue } from '../values/tree.ts'
 import { isEqual, ValuesError, type ValueMap } from '../values/value.ts'
 import { parseJson, type Document } from './documents.ts'
 import type { Manifest } from './manifests.ts'
-import { yaml } from './yaml-library.ts'
 
 /** One document of a YAML stream: the manifest as written, or edited into `stored`. */
 export function printManifest(manifest: Manifest, stored?: KubeObject): string {

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path'
+import type { InputOptions } from '../check/input-options.ts'
 import { isRelease, reviewManifests } from '../check/review-manifests.ts'
-import type { InputOptions } from '../cli/input-options.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, InputError, type Position } from '../io/input-error.ts'
 import { stdinAmong } from '../io/read-file.ts'

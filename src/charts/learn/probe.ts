@@ -2,6 +2,7 @@
 import { pathKey } from '../../images/named-image.ts'
 import { withValue, type Path } from '../../values/tree.ts'
 import type { Value, ValueMap } from '../../values/value.ts'
+import { RenderError } from '../helm.ts'
 
 export interface Rendering {
   manifests: string
@@ -11,9 +12,6 @@ export interface Rendering {
 
 /** Rejects with a RenderError when Helm refuses. Markers break most schemas, so those are checked only on request. */
 export type Render = (values: ValueMap, options?: { schema: boolean }) => Promise<Rendering>
-
-/** The message is Helm's. */
-export class RenderError extends Error {}
 
 export type Setting = readonly [path: Path, value: Value]
 

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
-import type { BootstrapOptions } from '../bootstrap.ts'
+import type { BootstrapOptions } from '../../bootstrap/bootstrap.ts'
 import { DEFAULT_NAMESPACE, parseName } from '../cluster-options.ts'
-import { examples, repeated } from '../input-options.ts'
+import { examples, repeated } from '../options.ts'
+import { printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   program
@@ -20,7 +21,17 @@ export function register(program: Command): void {
         'valuesguard bootstrap -p policies/ --set readSecrets=true > 00-valuesguard.yaml',
       ),
     )
-    .action(async (options: BootstrapOptions) => {
-      await (await import('../bootstrap.ts')).bootstrap(options)
-    })
+    .action(run)
+}
+
+async function run({ outputDir, ...options }: BootstrapOptions & { outputDir?: string }): Promise<void> {
+  const { bootstrap, fileText, writeFiles } = await import('../../bootstrap/bootstrap.ts')
+  const made = await bootstrap(options)
+  if (outputDir === undefined) process.stdout.write(fileText([...made.files.values()].flat(), made.image))
+  else {
+    writeFiles(made, outputDir)
+    process.stderr.write(`Wrote ${made.files.size} files for the server's manifests folder.\n`)
+  }
+  process.stderr.write(`Preload this image on every server: ${made.image}\n`)
+  printDiagnostics(made.warnings)
 }

@@ -1,6 +1,14 @@
 import type { Command } from 'commander'
-import type { CheckOptions } from '../check.ts'
-import { addInputOptions, addLiveOptions, examples, outputOption, PATHS, repeated } from '../input-options.ts'
+import type { InputOptions } from '../../check/input-options.ts'
+import type { Results } from '../../check/results.ts'
+import { InputError } from '../../io/input-error.ts'
+import { addInputOptions, addLiveOptions, examples, outputOption, PATHS, repeated } from '../options.ts'
+import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
+
+interface CheckOptions extends InputOptions {
+  output: 'text' | 'json' | 'sarif' | 'junit' | 'github'
+  chart?: string[]
+}
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('check')))
@@ -23,7 +31,27 @@ export function register(program: Command): void {
         'valuesguard check -p policies/cilium.yaml --chart ./cilium',
       ),
     )
-    .action(async (paths: string[], options: CheckOptions) => {
-      process.exitCode = await (await import('../check.ts')).check(paths, options)
-    })
+    .action(run)
+}
+
+async function run(paths: string[], { chart, output, ...options }: CheckOptions): Promise<void> {
+  if (paths.length === 0 && !chart) throw new InputError('name a file, a folder, or - for standard input')
+  const { reviewPaths } = await import('../../check/review-paths.ts')
+  const { releases, diagnostics, policyFiles } = await reviewPaths(paths, options)
+  const flagged =
+    chart && (await (await import('../../check/unknown-paths.ts')).flagUnknownPaths(chart, policyFiles, diagnostics))
+  const results = { releases, diagnostics: diagnostics.all }
+  printDiagnostics(results.diagnostics)
+  process.stdout.write(await format(results, output))
+  if (paths.length === 0 && output === 'text' && results.diagnostics.length === 0) {
+    process.stdout.write('Every path of the policies is in the chart.\n')
+  }
+  // With no release to judge, the chart is the whole question.
+  process.exitCode = exitStatus(results) || (flagged && paths.length === 0 ? 1 : 0)
+}
+
+async function format(results: Results, output: CheckOptions['output']): Promise<string> {
+  if (output === 'text') return (await import('../output/text.ts')).asText(results, paintFor(process.stdout))
+  const { asJson, asSarif, asJunitReport, asGithub } = await import('../output/ci.ts')
+  return { json: asJson, sarif: asSarif, junit: asJunitReport, github: asGithub }[output](results)
 }

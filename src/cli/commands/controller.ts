@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
-import { examples } from '../input-options.ts'
+import { examples } from '../options.ts'
 
 interface ControllerFlags extends ClusterOptions {
   rate: number

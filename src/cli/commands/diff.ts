@@ -1,6 +1,9 @@
 import type { Command } from 'commander'
-import type { DiffOptions } from '../diff.ts'
-import { addInputOptions, examples, outputOption, repeated } from '../input-options.ts'
+import { jsonText } from '../../base/text.ts'
+import type { DiffOptions } from '../../check/changes.ts'
+import { InputError } from '../../io/input-error.ts'
+import { addInputOptions, examples, outputOption, repeated } from '../options.ts'
+import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addInputOptions(program.command('diff'))
@@ -18,7 +21,22 @@ export function register(program: Command): void {
         'valuesguard diff --old-policies ../main/policies -p policies/ apps',
       ),
     )
-    .action(async (oldPath: string, newPath: string | undefined, options: DiffOptions) => {
-      process.exitCode = await (await import('../diff.ts')).diff(oldPath, newPath, options)
-    })
+    .action(run)
+}
+
+async function run(
+  oldPath: string,
+  newPath: string | undefined,
+  options: DiffOptions & { output: string },
+): Promise<void> {
+  if (newPath === undefined && !options.oldPolicies) throw new InputError('name two trees, or one with --old-policies')
+  const { diffPaths } = await import('../../check/changes.ts')
+  const { diffMarkdown, diffText } = await import('../output/diff.ts')
+  const { results, changes } = await diffPaths(oldPath, newPath ?? oldPath, options)
+  printDiagnostics(results.diagnostics)
+  process.exitCode = exitStatus(results)
+  // A release in an unreadable file would show as added or removed.
+  if (process.exitCode === 2) return
+  if (options.output === 'json') process.stdout.write(jsonText({ releases: changes }))
+  else process.stdout.write((options.output === 'text' ? diffText : diffMarkdown)(changes, paintFor(process.stdout)))
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
-import type { ExplainOptions } from '../explain.ts'
-import { addInputOptions, addLiveOptions, examples, outputOption, PATHS } from '../input-options.ts'
+import type { ExplainOptions } from '../../check/explain.ts'
+import { addInputOptions, addLiveOptions, examples, outputOption, PATHS } from '../options.ts'
+import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('explain')))
@@ -16,7 +17,15 @@ export function register(program: Command): void {
         "valuesguard explain -p policies/ --release kube-system/cilium --path '**.image' clusters/production",
       ),
     )
-    .action(async (paths: string[], options: ExplainOptions) => {
-      process.exitCode = await (await import('../explain.ts')).explain(paths, options)
-    })
+    .action(run)
+}
+
+async function run(paths: string[], options: ExplainOptions & { output: 'text' | 'json' }): Promise<void> {
+  const { explainPaths } = await import('../../check/explain.ts')
+  const { explainedJson, explainedText } = await import('../output/explain.ts')
+  const results = await explainPaths(paths, options)
+  printDiagnostics(results.diagnostics)
+  const format = options.output === 'json' ? explainedJson : explainedText
+  process.stdout.write(format(results.explained, options.path, paintFor(process.stdout)))
+  process.exitCode = exitStatus(results)
 }

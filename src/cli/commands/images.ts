@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
-import { addHelmOptions } from '../helm-options.ts'
-import type { ImagesOptions } from '../images.ts'
-import { addInputOptions, examples, outputOption, PATHS } from '../input-options.ts'
+import { jsonText, lines, printable } from '../../base/text.ts'
+import type { ImageListOptions } from '../../mirror/image-list.ts'
+import { addHelmOptions, addInputOptions, examples, outputOption, PATHS } from '../options.ts'
+import { printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addHelmOptions(addInputOptions(program.command('images')))
@@ -19,7 +20,14 @@ export function register(program: Command): void {
         'valuesguard images -p policies/ --charts charts/ apps/ | while read -r from to; do crane copy "$from" "$to"; done',
       ) + '\nExit status: 1 if an image would stay outside the mirror, or if two would collide in it.',
     )
-    .action(async (paths: string[], options: ImagesOptions) => {
-      process.exitCode = await (await import('../images.ts')).images(paths, options)
-    })
+    .action(run)
+}
+
+async function run(paths: string[], options: ImageListOptions & { output: 'text' | 'json' }): Promise<void> {
+  const { copyLine, listImages } = await import('../../mirror/image-list.ts')
+  const { diagnostics, problems, ...list } = await listImages(paths, options)
+  printDiagnostics([...diagnostics.all, ...problems.all])
+  const rows = list.images.flatMap(({ source, mirror }) => (mirror === undefined ? [] : copyLine(source, mirror)))
+  process.stdout.write(options.output === 'json' ? jsonText(list) : lines(rows.map(printable)))
+  process.exitCode = diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)
 }

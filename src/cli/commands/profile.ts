@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
-import { addHelmOptions } from '../helm-options.ts'
-import { examples, repeated } from '../input-options.ts'
-import type { ProfileOptions } from '../profile.ts'
+import { count } from '../../base/text.ts'
+import type { OnStep, ProfileOptions } from '../../charts/profile.ts'
+import { addHelmOptions, examples, repeated } from '../options.ts'
+import { say } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addHelmOptions(program.command('profile'))
@@ -26,7 +27,21 @@ export function register(program: Command): void {
         "valuesguard profile ./workloads -f sample.yaml --wildcard 'jobs.*'",
       ) + '\nIt runs helm, 3.16 or later, and does not use the network.',
     )
-    .action(async (chart: string, options: ProfileOptions) => {
-      await (await import('../profile.ts')).profile(chart, options)
-    })
+    .action(run)
+}
+
+async function run(path: string, { quiet, ...options }: ProfileOptions & { quiet?: boolean }): Promise<void> {
+  const { profileChart } = await import('../../charts/profile.ts')
+  const progress: OnStep = (chart, step, renders) => {
+    if (!quiet) say(`${chart}: ${step}${renders > 0 ? ` (${count(renders, 'render')} so far)` : ''}`)
+  }
+  const { spec, text } = await profileChart(path, options, progress)
+  process.stdout.write(text)
+  const { chart, images = [], unreachable = [], pullSecrets } = spec
+  const guessed = images.filter(({ verified }) => verified === false).length
+  const unverified = guessed > 0 ? `, ${guessed} of them not verified by a render` : ''
+  if (!quiet) say(`${chart}: ${count(images.length, 'image key')}${unverified}`)
+  if (!quiet && !pullSecrets) say(`${chart}: no value takes a pull secret`)
+  const when = { default: '', optional: ' (with an option on)', test: ' (tests only)' }
+  for (const { image, use = 'default' } of unreachable) say(`${chart}: no value moves ${image}${when[use]}`)
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander'
-import type { ReleasesOptions } from '../../inventory/releases.ts'
-import { examples, repeated } from '../input-options.ts'
-import { addInventoryOptions } from '../inventory-options.ts'
+import type { InventoryOptions } from '../../inventory/session.ts'
+import { addInventoryOptions, examples, repeated } from '../options.ts'
 
 export function register(program: Command): void {
   addInventoryOptions(program.command('releases'))
@@ -15,7 +14,14 @@ export function register(program: Command): void {
         'valuesguard releases -A --context production -p new-policy.yaml',
       ),
     )
-    .action(async (options: ReleasesOptions) => {
-      await (await import('../../inventory/releases.ts')).releases(options)
-    })
+    .action(run)
+}
+
+async function run(options: InventoryOptions & { policies?: string[]; output: string }): Promise<void> {
+  const { listReleases } = await import('../../inventory/releases.ts')
+  const { printInventory, printWarnings } = await import('../output/inventory.ts')
+  const { releasesText } = await import('../output/releases.ts')
+  const inventory = await listReleases(options, options.policies)
+  printWarnings(inventory)
+  printInventory(inventory, options.output, releasesText)
 }

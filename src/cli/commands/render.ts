@@ -1,5 +1,8 @@
 import type { Command } from 'commander'
-import { addInputOptions, addLiveOptions, examples, PATHS, type InputOptions } from '../input-options.ts'
+import { lines } from '../../base/text.ts'
+import type { InputOptions } from '../../check/input-options.ts'
+import { addInputOptions, addLiveOptions, examples, PATHS } from '../options.ts'
+import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('render')))
@@ -12,7 +15,23 @@ export function register(program: Command): void {
         'valuesguard render -p mirror.yaml apps/ > air-gapped.yaml',
       ),
     )
-    .action(async (paths: string[], options: InputOptions) => {
-      process.exitCode = await (await import('../render.ts')).render(paths, options)
-    })
+    .action(run)
+}
+
+async function run(paths: string[], options: InputOptions): Promise<void> {
+  const { reviewPaths } = await import('../../check/review-paths.ts')
+  const { printManifest } = await import('../../repo/print.ts')
+  const { releaseRows } = await import('../output/text.ts')
+  const { manifests, stored, releases, diagnostics } = await reviewPaths(paths, options, { needsRelease: false })
+  if (manifests.length === 0 && diagnostics.errors.length === 0) diagnostics.error('there is no object to print')
+  const documents = manifests.map((manifest) =>
+    diagnostics.attempt(() => printManifest(manifest, stored.get(manifest))),
+  )
+  printDiagnostics(diagnostics.all)
+  const paint = paintFor(process.stderr)
+  const noteworthy = releases.filter(({ report }) => report.findings.length > 0)
+  process.stderr.write(lines(noteworthy.flatMap((release) => releaseRows(release, paint))))
+  // Whoever applies part of a tree may prune the rest.
+  if (diagnostics.errors.length === 0) process.stdout.write(documents.join(''))
+  process.exitCode = exitStatus({ releases, diagnostics: diagnostics.all })
 }

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { InputError } from '../../io/input-error.ts'
 import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
-import { examples } from '../input-options.ts'
+import { examples } from '../options.ts'
 
 interface ServeFlags extends ClusterOptions {
   port: number

@@ -1,13 +1,14 @@
-// Reports for CI systems. Each holds the faults in the input too, so that a broken file shows where findings do.
+// Reports for programs. A CI system's holds the faults in the input too, so that a broken file shows where findings do.
 import { isAbsolute, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { jsonText, lines, printable } from '../../base/text.ts'
-import { findingsOf, nameOf, sentenceOf, type Results } from '../../check/results.ts'
+import { findingsOf, identityOf, nameOf, type Results } from '../../check/results.ts'
 import { RULES } from '../../engine/model.ts'
 import { formatPosition, type Position } from '../../io/input-error.ts'
 import { STDIN_NAME } from '../../io/read-file.ts'
 import { version } from '../version.ts'
 import { asJunit, unreadableInputs } from './junit.ts'
+import { sentenceOf } from './terminal.ts'
 import { summaryOf } from './text.ts'
 
 interface Annotation {
@@ -82,4 +83,13 @@ export function asJunitReport({ releases, diagnostics }: Results): string {
     return { group: position.file, name: nameOf(release.report), position, failures: said(true), notes: said(false) }
   })
   return asJunit('valuesguard check', [...unreadableInputs(diagnostics), ...judged])
+}
+
+export function asJson({ releases }: Results): string {
+  return jsonText({
+    releases: releases.map((release) => {
+      const { report } = release
+      return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings: findingsOf(release) }
+    }),
+  })
 }

@@ -1,6 +1,5 @@
 // A history in words, for the terminal and the page alike.
 import { count, lines, printable } from '../../base/text.ts'
-import { describeDays } from '../../inventory/cadence.ts'
 import type { History, Reach, RevisionRow } from '../../inventory/history.ts'
 import { CONTROLLER_TITLES, describeOwner, describeTime, describeVersion, titleOf } from '../../inventory/identity.ts'
 import { table } from './table.ts'
@@ -59,4 +58,11 @@ function sentenceOn({ source, revisions, oldestRevision, since, complete }: Reac
   const start = complete ? 'the first' : `revision ${oldestRevision}`
   const when = since === null ? '' : ` (${since.slice(0, 10)})`
   return `${who} ${count(revisions, 'revision')}, back to ${start}${when}${complete ? '' : '; older ones are gone'}.`
+}
+
+export function describeDays(days: number): string {
+  const [hours, minutes] = [days * 24, days * 24 * 60]
+  if (days >= 2) return `${Math.round(days)} days`
+  if (hours >= 2) return `${Math.round(hours)} hours`
+  return minutes >= 2 ? `${Math.round(minutes)} min` : `${Math.round(minutes * 60)} s`
 }

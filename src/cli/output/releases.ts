@@ -1,9 +1,8 @@
 import { lines, printable } from '../../base/text.ts'
-import { sentenceOf } from '../../check/results.ts'
 import { describeOwner, describeVersion, titleOf } from '../../inventory/identity.ts'
 import type { ReleaseRow } from '../../inventory/releases.ts'
 import { table } from './table.ts'
-import type { Paint, Style } from './terminal.ts'
+import { sentenceOf, type Paint, type Style } from './terminal.ts'
 
 const MAX_FINDINGS = 5
 

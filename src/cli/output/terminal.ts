@@ -1,6 +1,8 @@
 // Text for people. What users wrote stays text: it can neither steer the terminal nor start a line of its own.
 import { styleText } from 'node:util'
 import { lines, printable } from '../../base/text.ts'
+import type { Results } from '../../check/results.ts'
+import type { Finding } from '../../engine/index.ts'
 import type { Diagnostic } from '../../io/diagnostics.ts'
 import { formatPosition } from '../../io/input-error.ts'
 
@@ -22,4 +24,18 @@ export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
     return `${label} ${printable(position ? `${formatPosition(position)}: ${reason}` : reason)}`
   })
   process.stderr.write(lines(rows))
+}
+
+/** One line on standard error. */
+export function say(text: string): void {
+  process.stderr.write(`${printable(text)}\n`)
+}
+
+export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 'policy' | 'rule'>): string {
+  return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
+}
+
+export function exitStatus({ releases, diagnostics }: Results): number {
+  if (diagnostics.some(({ level }) => level === 'error')) return 2
+  return releases.every(({ report }) => report.allowed) ? 0 : 1
 }

@@ -1,9 +1,9 @@
 import { count, lines, printable } from '../../base/text.ts'
-import { findingsOf, isGoverned, nameOf, sentenceOf, type Results } from '../../check/results.ts'
+import { findingsOf, isGoverned, nameOf, type Results } from '../../check/results.ts'
 import type { ReviewedRelease } from '../../check/review-manifests.ts'
-import type { Severity } from '../../engine/model.ts'
+import type { Severity } from '../../engine/index.ts'
 import { formatPosition } from '../../io/input-error.ts'
-import type { Paint, Style } from './terminal.ts'
+import { sentenceOf, type Paint, type Style } from './terminal.ts'
 
 const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
 

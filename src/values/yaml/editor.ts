@@ -1,8 +1,8 @@
 import type { Splice } from '../splices.ts'
 import { isEqual, type Value, type ValueMap } from '../value.ts'
+import { diffEntries, type EntryChanges } from './entry-changes.ts'
 import { isCollection, type CollectionNode, type Entry, type YamlNode } from './nodes.ts'
 import type { Syntax } from './parser.ts'
-import { planEntries, type Plan } from './plan.ts'
 import { additionsOf, type Writer } from './writer.ts'
 
 const FILLER_LINE = /( *)(#.*)?\r?\n/y
@@ -24,8 +24,8 @@ export class Editor {
   }
 
   edit({ root, end }: Syntax, wanted: ValueMap): Splice[] {
-    const plan = isCollection(root) ? planEntries(root, wanted) : undefined
-    if (plan && isCollection(root)) this.#editCollection(root, plan)
+    const changes = isCollection(root) ? diffEntries(root, wanted) : undefined
+    if (changes && isCollection(root)) this.#editCollection(root, changes)
     else {
       this.#splice(root.properties?.start ?? root.start, root.end, '')
       this.#splice(end, end, this.#writer.blockEntries(additionsOf(wanted), 0))
@@ -40,9 +40,9 @@ export class Editor {
     } else if (key) this.#keep(key, key.value ?? null)
 
     if (isCollection(node)) {
-      const plan = planEntries(node, wanted)
-      if (plan && canFollow(node, plan)) {
-        this.#editCollection(node, plan)
+      const changes = diffEntries(node, wanted)
+      if (changes && canFollow(node, changes)) {
+        this.#editCollection(node, changes)
         this.#keep(node, wanted)
         return
       }
@@ -80,12 +80,12 @@ export class Editor {
     }
   }
 
-  #editCollection(node: CollectionNode, plan: Plan): void {
-    if (node.style === 'block') this.#editBlock(node, plan)
-    else this.#editFlow(node, plan)
+  #editCollection(node: CollectionNode, changes: EntryChanges): void {
+    if (node.style === 'block') this.#editBlock(node, changes)
+    else this.#editFlow(node, changes)
   }
 
-  #editBlock({ entries, end: entriesEnd }: CollectionNode, { kept, appended }: Plan): void {
+  #editBlock({ entries, end: entriesEnd }: CollectionNode, { kept, appended }: EntryChanges): void {
     const column = entries[0]?.column ?? 0
     // In `- a: 1` the first entry shares its line with the dash; if it goes, the next that stays takes its place.
     let vacated: number | undefined
@@ -108,7 +108,7 @@ export class Editor {
     this.#splice(at, at, this.#writer.blockEntries(appended, column))
   }
 
-  #editFlow({ entries, start, end }: CollectionNode, { kept, appended }: Plan): void {
+  #editFlow({ entries, start, end }: CollectionNode, { kept, appended }: EntryChanges): void {
     const opening = this.#text.slice(start, entries[0]?.start ?? start)
     const lineStart = opening.lastIndexOf('\n') + 1
     const { lineBreak, space } = this.#writer
@@ -158,7 +158,7 @@ export class Editor {
 }
 
 /** A block collection cannot be empty, and a pair has no braces to hold a second key. */
-function canFollow({ style }: CollectionNode, { kept, appended }: Plan): boolean {
+function canFollow({ style }: CollectionNode, { kept, appended }: EntryChanges): boolean {
   return style === 'flow' || (kept.size > 0 && (style === 'block' || appended.length === 0))
 }
 

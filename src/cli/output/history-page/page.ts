@@ -1,7 +1,7 @@
 // The history as one HTML file. It has no script and loads nothing.
 import { createHash } from 'node:crypto'
 import { count } from '../../../base/text.ts'
-import { DAY, describeDays, medianOf } from '../../../inventory/cadence.ts'
+import { DAY, medianOf } from '../../../inventory/cadence.ts'
 import type { History, RevisionRow } from '../../../inventory/history.ts'
 import {
   CONTROLLER_TITLES,
@@ -10,7 +10,8 @@ import {
   describeVersion,
   titleOf,
 } from '../../../inventory/identity.ts'
-import { describeChanges, describeReach } from '../history.ts'
+import type { Inventory } from '../../../inventory/session.ts'
+import { describeChanges, describeDays, describeReach } from '../history.ts'
 import { axisOver, type Axis } from './axis.ts'
 import { markup, type Markup } from './markup.ts'
 import { STYLE } from './style.ts'
@@ -19,13 +20,7 @@ import { scale, STEPS, timeline } from './timeline.ts'
 const PATHS_ON_THE_PAGE = 60
 const NONE = '–'
 
-export interface PageContent {
-  releases: readonly History[]
-  warnings: readonly string[]
-  /** Absent: all namespaces. */
-  namespace: string | undefined
-  now: number
-}
+type PageContent = Inventory<History> & { now: number }
 
 export function historyPage(content: PageContent): string {
   const styleHash = createHash('sha256').update(STYLE).digest('base64')

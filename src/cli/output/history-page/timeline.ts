@@ -1,8 +1,9 @@
 // One release's row of the timeline: a bar for each chart version, and marks for the other revisions.
 import semver from 'semver'
-import { arrivalsOf, DAY, describeDays } from '../../../inventory/cadence.ts'
+import { arrivalsOf, DAY } from '../../../inventory/cadence.ts'
 import type { History, RevisionRow } from '../../../inventory/history.ts'
 import { describeTime, describeVersion } from '../../../inventory/identity.ts'
+import { describeDays } from '../history.ts'
 import type { Axis } from './axis.ts'
 import { markup, type Markup } from './markup.ts'
 

@@ -1,13 +1,5 @@
-// The flags of the commands that read manifests from files.
-import { Option, type Command } from 'commander'
-
-export interface InputOptions {
-  policies?: string[]
-  namespace?: string
-  repo?: string[]
-  kubeconfig?: string
-  context?: string
-}
+// The flags that several commands share.
+import { InvalidArgumentError, Option, type Command } from 'commander'
 
 export const PATHS = 'files, folders, or - for standard input'
 
@@ -43,4 +35,29 @@ export function outputOption(...formats: string[]): Option {
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}\n`).join('')}`
+}
+
+export function addHelmOptions(command: Command): Command {
+  return command
+    .option('--kube-version <version>', "the Kubernetes version to render for (default: Helm's)")
+    .option('--api-versions <group/version>', 'an API that the chart may take for installed (repeatable)', repeated)
+}
+
+/** Spelt as kubectl spells them. */
+export function addInventoryOptions(command: Command): Command {
+  return command
+    .option(
+      '-n, --namespace <name>',
+      "releases in this namespace, or owned from it (default: the context's)",
+      namespaceName,
+    )
+    .option('-A, --all-namespaces', 'releases in every namespace')
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)')
+    .option('--context <name>', 'the context of the kubeconfig to use')
+    .addOption(outputOption('text', 'json'))
+}
+
+function namespaceName(text: string): string {
+  if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(text)) return text
+  throw new InvalidArgumentError('No namespace can have this name.')
 }

@@ -1,9 +1,11 @@
+// What to copy to the mirror for the releases in files, and what would stay outside it.
 import type { Pull } from '../adapters/model.ts'
 import { adapterOf } from '../adapters/registry.ts'
 import { groupBy } from '../base/group-by.ts'
-import { jsonText, lines, printable } from '../base/text.ts'
 import { fitsVersion, readChartFolder, type StoredChart } from '../charts/folder.ts'
+import type { Capabilities } from '../charts/helm.ts'
 import { withChart } from '../charts/with-chart.ts'
+import type { InputOptions } from '../check/input-options.ts'
 import { nameOf, positionOfFinding } from '../check/results.ts'
 import { reviewManifests, type ReviewedRelease } from '../check/review-manifests.ts'
 import { reviewPaths, type ReviewedPaths } from '../check/review-paths.ts'
@@ -24,20 +26,26 @@ import type { KubeObject } from '../kube/object.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
-import type { HelmOptions } from './helm-options.ts'
-import type { InputOptions } from './input-options.ts'
-import { printDiagnostics } from './output/terminal.ts'
 
-export interface ImagesOptions extends InputOptions, HelmOptions {
+export interface ImageListOptions extends InputOptions, Capabilities {
   charts?: string
-  output: 'text' | 'json'
 }
 
 type Listed = Copy & { releases: string[] }
 
+export interface ImageList {
+  images: Listed[]
+  collisions: ReturnType<typeof collisionsOf>
+  charts: { source: string; mirror: string }[]
+  /** Faults in the input. */
+  diagnostics: Diagnostics
+  /** Images that would stay outside the mirror, or collide in it. */
+  problems: Diagnostics
+}
+
 const HINT = 'Check that the release renders with helm template. A value from a Secret is passed as "<secret>".'
 
-export async function images(paths: string[], options: ImagesOptions): Promise<number> {
+export async function listImages(paths: string[], options: ImageListOptions): Promise<ImageList> {
   const reviewed = await reviewPaths(paths, options)
   const { diagnostics, policies } = reviewed
   if (policies.mirrors.length === 0) throw new InputError('name a RegistryMirror with -p')
@@ -90,15 +98,7 @@ export async function images(paths: string[], options: ImagesOptions): Promise<n
     }
   }
   for (const { mirror, sources } of collisions) problems.error(`${sources.join(' and ')} would both be ${mirror}`)
-
-  printDiagnostics([...diagnostics.all, ...problems.all])
-  const rows = listed.flatMap(({ source, mirror }) =>
-    mirror === undefined ? [] : [printable(copyLine(source, mirror))],
-  )
-  process.stdout.write(
-    options.output === 'json' ? jsonText({ images: listed, collisions, charts: movedCharts(reviewed) }) : lines(rows),
-  )
-  return diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)
+  return { images: listed, collisions, charts: movedCharts(reviewed), diagnostics, problems }
 }
 
 function reportFindings(release: ReviewedRelease, rendered: boolean, problems: Diagnostics): void {
@@ -127,13 +127,8 @@ async function withoutMirrors(
   options: InputOptions,
 ): Promise<ReviewedRelease[]> {
   const policies = new PolicySet(policyFiles.parsed.filter(({ kind }) => kind !== 'RegistryMirror'))
-  const context = {
-    diagnostics: new Diagnostics(),
-    repositories: new Repositories(options.repo),
-    policies,
-    now: Date.now(),
-  }
-  return (await reviewManifests(manifests, context)).releases
+  const context = { diagnostics: new Diagnostics(), repositories: new Repositories(options.repo), now: Date.now() }
+  return (await reviewManifests(manifests, { ...context, policies })).releases
 }
 
 function chartFor(
@@ -157,7 +152,7 @@ async function pulledBy(
   versions: readonly ReviewedRelease[],
   chart: StoredChart | undefined,
   { policies, diagnostics }: ReviewedPaths,
-  { kubeVersion, apiVersions }: HelmOptions,
+  { kubeVersion, apiVersions }: Capabilities,
 ): Promise<Pulled[][]> {
   const named = versions.map(({ report }) =>
     pulledByValues({
@@ -194,7 +189,7 @@ function pullsOf(objects: readonly KubeObject[], ...kinds: Pull['kind'][]): (str
   )
 }
 
-function movedCharts({ stored }: ReviewedPaths): { source: string; mirror: string }[] {
+function movedCharts({ stored }: ReviewedPaths): ImageList['charts'] {
   const moves = [...stored].flatMap(([{ object }, after]) => {
     const targets = pullsOf([after], 'chart', 'ociChart')
     return pullsOf([object], 'chart', 'ociChart').flatMap((source, i) => {
@@ -206,7 +201,7 @@ function movedCharts({ stored }: ReviewedPaths): { source: string; mirror: strin
 }
 
 /** skopeo refuses a reference with both a tag and a digest, so it is read by digest and written by tag. */
-function copyLine(source: string, mirror: string): string {
+export function copyLine(source: string, mirror: string): string {
   const [from, to] = [parseImage(source), parseImage(mirror)]
   if (!from?.digest || !to?.tag) return `${source} ${mirror}`
   return `${formatImage({ ...from, tag: undefined })} ${formatImage({ ...to, digest: undefined })}`

@@ -2,30 +2,31 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { jsonText } from '../base/text.ts'
-import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from '../bootstrap/chart.ts'
-import { HelmError, helmTemplate } from '../charts/helm.ts'
-import { RenderError } from '../charts/learn/probe.ts'
+import { HelmError, helmTemplate, RenderError } from '../charts/helm.ts'
 import { parseImage, splitVersion } from '../images/reference.ts'
 import type { Diagnostic } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { packagePath } from '../io/package-root.ts'
 import { accessing, readText } from '../io/read-file.ts'
+import { readValueFlags, type ValueFlags } from '../io/value-flags.ts'
 import { readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
 import { listAt } from '../values/fields.ts'
-import { readValues } from '../values/read.ts'
-import { applySet } from '../values/set.ts'
 import { getAt, mergeAll } from '../values/tree.ts'
-import { ValuesError, type ValueMap } from '../values/value.ts'
-import { printDiagnostics } from './output/terminal.ts'
+import type { ValueMap } from '../values/value.ts'
+import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
 
-export interface BootstrapOptions {
+export interface BootstrapOptions extends ValueFlags {
   policies: string[]
-  outputDir?: string
   image?: string
   namespace: string
-  values?: string[]
-  set?: string[]
+}
+
+export interface Bootstrap {
+  /** The image that every server must have preloaded. */
+  image: string
+  files: Map<string, Manifest[]>
+  warnings: Diagnostic[]
 }
 
 const CONFIG_MAP_BYTES = 2 ** 20
@@ -48,8 +49,8 @@ const FILES = {
 }
 const LAST_FILE = '00-valuesguard-4-workloads.yaml'
 
-export async function bootstrap(options: BootstrapOptions): Promise<void> {
-  const { namespace, outputDir } = options
+export async function bootstrap(options: BootstrapOptions): Promise<Bootstrap> {
+  const { namespace } = options
   const policies = readPolicyFiles(options.policies)
   const rendered = await renderChart(valuesFor(options, policies), namespace)
   const files = intoFiles([
@@ -58,19 +59,18 @@ export async function bootstrap(options: BootstrapOptions): Promise<void> {
     ...(namespace === 'kube-system' ? [] : [namespaceManifest(namespace, 'privileged')]),
   ])
   const image = /^ +image: "(.*)"$/m.exec(rendered.find(({ kind }) => kind === 'DaemonSet')?.text ?? '')?.[1] ?? ''
-  const header = `# Made by \`valuesguard bootstrap\`. Image to preload: ${image}\n`
+  return { image, files, warnings: variableWarnings(policies) }
+}
 
-  if (outputDir === undefined) {
-    process.stdout.write(header + joinManifests([...files.values()].flat()))
-  } else {
-    accessing(outputDir, () => {
-      mkdirSync(outputDir, { recursive: true })
-      for (const [name, manifests] of files) writeFileSync(join(outputDir, name), header + joinManifests(manifests))
-    })
-    process.stderr.write(`Wrote ${files.size} files for the server's manifests folder.\n`)
-  }
-  process.stderr.write(`Preload this image on every server: ${image}\n`)
-  printDiagnostics(variableWarnings(policies))
+export function fileText(manifests: readonly Manifest[], image: string): string {
+  return `# Made by \`valuesguard bootstrap\`. Image to preload: ${image}\n${joinManifests(manifests)}`
+}
+
+export function writeFiles({ files, image }: Bootstrap, folder: string): void {
+  accessing(folder, () => {
+    mkdirSync(folder, { recursive: true })
+    for (const [name, manifests] of files) writeFileSync(join(folder, name), fileText(manifests, image))
+  })
 }
 
 /** A variable with no value is a finding, and a cluster that has never booted has no values to give. */
@@ -92,18 +92,11 @@ function variableWarnings({ parsed, documents }: PolicyFiles): Diagnostic[] {
   })
 }
 
-function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, policies: PolicyFiles): ValueMap {
+function valuesFor({ image, ...flags }: BootstrapOptions, policies: PolicyFiles): ValueMap {
   const mirrorsPods = policies.objects.some((one) => one.kind === 'RegistryMirror' && getAt(one, ['spec', 'pods']))
   // On a node's own network, the chart's usual ports are often taken.
   const defaults = { webhook: { port: 9643, pods: { enabled: mirrorsPods } }, controller: { port: 9644 } }
-  const values = structuredClone(mergeAll([defaults, ...files.map(valuesIn)]))
-  for (const expression of set) {
-    try {
-      applySet(values, expression, 'typed')
-    } catch (error) {
-      throw error instanceof ValuesError ? new InputError(`--set ${expression}: ${error.message}`) : error
-    }
-  }
+  const values = readValueFlags(flags, defaults)
   if (getAt(values, ['certificates', 'mode']) === 'certManager') {
     throw new InputError('certificates.mode cannot be certManager: cert-manager does not run before the CNI')
   }
@@ -116,12 +109,6 @@ function valuesFor({ image, values: files = [], set = [] }: BootstrapOptions, po
   }
   const needed = { hostNetwork: { enabled: true }, policyFile: policyText(policies) }
   return mergeAll([values, image === undefined ? {} : imageValues(image), needed])
-}
-
-function valuesIn(file: string): ValueMap {
-  const { values, problem } = readValues(readText(file), { cache: false })
-  if (problem) throw new InputError(problem.message, { file, line: problem.line })
-  return values
 }
 
 function imageValues(reference: string): ValueMap {

@@ -3,22 +3,22 @@ import { isMergeEntry, mergeSources, type CollectionNode, type Entry } from './n
 import { additionsOf, type Addition } from './writer.ts'
 
 /** What becomes of a collection's entries. Those that are not kept are removed. */
-export interface Plan {
+export interface EntryChanges {
   kept: Map<Entry, { wanted: Value; before?: Addition[] }>
   appended: Addition[]
 }
 
 /** Nothing when the wanted value is not of the collection's kind. */
-export function planEntries(node: CollectionNode, wanted: Value): Plan | undefined {
-  if (node.kind === 'list') return Array.isArray(wanted) ? planList(node.entries, wanted) : undefined
-  return isMap(wanted) ? planMap(node.entries, wanted) : undefined
+export function diffEntries(node: CollectionNode, wanted: Value): EntryChanges | undefined {
+  if (node.kind === 'list') return Array.isArray(wanted) ? diffList(node.entries, wanted) : undefined
+  return isMap(wanted) ? diffMap(node.entries, wanted) : undefined
 }
 
-function planMap(entries: readonly Entry[], wanted: ValueMap): Plan {
+function diffMap(entries: readonly Entry[], wanted: ValueMap): EntryChanges {
   const winners = new Map<string, Entry>()
   for (const entry of entries) if (entry.name !== undefined) winners.set(entry.name, entry)
   const merged = usableMerges(entries, wanted)
-  const kept: Plan['kept'] = new Map()
+  const kept: EntryChanges['kept'] = new Map()
   for (const entry of entries) {
     const own = entry.node.value ?? null
     if (entry.name === undefined) {
@@ -59,13 +59,13 @@ function usableMerges(entries: readonly Entry[], wanted: ValueMap): Map<string, 
 }
 
 /** Items pair up in order. Where the lengths differ, an item that turns up further on shows what was added or removed. */
-function planList(items: readonly Entry[], wanted: Value[]): Plan {
+function diffList(items: readonly Entry[], wanted: Value[]): EntryChanges {
   const differ = items.length !== wanted.length
   const oldTexts = differ ? items.map((item) => canonicalJson(item.node.value ?? null)) : []
   const newTexts = differ ? wanted.map(canonicalJson) : []
   const lastOld = new Map(oldTexts.map((text, index) => [text, index]))
   const lastNew = new Map(newTexts.map((text, index) => [text, index]))
-  const kept: Plan['kept'] = new Map()
+  const kept: EntryChanges['kept'] = new Map()
   let next = 0
   for (const [index, item] of items.entries()) {
     if (next === wanted.length) break
