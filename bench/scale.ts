@@ -1,6 +1,6 @@
 // Memory and time of the controller and the webhook on a real API server, as the cluster grows.
 // Each HelmRelease reads its own Secret of 50 KB. One policy is then rolled out to all of them. Linux only.
-import { HELM_RELEASE } from '../src/adapters/resources.ts'
+import { HELM_RELEASE } from '../src/adapters/flux/resources.ts'
 import { SECRET, type Resource } from '../src/kube/resources.ts'
 import { OUR_RESOURCES } from '../src/policy/kinds.ts'
 import { getAt } from '../src/values/tree.ts'

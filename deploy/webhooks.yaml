@@ -64,11 +64,12 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
-      # An Application has no status subresource, so Argo CD's status writes arrive as updates.
-      - name: not-a-status-write
-        expression: >-
-          request.resource.group != 'argoproj.io' || request.operation != 'UPDATE' ||
-          oldObject.?status == object.?status || oldObject.?spec != object.?spec ||
+      - name: argoproj.io/applications-not-a-status-write
+        expression: |-
+          !(request.resource.group == 'argoproj.io' && request.resource.resource == 'applications') ||
+          request.operation != 'UPDATE' ||
+          oldObject.?status == object.?status ||
+          oldObject.?spec != object.?spec ||
           has(object.operation) && oldObject.?operation != object.?operation
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -131,25 +132,31 @@ webhooks:
     matchConditions:
       - name: does-not-install-us
         expression: >-
-          !(request.resource.resource == 'helmchartconfigs' ?
-          request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == 'valuesguard' :
-          request.operation == 'UPDATE' && [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map && (
-          request.resource.resource == 'helmcharts' && r.metadata.name == 'valuesguard' &&
-          spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' ||
-          request.resource.resource == 'helmreleases' && !has(spec.kubeConfig) &&
-          spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' &&
-          spec.?releaseName.orValue((has(spec.targetNamespace) ? 'valuesguard-' : '') + r.metadata.name) == 'valuesguard' ||
-          request.resource.resource == 'applications' && spec.?destination.?namespace.orValue('') == 'valuesguard' &&
+          !(request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          !has(spec.kubeConfig) && spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' &&
+          spec.?releaseName.orValue((has(spec.targetNamespace) ? 'valuesguard-' : '') + r.metadata.name) == 'valuesguard')) ||
+          request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          r.metadata.name == 'valuesguard' && spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard')) ||
+          request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs' &&
+          request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == 'valuesguard' ||
+          request.resource.group == 'argoproj.io' && request.resource.resource == 'applications' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          spec.?destination.?namespace.orValue('') == 'valuesguard' &&
           (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
           (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == 'valuesguard' ||
-          size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == 'valuesguard'))))))
+          size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == 'valuesguard')))))
       - name: valuesguard.dev/valuesoverlays-changed
         expression: >-
           request.resource.group != 'valuesguard.dev' || request.operation != 'UPDATE' ||
           oldObject.?spec != object.?spec
       - name: helm.toolkit.fluxcd.io/helmreleases-changed
         expression: |-
-          request.resource.group != 'helm.toolkit.fluxcd.io' || request.resource.resource != 'helmreleases' ||
+          !(request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases') ||
           request.operation != 'UPDATE' || !(
             [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
               type(o) == map && type(n) == map &&
@@ -162,7 +169,7 @@ webhooks:
               o.?values.orValue({}) == n.?values.orValue({}))))
       - name: helm.cattle.io/helmcharts-changed
         expression: |-
-          request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmcharts' ||
+          !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts') ||
           request.operation != 'UPDATE' || !(
             oldObject.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] ==
               object.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] &&
@@ -195,7 +202,7 @@ webhooks:
                 ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
       - name: helm.cattle.io/helmchartconfigs-changed
         expression: |-
-          request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmchartconfigs' ||
+          !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs') ||
           request.operation != 'UPDATE' || !(
             [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
               type(o) == map && type(n) == map &&
@@ -207,7 +214,7 @@ webhooks:
                 ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
       - name: argoproj.io/applications-changed
         expression: |-
-          request.resource.group != 'argoproj.io' || request.resource.resource != 'applications' ||
+          !(request.resource.group == 'argoproj.io' && request.resource.resource == 'applications') ||
           request.operation != 'UPDATE' || !(
             (!has(object.operation) || oldObject.?operation == object.?operation) &&
             [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
@@ -217,7 +224,7 @@ webhooks:
                 o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))
       - name: helm.cattle.io/projecthelmcharts-changed
         expression: |-
-          request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' ||
+          !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts') ||
           request.operation != 'UPDATE' || !(
             [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
               type(o) == map && type(n) == map &&
@@ -271,18 +278,24 @@ webhooks:
     matchConditions:
       - name: installs-us
         expression: >-
-          request.resource.resource == 'helmchartconfigs' ?
-          request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == 'valuesguard' :
-          request.operation == 'UPDATE' && [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map && (
-          request.resource.resource == 'helmcharts' && r.metadata.name == 'valuesguard' &&
-          spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' ||
-          request.resource.resource == 'helmreleases' && !has(spec.kubeConfig) &&
-          spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' &&
-          spec.?releaseName.orValue((has(spec.targetNamespace) ? 'valuesguard-' : '') + r.metadata.name) == 'valuesguard' ||
-          request.resource.resource == 'applications' && spec.?destination.?namespace.orValue('') == 'valuesguard' &&
+          request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          !has(spec.kubeConfig) && spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard' &&
+          spec.?releaseName.orValue((has(spec.targetNamespace) ? 'valuesguard-' : '') + r.metadata.name) == 'valuesguard')) ||
+          request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          r.metadata.name == 'valuesguard' && spec.?targetNamespace.orValue(r.metadata.namespace) == 'valuesguard')) ||
+          request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs' &&
+          request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == 'valuesguard' ||
+          request.resource.group == 'argoproj.io' && request.resource.resource == 'applications' &&
+          request.operation == 'UPDATE' &&
+          [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+          spec.?destination.?namespace.orValue('') == 'valuesguard' &&
           (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
           (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == 'valuesguard' ||
-          size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == 'valuesguard')))))
+          size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == 'valuesguard'))))
   # The guard: a write to something that a release uses is a change to that release.
   - name: sources.valuesguard.dev
     failurePolicy: Ignore

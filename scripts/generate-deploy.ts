@@ -4,13 +4,14 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
-import { adapterOf, RELEASE_RESOURCES, SOURCE_RESOURCES } from '../src/adapters/registry.ts'
+import { ADAPTERS } from '../src/adapters/list.ts'
+import { adapterOf, CHART_SOURCES, RELEASE_RESOURCES, SOURCE_RESOURCES } from '../src/adapters/registry.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from '../src/bootstrap/chart.ts'
 import { packagePath } from '../src/io/package-root.ts'
 import type { Resource } from '../src/kube/resources.ts'
 import { KINDS } from '../src/policy/kinds.ts'
 import { tool } from '../test/support/tools.ts'
-import { changeCondition } from './deploy/match-conditions.ts'
+import { changeCondition, installsCondition, isFor, notStatusCondition } from './deploy/match-conditions.ts'
 import { VALUES_SCHEMA } from './deploy/values-schema.ts'
 
 const NAME = 'valuesguard'
@@ -24,13 +25,23 @@ function isMovable({ group, versions, kind }: Resource): boolean {
 
 /** What the templates need to know of the adapters. */
 function resourcesFile(): string {
-  const names = ({ group, versions, plural }: Resource): object => ({ group, versions: [...versions], plural })
+  const names = ({ group, versions, plural, scope }: Resource): object => ({
+    group,
+    versions: [...versions],
+    plural,
+    scope,
+  })
   const resources = {
     releases: RELEASE_RESOURCES.map(names),
-    chartSources: SOURCE_RESOURCES.filter(({ group }) => group !== '').map(names),
+    chartSources: CHART_SOURCES.map(names),
     movableSources: SOURCE_RESOURCES.filter(isMovable).map(names),
     policies: KINDS.filter(({ namespaced }) => !namespaced).map(({ plural }) => plural),
     changeConditions: RELEASE_RESOURCES.map(changeCondition),
+    notStatusConditions: RELEASE_RESOURCES.filter(({ statusInline }) => statusInline).map(notStatusCondition),
+    installsCondition: installsCondition(RELEASE_RESOURCES),
+    kindConditions: Object.fromEntries(
+      ADAPTERS.map(({ resources: all }) => [all[0].kind, all.map(isFor).join(' || ')]),
+    ),
   }
   return HEADER + stringify(resources, { lineWidth: 0 })
 }

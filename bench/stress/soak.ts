@@ -1,6 +1,6 @@
 // The webhook at full load while its API server stalls and restarts: no wrong verdict, and no growth in memory.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { HELM_RELEASE } from '../../src/adapters/resources.ts'
+import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { ApiError } from '../../src/cluster/api-error.ts'
 import type { KubeObject } from '../../src/kube/object.ts'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'

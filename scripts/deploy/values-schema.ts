@@ -1,4 +1,5 @@
 // The chart's values.schema.json. It refuses unknown keys, so that a misspelt switch is an error.
+import { ADAPTERS } from '../../src/adapters/list.ts'
 import { API_VERSION, KINDS } from '../../src/policy/kinds.ts'
 
 type Schema = Record<string, unknown>
@@ -21,6 +22,9 @@ const STRINGS = { type: 'object', additionalProperties: STRING }
 const PORT = integer(1, 65535)
 const NAMESPACE = text('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
 const NAME = text('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
+
+/** The kinds that can install any chart, and so ours. */
+const INSTALLERS = ADAPTERS.map(({ resources }) => resources[0]).flatMap(({ kind, installs }) => (installs ? kind : []))
 
 const PROCESS = {
   enabled: BOOLEAN,
@@ -77,7 +81,7 @@ export const VALUES_SCHEMA: Schema = {
     watchNamespaces: { ...list(NAMESPACE), uniqueItems: true },
     policySelector: STRINGS,
     ownRelease: {
-      ...struct({ kind: oneOf('HelmRelease', 'HelmChart', 'Application'), namespace: NAMESPACE, name: NAME }),
+      ...struct({ kind: oneOf(...INSTALLERS), namespace: NAMESPACE, name: NAME }),
       dependencies: { kind: ['namespace', 'name'], namespace: ['kind'], name: ['kind'] },
     },
     hostNetwork: struct({ enabled: BOOLEAN, apiServerPort: PORT }),

@@ -1,7 +1,7 @@
-import { argo } from './argo-cd/status.ts'
-import { flux } from './flux/status.ts'
-import { k3s } from './k3s/status.ts'
-import { rancher } from './rancher/status.ts'
-import type { Controller } from './status.ts'
+import type { Adapter } from './adapter.ts'
+import { argoCd } from './argo-cd/index.ts'
+import { flux } from './flux/index.ts'
+import { k3s } from './k3s/index.ts'
+import { rancher } from './rancher/index.ts'
 
-export const CONTROLLERS: readonly Controller[] = [flux, k3s, argo, rancher]
+export const ADAPTERS: readonly [Adapter, ...Adapter[]] = [flux, k3s, argoCd, rancher]

@@ -1,7 +1,6 @@
 // The controller-neutral picture of a release that adapters give the engine.
-import type { KubeObject, ObjectReader } from '../kube/object.ts'
+import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
-import type { Resource } from '../kube/resources.ts'
 import type { SetMode } from '../values/set.ts'
 import type { Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
@@ -26,7 +25,7 @@ export interface Unread {
 
 /** One input of Helm's values. */
 export interface Layer {
-  /** For people: `ConfigMap/web-values`, `HelmChart/web spec.set`. */
+  /** For people: `ConfigMap/web-values`, `Kind/web spec.set`. */
   source: string
   place: Place
   /** The release object that holds the layer or refers to it. */
@@ -58,11 +57,21 @@ export interface Channel {
   content: Value
   /** Completes "… which": what the channel can do. */
   effect: string
+  /** For a channel that names an image: the controller's own, which opens no way round a rule. */
+  usualImage?: string
+}
+
+/** The name of one of an adapter's `adviceRules`. */
+export type AdviceRule = string & { readonly advice: unique symbol }
+
+export interface Typo {
+  field: Path
+  reason: string
 }
 
 /** A likely mistake that only the adapter can see. */
 export interface Advice {
-  rule: 'failurePolicy' | 'orphan'
+  rule: AdviceRule
   place: Place
   message: string
 }
@@ -100,54 +109,25 @@ export interface Release {
   /** The distribution's or an operator's: its chart and its own fields are not a team's choice. */
   vendored?: boolean
   suspended?: boolean
+  /** True for a kind whose objects can hold several releases, each of another chart. */
+  sharesObject?: boolean
   /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
   transient?: boolean
   /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
   surplus?: boolean
 }
 
-/** A kind whose objects make up releases. */
-export interface ReleaseResource extends Resource {
-  /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
-  specFields: readonly string[]
-  /** Whether `spec.chart` is text or a map. An `object` rule written for the other shape skips the kind. */
-  chartField?: 'text' | 'map'
-  /** Fields of which an object has only one, so that we must never create them. */
-  alternatives?: readonly string[]
-  /** The `spec` field that lists the releases that one waits for. */
-  dependencies?: string
-  /** Top-level fields besides `spec` that the adapter reads. */
-  otherFields?: readonly string[]
-  /** Annotations and labels that the adapter reads. */
-  annotations?: readonly string[]
-  labels?: readonly string[]
-}
+export const CHANNELS = [
+  'postRenderers',
+  'valueFiles',
+  'preserveValues',
+  'jobImage',
+  'unmanaged',
+  'unreadableSources',
+  'manifests',
+] as const
 
-/** A field outside the values that names something to pull. */
-export interface Pull {
-  /** `ociChart` has no scheme; `chart` is a URL. */
-  kind: 'jobImage' | 'chart' | 'ociChart'
-  field: Path
-}
-
-export interface Adapter {
-  /** The kinds that make up its releases. The first names the release and takes its defaults. */
-  resources: readonly ReleaseResource[]
-  /** The other kinds that its releases refer to. */
-  sources: readonly Resource[]
-  /** The releases that an object of `resources` belongs to. */
-  releases(object: KubeObject, view: ObjectReader): Release[]
-  /** What an object of `resources` or `sources` refers to directly. */
-  references(object: KubeObject): ObjectRef[]
-  /** The fields of an object that hold values in any form. `object` rules do not see them. */
-  valueFields(object: KubeObject): Path[]
-  /** The fields of an object that hold values as YAML text, set or not. */
-  textFields?(object: KubeObject): Path[]
-  pulls?(object: KubeObject): Pull[]
-}
-
-export type ChannelName =
-  'postRenderers' | 'valueFiles' | 'preserveValues' | 'jobImage' | 'unmanaged' | 'unreadableSources' | 'manifests'
+export type ChannelName = (typeof CHANNELS)[number]
 
 /** What selectors see of a release. */
 export interface Identity {
@@ -161,6 +141,6 @@ export interface Identity {
   /** A version or a range. Absent when unknown. */
   chartVersion?: string
   project?: string
-  /** An Argo CD destination's name and server. */
+  /** The names and addresses of the cluster that it is installed into. */
   clusters?: readonly string[]
 }

@@ -1,15 +1,16 @@
+// Finds the adapter for an object, and gathers what all adapters declare.
 import { groupOf, type KubeObject, type ObjectReader } from '../kube/object.ts'
 import { isOf, refKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
-import { argo } from './argo-cd/releases.ts'
-import { flux } from './flux/releases.ts'
-import { k3s } from './k3s/releases.ts'
-import type { Adapter, Release, ReleaseResource } from './model.ts'
-import { rancher } from './rancher/releases.ts'
-
-const ADAPTERS: readonly Adapter[] = [flux, k3s, argo, rancher]
+import { merge } from '../values/tree.ts'
+import type { ValueMap } from '../values/value.ts'
+import type { Adapter, ReleaseResource, Sample } from './adapter.ts'
+import { ADAPTERS } from './list.ts'
+import type { Release } from './model.ts'
 
 export const RELEASE_RESOURCES: readonly ReleaseResource[] = ADAPTERS.flatMap((adapter) => adapter.resources)
+/** What policies and overlays call each adapter's releases. */
+export const RELEASE_KINDS = ADAPTERS.map(({ resources }) => resources[0].kind)
 export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources))]
 
 type Kind = Pick<ObjectRef, 'group' | 'kind'>
@@ -20,7 +21,7 @@ export function releaseResourceOf(kind: Kind): ReleaseResource | undefined {
   return RELEASE_RESOURCES.find((resource) => isOf(resource, kind))
 }
 
-function releaseAdapterOf(kind: Kind): Adapter | undefined {
+export function releaseAdapterOf(kind: Kind): Adapter | undefined {
   return ADAPTERS.find(({ resources }) => resources.some((resource) => isOf(resource, kind)))
 }
 
@@ -52,3 +53,14 @@ export function releaseKeyOf(ref: ObjectRef): string {
 }
 
 export const CHART_SOURCES: readonly Resource[] = SOURCE_RESOURCES.filter(({ group }) => group !== '')
+
+/** The objects of a made-up release, the one of the wanted kind last. */
+export function sampleObjects(name: string, wanted: Sample): ValueMap[] {
+  const adapter = ADAPTERS.find(({ resources }) => resources.some(({ kind }) => kind === wanted.kind))
+  return (adapter?.sample(wanted) ?? []).map(({ resource: { group, versions, kind }, spec }) => ({
+    apiVersion: `${group}/${versions[0] ?? ''}`,
+    kind,
+    metadata: { name, namespace: wanted.namespace },
+    spec: kind === wanted.kind ? merge(spec, wanted.spec) : spec,
+  }))
+}

@@ -76,3 +76,6 @@ export function sourceLayer(
   const reason = object ? `has no key ${key}` : 'does not exist'
   return { ...site, values: {}, unread: { state: 'absent', reason, content } }
 }
+
+/** Not a cluster's kind: files in a Git repository, named by its URL as the namespace and a path or glob as the name. */
+export const VALUE_FILE = { group: 'valuesguard.dev', kind: 'ValueFile' }

@@ -1,10 +1,10 @@
 // A release as its controller and Helm's records tell it, whichever controller that is.
-import type { KubeObject } from '../kube/object.ts'
+import { namespaceOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
-import type { Resource } from '../kube/resources.ts'
 import type { ValueChanges } from '../values/changes.ts'
 
-export type ControllerName = 'flux' | 'k3s' | 'argo-cd' | 'rancher' | 'helm'
+/** An adapter's name, or `helm` for a release that none installs. */
+export type ControllerName = string
 
 export type State =
   'deployed' | 'pending' | 'failed' | 'degraded' | 'out-of-sync' | 'suspended' | 'uninstalled' | 'unknown'
@@ -73,10 +73,6 @@ export interface Claim {
   parent?: ObjectRef
 }
 
-/** To list another controller's releases, write one of these and add it to `CONTROLLERS`. */
-export interface Controller {
-  resource: Resource
-  claims(object: KubeObject): Claim[]
-  /** For a controller that keeps a history in its objects' status. */
-  trail?(object: KubeObject, claim: Claim): Trail
+export function ownerOf(object: KubeObject, part?: string): Owner {
+  return { kind: object.kind, namespace: namespaceOf(object), name: object.metadata.name, part }
 }

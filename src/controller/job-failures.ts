@@ -1,13 +1,13 @@
-// Tells a HelmChart's team why its Helm job failed. A job retries for hours before it fails, so its pods are watched.
-import { projectRefOf } from '../adapters/rancher/releases.ts'
-import { referencesOf } from '../adapters/registry.ts'
-import { HELM_CHART, HELM_CHART_CONFIG } from '../adapters/resources.ts'
+// Tells a release's team why its Helm job failed. A job retries for hours before it fails, so its pods are watched.
+import type { HelmJobs } from '../adapters/adapter.ts'
+import { ADAPTERS } from '../adapters/list.ts'
+import { adapterOf, membersOf, referencesOf, releasesOf } from '../adapters/registry.ts'
 import { messageOf } from '../base/errors.ts'
 import { readLive } from '../cluster/cluster-source.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
-import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
-import { refKey } from '../kube/reference.ts'
-import { POD } from '../kube/resources.ts'
+import { foundObject, NO_OBJECTS, refOf, type KubeObject } from '../kube/object.ts'
+import { refKey, refTo, type ObjectRef } from '../kube/reference.ts'
+import { POD, type Resource } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { Announcer } from './announcer.ts'
@@ -17,8 +17,6 @@ import { digestOfNotice } from './report.ts'
 import { refOfKey } from './subject.ts'
 import type { Installation } from './world.ts'
 
-export const CHART_LABEL = 'helmcharts.helm.cattle.io/chart'
-const CONTAINER = 'helm'
 const LOG_TAIL = { tailLines: 100, limitBytes: 1024 * 1024 }
 const MAX_EVENTS_PER_POD = 20
 
@@ -28,6 +26,8 @@ export interface JobFailuresOptions extends Installation {
 }
 
 interface Failure {
+  resource: Resource
+  container: string
   chart: string
   /** Tells apart the container's runs. */
   run: number
@@ -55,13 +55,13 @@ export class JobFailures {
         if (failures === 1) log.warn({ ...refOfKey(key), reason: messageOf(error) }, 'cannot report a failed Helm job')
       },
     })
-    this.#watches = watchIn(namespaces, {
-      client,
-      log,
-      resource: POD,
-      labelSelector: CHART_LABEL,
-      onObject: this.#onPod.bind(this),
-      onDelete: (ref) => this.#pods.delete(refKey(ref)),
+    this.#watches = ADAPTERS.flatMap(({ resources, jobs }) => {
+      if (!jobs) return []
+      const onObject = (pod: KubeObject): void => {
+        this.#onPod(pod, failureOf(pod, resources[0], jobs))
+      }
+      const onDelete = (ref: ObjectRef): boolean => this.#pods.delete(refKey(ref))
+      return watchIn(namespaces, { client, log, resource: POD, labelSelector: jobs.podLabel, onObject, onDelete })
     })
   }
 
@@ -74,9 +74,8 @@ export class JobFailures {
     return this.#queue.stop()
   }
 
-  #onPod(pod: KubeObject): void {
+  #onPod(pod: KubeObject, failure: Failure | undefined): void {
     const key = refKey(refOf(pod))
-    const failure = failureOf(pod)
     const known = this.#pods.get(key)
     if (!failure) {
       if (textAt(pod, 'status', 'phase') === 'Succeeded') this.#pods.delete(key)
@@ -91,18 +90,19 @@ export class JobFailures {
     const { namespace, name: pod } = refOfKey(key)
     const known = this.#pods.get(key)
     if (!known || known.announced.size >= MAX_EVENTS_PER_POD) return
-    const { chart: name, exitCode, previous, mountsSecrets } = known.failure
-    const chart = await client.find(HELM_CHART, namespace, name)
+    const { resource, container, chart: name, exitCode, previous, mountsSecrets } = known.failure
+    const lookups = membersOf(refTo(resource, namespace, name)).map(async (ref) => readLive(client, ref))
+    const members = (await Promise.all(lookups)).map(foundObject)
+    const [chart] = members
     if (!chart) return
-    const config = await client.find(HELM_CHART_CONFIG, namespace, name)
-    const usesSecrets = mountsSecrets || [chart, config].some((one) => one && referencesOf(one).length > 0)
-    const log = await client.logs(namespace, pod, { container: CONTAINER, previous, ...LOG_TAIL })
+    const usesSecrets = mountsSecrets || members.some((one) => one && referencesOf(one).length > 0)
+    const log = await client.logs(namespace, pod, { container, previous, ...LOG_TAIL })
     const cause = helmErrorIn(log, usesSecrets) ?? `Exit status ${exitCode}, with no error from Helm.`
     const notice = { reason: 'HelmJobFailed', message: `The Helm job failed in pod ${namespace}/${pod}. ${cause}` }
 
-    const projectRef = projectRefOf(chart)
-    const project = projectRef && foundObject(await readLive(client, projectRef))
-    for (const object of project ? [chart, project] : [chart]) {
+    const parentRef = adapterOf(chart)?.claims(chart, releasesOf(chart, NO_OBJECTS))[0]?.parent
+    const parent = parentRef && foundObject(await readLive(client, parentRef))
+    for (const object of parent ? [chart, parent] : [chart]) {
       // A pod that fails again in the same way is the same failure.
       const digest = digestOfNotice(object.metadata.uid, notice)
       if (known.announced.has(digest) || (await announcer.earlier()).has(digest)) continue
@@ -112,19 +112,16 @@ export class JobFailures {
   }
 }
 
-function failureOf(pod: KubeObject): Failure | undefined {
-  const chart = textAt(pod, 'metadata', 'labels', CHART_LABEL)
+function failureOf(pod: KubeObject, resource: Resource, jobs: HelmJobs): Failure | undefined {
+  const { podLabel, container } = jobs
+  const chart = textAt(pod, 'metadata', 'labels', podLabel)
   const isJobs = listAt(pod, 'metadata', 'ownerReferences').some((owner) => textAt(owner, 'kind') === 'Job')
-  const status = listAt(pod, 'status', 'containerStatuses').find((one) => textAt(one, 'name') === CONTAINER)
+  const status = listAt(pod, 'status', 'containerStatuses').find((one) => textAt(one, 'name') === container)
   const previous = getAt(status, ['state', 'terminated']) === undefined
   const exitCode = getAt(status, [previous ? 'lastState' : 'state', 'terminated', 'exitCode'])
   if (chart === undefined || !isJobs || typeof exitCode !== 'number' || exitCode === 0) return undefined
   const restarts = Number(getAt(status, ['restartCount']))
   const run = getAt(status, ['state', 'running']) === undefined ? restarts : restarts - 1
-  // The HelmChart may have dropped a Secret since this pod was made.
-  const mountsSecrets = listAt(pod, 'spec', 'volumes')
-    .filter((volume) => textAt(volume, 'name') === 'values')
-    .flatMap((volume) => listAt(volume, 'projected', 'sources'))
-    .some((source) => ![undefined, `chart-values-${chart}`].includes(textAt(source, 'secret', 'name')))
-  return { chart, run, exitCode, previous, mountsSecrets }
+  // The release may have dropped a Secret since this pod was made.
+  return { resource, container, chart, run, exitCode, previous, mountsSecrets: jobs.mountsSecrets(pod, chart) }
 }

@@ -1,7 +1,7 @@
 // Whether a subject is to be re-admitted. Pure.
+import { isRefusal } from '../engine/findings.ts'
 import { describeFinding, preview, RECORD_ANNOTATION, validate } from '../engine/index.ts'
 import type { Context, Preview } from '../engine/model.ts'
-import { isRefusal } from '../engine/ratchet.ts'
 import { assuming } from '../engine/views.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'

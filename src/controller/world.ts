@@ -1,8 +1,8 @@
 // The cluster as the controller sees it: every watch but those of reports and Helm jobs.
 import type { Logger } from 'pino'
-import type { ReleaseResource } from '../adapters/model.ts'
+import type { ReleaseResource } from '../adapters/adapter.ts'
 import { RELEASE_RESOURCES, releaseKeyOf } from '../adapters/registry.ts'
-import { VALUE_FILE } from '../adapters/resources.ts'
+import { VALUE_FILE } from '../adapters/sources.ts'
 import type { ClusterClient } from '../cluster/client.ts'
 import { ClusterSource, readLive } from '../cluster/cluster-source.ts'
 import { withObjects, type Loaded, type ObjectSource } from '../cluster/object-source.ts'

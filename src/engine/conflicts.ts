@@ -2,6 +2,7 @@
 import type { Layer } from '../adapters/model.ts'
 import { overlaps, type Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isTeamValue } from './ownership.ts'
 import { isSameItem, type Demand } from './priority.ts'
 import type { Requirements } from './requirements.ts'
 import { claimOf, heldAt, setsAnything } from './stack.ts'
@@ -35,14 +36,10 @@ export function obstaclesIn(layer: Layer, demand: Demand, { baseline }: Requirem
   )
 }
 
-export function conflictsWith(demand: Demand, plan: Requirements): Conflict[] {
-  return plan.stack.layers
-    .flatMap((layer) => obstaclesIn(layer, demand, plan))
-    .filter(({ layer, path, item }) => isTeamValue(layer, item === undefined ? path : [...path, item], plan))
-}
-
-export function isTeamValue(layer: Layer, path: Path, { baseline }: Requirements): boolean {
-  return !layer.isVendorValue?.(path) && !baseline.wouldWrite(layer.values, path)
+export function conflictsWith(demand: Demand, required: Requirements): Conflict[] {
+  return required.stack.layers
+    .flatMap((layer) => obstaclesIn(layer, demand, required))
+    .filter(({ layer, path, item }) => isTeamValue(layer, item === undefined ? path : [...path, item], required))
 }
 
 function differsInTypeOnly(a: Value, b: Value): boolean {

@@ -34,12 +34,12 @@ function heldEdits(object: KubeObject): Held[] {
 }
 
 export function explain(
-  { release, governance, plan }: Judgement,
+  { release, governance, required }: Judgement,
   context: Context,
 ): { values: Explanation[]; object: Explanation[] } {
   const { stack } = valuesOf(release, context)
   const edits = new Map(release.members.map((member) => [refKey(refOf(member)), heldEdits(member)]))
-  const indices = new Map([...edits].map(([key, held]) => [key, indexByLeaf(held)]))
+  const indices = new Map([...edits].map(([key, held]) => [key, indexByLeaf(held, stack.layers)]))
   const editsAt = (layer: Layer, path: Path): Held[] =>
     indices
       .get(refKey(layer.place.object))
@@ -52,8 +52,8 @@ export function explain(
     const atomic = demand !== undefined && unitOf(demand, stack) !== demand.path
     return { source: by, rule: atomic ? 'atomic' : rule, value, ...(variables.length > 0 ? { variables } : {}) }
   }
-  const defaults = new PathIndex<NonNullable<typeof plan>['winners'][number]>()
-  for (const demand of plan?.winners ?? []) if (demand.rule === 'defaults') defaults.set(demand.path, demand)
+  const defaults = new PathIndex<NonNullable<typeof required>['winners'][number]>()
+  for (const demand of required?.winners ?? []) if (demand.rule === 'defaults') defaults.set(demand.path, demand)
 
   /** What one layer says at a path: our edits there, then what they replaced. */
   const originsIn = (layer: Layer, path: Path): Origin[] => {
@@ -121,14 +121,14 @@ export function explain(
   return { values, object }
 }
 
-/** A list is one leaf, so the edits inside one are filed under it. The lists of an object's own fields are not. */
-function indexByLeaf(all: readonly Held[]): PathIndex<Held[]> {
+/** In values, a list is one leaf, so the edits inside one are filed under it. */
+function indexByLeaf(all: readonly Held[], layers: readonly Layer[]): PathIndex<Held[]> {
   const index = new PathIndex<Held[]>()
+  const fields = layers.filter(({ edit }) => edit === 'tree').map(({ place }) => place.field)
   for (const held of all) {
-    const inValues = held.path.findIndex(
-      (step, i) => typeof step === 'number' && !['sources', 'parameters'].includes(String(held.path[i - 1])),
-    )
-    const leaf = inValues < 0 ? held.path : held.path.slice(0, inValues)
+    const start = fields.find((field) => startsWith(held.path, field))?.length ?? Infinity
+    const item = held.path.findIndex((step, i) => i >= start && typeof step === 'number')
+    const leaf = item < 0 ? held.path : held.path.slice(0, item)
     const known = index.covering(leaf)
     if (known) known.push(held)
     else index.set(leaf, [held])

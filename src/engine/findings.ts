@@ -75,3 +75,7 @@ export function showPath({ prefix }: Stack, path: Path): string {
 export function showValue(value: Value): string {
   return shorten(JSON.stringify(value))
 }
+
+export function isRefusal(note: Pick<Note, 'severity'>): boolean {
+  return note.severity === 'deny'
+}

@@ -8,6 +8,7 @@ import { sameRef, type ObjectRef } from '../kube/reference.ts'
 import { noteOf, type Note, type Report } from './findings.ts'
 import { governanceOf, inForce, isGoverned, unite, type Binding, type Governance } from './governance.ts'
 import type { Context } from './model.ts'
+import { exempt } from './ownership.ts'
 import type { Demand } from './priority.ts'
 import { requirementsOf, type Requirements } from './requirements.ts'
 import { advise } from './rules/advice.ts'
@@ -23,7 +24,7 @@ import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
 import { topKeysOf } from './stack.ts'
-import { governsSpec, specOf, valuesOf, weighValues, type Subject } from './subjects.ts'
+import { governsSpec, specOf, valuesOf, type Subject } from './subjects.ts'
 
 /** The rules that apply to values and to an object's `spec` alike. */
 const CHECKS = [checkEnforced, checkEnsured, checkLocks, checkAllowOnly, checkSchemas, previewDefaults]
@@ -35,7 +36,7 @@ export interface Judgement {
   governance: Governance
   notes: Note[]
   /** Absent when nothing governs the release. */
-  plan?: Requirements
+  required?: Requirements
 }
 
 export interface JudgeOptions {
@@ -45,8 +46,8 @@ export interface JudgeOptions {
   extraLayers?: (release: Release) => readonly Layer[]
 }
 
-/** The plan that is in force, and the one that would be if no policy or mirror were in Audit. */
-interface Plans {
+/** What is required, and what would be if no policy or mirror were in Audit. */
+interface LiveAndAudited {
   live: Requirements
   preview: Requirements
 }
@@ -67,9 +68,9 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
   const specs = first.release.members
     .filter((member) => governsSpec(member, shared))
     .map((member) => {
-      const plans = plansFor(specOf(member, isVendored(first.release, member)), shared)
-      runChecks(plans, shared, first.notes, undefined)
-      return plans.preview
+      const both = withAudit(specOf(member, first.release), shared)
+      runChecks(both, shared, first.notes, undefined)
+      return both.preview
     })
   const isPlatforms = ({ place }: Channel): boolean =>
     specs.some(
@@ -79,23 +80,25 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
 
   for (const judgement of governed) {
     const { release, governance, notes } = judgement
-    weighValues(release, context)
     const subject = valuesOf(release, context)
     const extra = options.extraLayers?.(release)
     if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, ...extra] }
-    const plans = plansFor(subject, governance)
-    judgement.plan = plans.live
-    runChecks(plans, governance, notes, written, (check) => {
+    const both = withAudit(subject, governance)
+    judgement.required = both.live
+    runChecks(both, governance, notes, written, (check) => {
       checkVariables(check.binding, release, check.report)
       checkInputs(subject.stack, check.report)
       checkChart(check, release)
       checkChannels(check, release, isPlatforms)
     })
-    const warn: Report = (seen) => notes.push(noteOf({ ...seen, advisory: true }, []))
+    const warn = reportTo(both.live, (seen) => notes.push(noteOf({ ...seen, advisory: true }, [])))
     noteAbsentSources(release, subject.stack, warn)
-    if (governance.bindings.length > 0) advise(release, plans.live, warn)
+    if (governance.bindings.length > 0) advise(release, both.live, warn)
     for (const mirror of governance.bindings.length === 0 ? governance.mirrors.slice(0, 1) : []) {
-      checkInputs(subject.stack, (seen) => notes.push(noteOf(seen, [], mirror)))
+      checkInputs(
+        subject.stack,
+        reportTo(both.live, (seen) => notes.push(noteOf(seen, [], mirror))),
+      )
     }
   }
   return judgements
@@ -112,11 +115,7 @@ function withoutRepeats(judgements: Judgement[]): Judgement[] {
   })
 }
 
-export function isVendored(release: Release, member: KubeObject): boolean {
-  return release.vendored === true && sameRef(refOf(member), release.base)
-}
-
-function plansFor(subject: Subject, governance: Governance): Plans {
+function withAudit(subject: Subject, governance: Governance): LiveAndAudited {
   const active = inForce(governance)
   const live = requirementsOf(subject, active)
   if (active === governance) return { live, preview: live }
@@ -127,10 +126,17 @@ function plansFor(subject: Subject, governance: Governance): Plans {
   return { live, preview: { ...preview, baseline: { ...preview.baseline, wouldWrite } } }
 }
 
+function reportTo(required: Requirements, add: Report, binding?: Binding): Report {
+  return (seen) => {
+    const kept = exempt(seen, required, binding)
+    if (kept) add(kept)
+  }
+}
+
 class TooManyFindings extends Error {}
 
 function runChecks(
-  { live, preview }: Plans,
+  { live, preview }: LiveAndAudited,
   { bindings }: Governance,
   notes: Note[],
   written: ObjectRef | undefined,
@@ -147,12 +153,14 @@ function runChecks(
     const audited = policy.action === 'Audit'
     const limit = notes.length + MAX_FINDINGS_PER_POLICY
     const add: Report = (seen) => notes.push(noteOf(seen, stack.prefix, policy, binding.rules.message))
-    const report: Report = (seen) => {
+    const required = audited ? preview : live
+    const limited: Report = (seen) => {
       if (notes.length >= limit) throw new TooManyFindings()
       add(seen)
     }
+    const report = reportTo(required, limited, binding)
     const demands = (audited ? previewDemands : liveDemands)().get(binding) ?? []
-    const check: Check = { binding, rules, plan: audited ? preview : live, demands, written, topKeys, report }
+    const check: Check = { binding, rules, required, demands, written, topKeys, report }
     try {
       more?.(check)
       for (const run of CHECKS) run(check)
@@ -167,9 +175,10 @@ function runChecks(
       })
     }
   }
-  for (const plan of new Set([live, preview])) {
-    checkImages(plan, (mirror, seen) => {
-      if (plan === live || mirror.action === 'Audit') notes.push(noteOf(seen, stack.prefix, mirror))
+  for (const required of new Set([live, preview])) {
+    checkImages(required, (mirror, seen) => {
+      const kept = required === live || mirror.action === 'Audit' ? exempt(seen, required) : undefined
+      if (kept) notes.push(noteOf(kept, stack.prefix, mirror))
     })
   }
 }

@@ -1,7 +1,7 @@
 // Findings as people read them from kubectl or a GitOps tool's status.
 import { oneLine, shorten } from '../base/text.ts'
+import { isRefusal } from './findings.ts'
 import type { Finding, ReleaseFindings, ReleaseName, Verdict } from './model.ts'
-import { isRefusal } from './ratchet.ts'
 
 const MAX_LISTED = 100
 const MAX_LINE = 2000

@@ -1,5 +1,6 @@
 // What goes into a review and what comes out.
-import type { Place } from '../adapters/model.ts'
+import { ADAPTERS } from '../adapters/list.ts'
+import type { AdviceRule, Place } from '../adapters/model.ts'
 import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { Overlay } from '../policy/model.ts'
@@ -18,7 +19,7 @@ export interface Context {
   objects: ObjectView
   /** Milliseconds since the epoch, for exceptions' expiry. */
   now: number
-  /** Sees values, or a stored object, before a pass over them. It may throw, to end a review that is too costly. */
+  /** Ignored. */
   weigh?: (values: Value) => void
 }
 
@@ -30,8 +31,7 @@ export interface Write {
 
 export type Severity = 'deny' | 'warn' | 'audit'
 
-/** Every rule that a finding can name, with what it means. */
-export const RULES = {
+const ENGINE_RULES = {
   lock: 'A team layer sets a locked path.',
   enforce: 'An enforced value is overridden or missing.',
   defaults: 'A policy in Audit would write a default.',
@@ -48,11 +48,14 @@ export const RULES = {
   overlay: 'An overlay names no release, or cannot be applied.',
   shadowed: 'A value has no effect because `--set` outranks it.',
   dottedKey: 'A key with dots looks like it was meant as a path.',
-  failurePolicy: "A HelmChartConfig resets its HelmChart's failurePolicy.",
-  orphan: 'A HelmChartConfig has no HelmChart.',
 } as const
 
-export type RuleName = keyof typeof RULES
+export type RuleName = keyof typeof ENGINE_RULES | AdviceRule
+
+/** Every rule that a finding can name, with what it means. */
+export const RULES: Readonly<Record<string, string>> = Object.fromEntries(
+  [ENGINE_RULES, ...ADAPTERS.map(({ adviceRules = {} }) => adviceRules)].flatMap((rules) => Object.entries(rules)),
+)
 
 /** Where a person would make the change. */
 export interface Location extends Place {

@@ -6,18 +6,17 @@ import { refKey } from '../kube/reference.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { overlaps, startsWith, type Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
-import { noteOf, type Note } from './findings.ts'
+import { isRefusal, noteOf, type Note } from './findings.ts'
 import { governanceOf, isGoverned } from './governance.ts'
 import { isInert } from './inert.ts'
 import { judge } from './judge.ts'
 import type { Context, Mutation, Write } from './model.ts'
 import { decideOverlays, overlaysOf, type OverlayDecision } from './overlays.ts'
-import { isRefusal } from './ratchet.ts'
 import { recordText, type RecordedEdit } from './record.ts'
 import { findingsOf } from './report.ts'
 import { close } from './undo/close.ts'
 import { open, type Opened } from './undo/open.ts'
-import { changing } from './views.ts'
+import { assumingAll, changing } from './views.ts'
 import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
 import { historyOf, retain } from './write/history.ts'
 
@@ -50,7 +49,7 @@ export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
   const opened = hasWork(object, oldObject, outer) ? open(object, oldObject) : undefined
   if (!opened) return unchanged
 
-  // The other object of a pair is seen without our edits too.
+  // The release's other objects are seen without our edits too.
   const members = new Map<string, Opened | undefined>([[refKey(refOf(object)), opened]])
   const context = changing(outer, (ref) => {
     if (releaseResourceOf(ref)?.group !== refOf(object).group || ref.name !== object.metadata.name) return undefined
@@ -145,4 +144,25 @@ function withoutRestoredViolations(
     editor.remove(typeof edit === 'object' ? edit.entry : path)
   }
   return editor.snapshot()
+}
+
+export interface Readmission {
+  /** The given object as it would be stored, and the context in which its peer is too. */
+  object: KubeObject
+  context: Context
+  /** In the order of writing. */
+  steps: { before: KubeObject; outcome: Rewrite }[]
+}
+
+/** Mutates every object of a release, the base last: that one starts the Helm job. */
+export function readmit(object: KubeObject, outer: Context): Readmission {
+  const members = releasesOf(object, outer.objects)[0]?.members ?? [object]
+  const result: Readmission = { object, context: outer, steps: [] }
+  for (const before of members.toReversed()) {
+    const outcome = rewrite({ object: before }, result.context)
+    result.steps.push({ before, outcome })
+    result.context = assumingAll(result.context, [outcome.object])
+    if (before === object) result.object = outcome.object
+  }
+  return result
 }

@@ -7,42 +7,21 @@ import { formatPath } from '../values/pattern.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { explain, redactedValues } from './explain.ts'
-import type { Note } from './findings.ts'
+import { isRefusal, type Note } from './findings.ts'
 import { judge, type Judgement } from './judge.ts'
 import type { Context, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
-import { rewrite, type Rewrite } from './mutate.ts'
+import { readmit, type Readmission } from './mutate.ts'
 import { overlaysOf, shadowedKeys } from './overlays.ts'
-import { isRefusal } from './ratchet.ts'
 import { readRecord } from './record.ts'
 import { nameOf, publishAll } from './report.ts'
 import { valuesOf } from './subjects.ts'
-import { assumingAll } from './views.ts'
-
-export interface Readmission {
-  /** The given object as it would be stored, and the context in which its peer is too. */
-  object: KubeObject
-  context: Context
-  /** In the order of writing. */
-  steps: { before: KubeObject; outcome: Rewrite }[]
-}
-
-/** Mutates every object of a release, the base last: that one starts the Helm job. */
-export function readmit(object: KubeObject, outer: Context): Readmission {
-  const members = releasesOf(object, outer.objects)[0]?.members ?? [object]
-  const result: Readmission = { object, context: outer, steps: [] }
-  for (const before of members.toReversed()) {
-    const outcome = rewrite({ object: before }, result.context)
-    result.steps.push({ before, outcome })
-    result.context = assumingAll(result.context, [outcome.object])
-    if (before === object) result.object = outcome.object
-  }
-  return result
-}
+import { judgeWrite } from './validate.ts'
 
 export function preview(object: KubeObject, context: Context): Preview {
   const readmission = readmit(object, context)
   const { steps } = readmission
-  const judgements = judge(readmission.object, readmission.context)
+  // The highest object answers for the whole release.
+  const judgements = judgeWrite({ object: steps[0]?.outcome.object ?? object }, readmission.context)
   const releases = judgements.map((judgement) => {
     const { part } = judgement.release
     const changes = steps.flatMap(({ outcome }) => outcome.notes.get(part) ?? [])
@@ -79,9 +58,11 @@ function authorsOfChange(before: KubeObject, after: KubeObject): string[] {
 }
 
 function reportOn(judgement: Judgement, context: Context, readmission: () => Readmission): ReleaseReport {
-  const { release, governance, notes, plan } = judgement
+  const { release, governance, notes, required } = judgement
   const profile =
-    plan && governance.mirrors.length > 0 ? plan.images(plan.stack.values, governance.mirrors).profile : undefined
+    required && governance.mirrors.length > 0
+      ? required.images(required.stack.values, governance.mirrors).profile
+      : undefined
   return {
     ...nameOf(release),
     allowed: !notes.some(isRefusal),
@@ -97,7 +78,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
       exceptions: [...governance.exceptions],
       profiles: profile === undefined ? [] : [profile],
     },
-    ties: (plan?.ties ?? []).map((tie) => ({ ...tie, path: formatPath(tie.path) })),
+    ties: (required?.ties ?? []).map((tie) => ({ ...tie, path: formatPath(tie.path) })),
     overlays: overlaysOf(release, context).length > 0 ? overlayOutcomes(release, context, readmission()) : [],
     values: () => redactedValues(valuesOf(release, context).stack),
     explain: () => explain(judgement, context),

@@ -1,7 +1,7 @@
 import { placeChart, placeImage } from '../images/mirror.ts'
 import type { Mirror } from '../policy/model.ts'
 import { canonicalJson, mapStrings } from '../values/value.ts'
-import type { Note } from './findings.ts'
+import { isRefusal, type Note } from './findings.ts'
 import type { Judgement } from './judge.ts'
 
 /** Equal for findings with the same policy, rule, path and value, whatever their source. */
@@ -10,18 +10,14 @@ export function fingerprint({ policy, rule, path, value }: Note, { release, gove
   // A new mirror changes how an old violation is spelt, not what it is.
   const stored =
     value === undefined || mirrors.length === 0 ? value : mapStrings(value, (text) => mirrored(text, mirrors))
-  // An old violation in one source of an Application excuses none in another chart.
-  const chart = release.identity.project === undefined ? null : (release.chart.name ?? null)
+  // An old violation in one of an object's charts excuses none in another.
+  const chart = release.sharesObject ? (release.chart.name ?? null) : null
   return canonicalJson([policy ?? null, rule, path ?? null, chart, stored === undefined ? [] : [stored]])
 }
 
 function mirrored(text: string, mirrors: readonly Mirror[]): string {
   const placed = text.includes('://') ? placeChart(text, mirrors) : placeImage(text, mirrors)
   return placed.state === 'moved' ? placed.reference : text
-}
-
-export function isRefusal(note: Pick<Note, 'severity'>): boolean {
-  return note.severity === 'deny'
 }
 
 /** Turns the refusals that the stored release already has into warnings. That is judged only if it has to be. */

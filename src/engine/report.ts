@@ -1,7 +1,6 @@
 import type { Release } from '../adapters/model.ts'
-import { publish, type Note } from './findings.ts'
+import { isRefusal, publish, type Note } from './findings.ts'
 import type { Finding, ReleaseFindings, ReleaseName, Verdict } from './model.ts'
-import { isRefusal } from './ratchet.ts'
 
 export interface Noted {
   release: Release
@@ -20,7 +19,7 @@ export function nameOf({ identity, base, chart, part }: Release): ReleaseName {
 
 const ORDER = { deny: 0, warn: 1, audit: 2 }
 
-/** Refusals first. Two rules of a policy, or two objects of a pair, can find the same thing; it is said once. */
+/** Refusals first. Two rules of a policy, or two objects of a release, can find the same thing; it is said once. */
 export function publishAll(notes: readonly Note[]): Finding[] {
   const unreadable = new Set(notes.flatMap(({ rule, severity }) => (rule === 'input' ? [severity] : [])))
   const shown = notes.filter(({ consequent, severity }) => !consequent || !unreadable.has(severity))

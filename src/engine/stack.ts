@@ -1,6 +1,6 @@
 // A stack of layers that rules apply to: a release's values, or the `spec` of one of its objects.
 import type { Layer } from '../adapters/model.ts'
-import { sameRef, type ObjectRef } from '../kube/reference.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import type { RuleSet } from '../policy/model.ts'
 import { childOf, getAt, overlaps, type Leaf, type Path } from '../values/tree.ts'
 import { isEqual, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
@@ -12,6 +12,8 @@ export interface StackSpec {
   prefix: Path
   /** The object that takes what ranks below the team. */
   base: ObjectRef
+  /** True when the chart is a distribution's or an operator's choice. */
+  vendored?: boolean
   rulesOf: (binding: Binding) => RuleSet | undefined
   /** False for a path that we must not create. */
   isWritable?: (path: Path) => boolean
@@ -26,7 +28,10 @@ export interface Stack extends StackSpec {
   failure?: ValuesError
 }
 
-export function stackOf({ prefix, base, rulesOf, isWritable, compose }: StackSpec, layers: readonly Layer[]): Stack {
+export function stackOf(
+  { prefix, base, vendored, rulesOf, isWritable, compose }: StackSpec,
+  layers: readonly Layer[],
+): Stack {
   let values: ValueMap
   let failure: ValuesError | undefined
   try {
@@ -36,13 +41,7 @@ export function stackOf({ prefix, base, rulesOf, isWritable, compose }: StackSpe
     failure = error
     values = compose(layers.filter((layer) => !layer.assignment))
   }
-  return { prefix, base, rulesOf, isWritable, compose, layers, values, failure }
-}
-
-/** The part of a stack that one object brings. */
-export function ownStack(stack: Stack, owner: ObjectRef): Stack {
-  const layers = stack.layers.filter((layer) => sameRef(layer.owner, owner))
-  return layers.length === stack.layers.length ? stack : stackOf(stack, layers)
+  return { prefix, base, vendored, rulesOf, isWritable, compose, layers, values, failure }
 }
 
 /** False when a layer or the merge is broken, so that the effective values are only a best guess. */
@@ -54,10 +53,6 @@ export function topKeysOf({ layers }: Stack): Set<string> {
   const keys = new Set<string>()
   for (const { values } of layers) for (const key in values) keys.add(key)
   return keys
-}
-
-export function hasBase({ layers, base }: Stack): boolean {
-  return layers.some((layer) => layer.slot && sameRef(layer.owner, base))
 }
 
 /** A layer that could set any path without our seeing it. */

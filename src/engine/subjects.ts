@@ -4,7 +4,7 @@ import { adapterOf, releaseResourceOf } from '../adapters/registry.ts'
 import type { ImagePlan } from '../images/model.ts'
 import { planImages } from '../images/plan.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
-import type { ObjectRef } from '../kube/reference.ts'
+import { sameRef, type ObjectRef } from '../kube/reference.ts'
 import type { Mirror, RuleSet } from '../policy/model.ts'
 import { textAt } from '../values/fields.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
@@ -24,20 +24,17 @@ export interface Subject {
 
 export function valuesOf(release: Release, { policies }: Context): Subject {
   const { charts, chartVersion } = release.identity
-  const scope: StackSpec = {
+  const stackSpec: StackSpec = {
     prefix: [],
     base: release.base,
+    vendored: release.vendored,
     rulesOf: ({ rules }) => rules.values,
     compose: (layers) => release.compose(layers),
   }
   return {
-    stack: stackOf(scope, release.layers()),
+    stack: stackOf(stackSpec, release.layers()),
     images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
   }
-}
-
-export function weighValues(release: Release, { weigh }: Context): void {
-  weigh?.(release.layers().map(({ values }) => values))
 }
 
 /** False when no rule or mirror has anything to do with the object's own fields, as is usual. */
@@ -49,7 +46,7 @@ export function governsSpec(object: KubeObject, { bindings, mirrors }: Governanc
 }
 
 /** An object's `spec` as a stack of one layer, without its values. */
-export function specOf(object: KubeObject, vendored: boolean): Subject {
+export function specOf(object: KubeObject, release: Release | undefined): Subject {
   const owner = refOf(object)
   const editor = new TreeEditor(object)
   for (const field of adapterOf(object)?.valueFields(object) ?? []) editor.remove(field)
@@ -61,9 +58,9 @@ export function specOf(object: KubeObject, vendored: boolean): Subject {
     values: isMap(spec) ? spec : {},
     slot: true,
     edit: 'tree',
-    isVendorValue: vendored ? () => true : undefined,
+    isVendorValue: release?.vendored && sameRef(owner, release.base) ? () => true : undefined,
   }
-  const scope: StackSpec = {
+  const stackSpec: StackSpec = {
     prefix: ['spec'],
     base: owner,
     rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
@@ -72,7 +69,7 @@ export function specOf(object: KubeObject, vendored: boolean): Subject {
     compose: ([only]) => only?.values ?? {},
   }
   return {
-    stack: stackOf(scope, [layer]),
+    stack: stackOf(stackSpec, [layer]),
     images: (values, mirrors) => planPulls({ ...object, spec: values }, mirrors),
   }
 }

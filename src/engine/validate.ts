@@ -2,20 +2,19 @@
 import { membersOf, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
 import { once } from '../base/once.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
-import { sameRef } from '../kube/reference.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource } from '../policy/parse.ts'
 import { withValue } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
-import { noteOf, publish, type Note } from './findings.ts'
+import { isRefusal, noteOf, publish, type Note } from './findings.ts'
 import { governanceOf } from './governance.ts'
 import { isInert } from './inert.ts'
 import { judge, type Judgement } from './judge.ts'
 import type { Context, Verdict, Write } from './model.ts'
-import { rewrite } from './mutate.ts'
+import { readmit, rewrite } from './mutate.ts'
 import { placeOfOverlay } from './overlays.ts'
-import { readmit } from './preview.ts'
-import { isRefusal, ratchet } from './ratchet.ts'
+import { spareVendor } from './ownership.ts'
+import { ratchet } from './ratchet.ts'
 import { RECORD_ANNOTATION } from './record.ts'
 import { verdictOf } from './report.ts'
 import { assuming, assumingAll } from './views.ts'
@@ -25,24 +24,17 @@ const ADMITTED: Verdict = { allowed: true, releases: [] }
 export function validate(write: Write, context: Context): Verdict {
   if (isInert(write)) return ADMITTED
   const { object, oldObject } = write
-  const after = judge(object, context, { written: true }).map((judgement) => sparePackaged(judgement, object))
-  if (oldObject) return verdictOf(againstStored(after, oldObject, context, true))
-  // A new object may join one that is stored already.
-  const peer = after[0]?.release.members.find((member) => member !== object)
-  return verdictOf(peer ? againstStored(after, peer, assuming(context, undefined, refOf(object))) : after)
+  const after = judgeWrite(write, context)
+  // A new object may join a release whose other object is stored already.
+  const joined = oldObject ? undefined : after[0]?.release.members.find((member) => member !== object)
+  return verdictOf(joined ? againstStored(after, joined, assuming(context, undefined, refOf(object))) : after)
 }
 
-/** Nobody could mend these from a distribution's own chart, and refusing it would keep the cluster from booting. */
-function sparePackaged(judgement: Judgement, written: KubeObject): Judgement {
-  const { release, notes } = judgement
-  if (!release.vendored || release.parent || written !== release.members[0] || written.kind !== release.base.kind)
-    return judgement
-  const isElsewhere = ({ rule, location, pending }: Note): boolean =>
-    !pending && (rule === 'validate' || (location !== undefined && !sameRef(location.object, release.base)))
-  return {
-    ...judgement,
-    notes: notes.map((note) => (isRefusal(note) && isElsewhere(note) ? { ...note, severity: 'warn' } : note)),
-  }
+/** What `validate` and `preview` both find in a write. */
+export function judgeWrite({ object, oldObject }: Write, context: Context): readonly Judgement[] {
+  const after = judge(object, context, { written: true })
+  for (const one of after) one.notes = spareVendor(one.release, object, one.notes)
+  return oldObject ? againstStored(after, oldObject, context, true) : after
 }
 
 /**
@@ -55,10 +47,7 @@ function againstStored(
   context: Context,
   written = false,
 ): readonly Judgement[] {
-  const asStored = once(() => {
-    context.weigh?.({ ...stored, metadata: null })
-    return judge(stored, context, { written })
-  })
+  const asStored = once(() => judge(stored, context, { written }))
   const withOurWrites = (): Judgement[] => {
     const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
     const violated = new Set(asStored().flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)))

@@ -78,7 +78,7 @@ function place(image: NamedImage, mirrors: readonly Mirror[]): Placed {
   const text = textOf(image)
   if (image.open) return { image, text, placement: placePrefix(text, mirrors) }
   const [name, version] = splitVersion(text)
-  // A tag that the chart or Flux fills in later does not stand in the way of moving the name.
+  // A tag that the chart or a GitOps tool fills in later does not stand in the way of moving the name.
   if (!TEMPLATE.test(version)) return { image, text, placement: placeImage(text, mirrors) }
   const placed = placeImage(name, mirrors)
   return {

@@ -50,7 +50,7 @@ export function pathKey(path: Path): string {
   return JSON.stringify(path)
 }
 
-/** RKE2, k3s and Rancher set this key for the whole cluster. */
+/** Some distributions set this key for the whole cluster. */
 export function isSystemRegistry(path: Path): boolean {
   return path.at(-1) === 'systemDefaultRegistry'
 }

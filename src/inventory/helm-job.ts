@@ -1,4 +1,4 @@
-// How the Job that runs Helm for k3s, RKE2 or Rancher is doing.
+// How the Job that runs Helm is doing, for a controller that uses one.
 import type { Claim, Owner, Revision, Status } from '../adapters/status.ts'
 import { EVENT } from '../cluster/events.ts'
 import { conditionOf, namespaceOf, type KubeObject } from '../kube/object.ts'

@@ -1,4 +1,5 @@
 // How a release is named, in JSON and for people.
+import { ADAPTERS } from '../adapters/list.ts'
 import type { Claim, ControllerName, Owner } from '../adapters/status.ts'
 
 export interface Identity {
@@ -9,12 +10,8 @@ export interface Identity {
   owner: Owner | null
 }
 
-export const CONTROLLER_TITLES: Record<ControllerName, string> = {
-  flux: 'Flux',
-  k3s: 'k3s',
-  'argo-cd': 'Argo CD',
-  rancher: 'Rancher',
-  helm: 'Helm',
+export function controllerTitle(controller: ControllerName): string {
+  return ADAPTERS.find(({ name }) => name === controller)?.title ?? 'Helm'
 }
 
 export function identityOf({ name, namespace, cluster, controller, owner }: Claim): Identity {

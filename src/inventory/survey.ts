@@ -1,9 +1,10 @@
 // Finds the releases in a cluster: who claims each, and which of Helm's Secrets are its own.
-import { CONTROLLERS } from '../adapters/list.ts'
-import type { Claim, Controller, ControllerName, Owner } from '../adapters/status.ts'
+import type { Adapter } from '../adapters/adapter.ts'
+import { ADAPTERS } from '../adapters/list.ts'
+import type { Claim, ControllerName, Owner } from '../adapters/status.ts'
 import type { ListOptions } from '../cluster/client.ts'
 import { InputError } from '../io/input-error.ts'
-import type { KubeObject } from '../kube/object.ts'
+import { NO_OBJECTS, type KubeObject } from '../kube/object.ts'
 import { resourceName, SECRET, type Resource } from '../kube/resources.ts'
 import { inParallel } from './reader.ts'
 import type { Session } from './session.ts'
@@ -21,7 +22,7 @@ export interface Found<Detail> extends Claim {
 }
 
 /** Called for each release in scope while its object is at hand. No object is kept. */
-export type Examine<Detail> = (object: KubeObject, claim: Claim, controller: Controller) => Detail | Promise<Detail>
+export type Examine<Detail> = (object: KubeObject, claim: Claim, adapter: Adapter) => Detail | Promise<Detail>
 
 export async function survey<Detail>(session: Session, examine: Examine<Detail>): Promise<Found<Detail>[]> {
   const inScope = ({ namespace, owner, parent }: Claim): boolean =>
@@ -29,10 +30,10 @@ export async function survey<Detail>(session: Session, examine: Examine<Detail>)
 
   const claimed: Found<Detail>[] = []
   // An owner may be in any namespace, so all are read where that is allowed.
-  const reached = await inParallel(CONTROLLERS, (controller) =>
-    everywhere(session, controller.resource, {}, async (object) => {
-      for (const claim of controller.claims(object)) {
-        const details = inScope(claim) ? [await examine(object, claim, controller)] : []
+  const reached = await inParallel(ADAPTERS, (adapter) =>
+    everywhere(session, adapter.resources[0], {}, async (object) => {
+      for (const claim of adapter.claims(object, adapter.releases(object, NO_OBJECTS))) {
+        const details = inScope(claim) ? [await examine(object, claim, adapter)] : []
         claimed.push({ ...claim, details, stored: [], storageRead: false, rivals: [] })
       }
     }),
@@ -135,7 +136,7 @@ function findRivals(all: readonly Found<unknown>[]): void {
   for (const release of live) for (const key of keysOf(release)) append(claimants, key, release)
   for (const release of live) {
     const sharing = keysOf(release).flatMap((key) => claimants.get(key) ?? [])
-    // The sources of one Application share its name.
+    // The releases of one object may share its name.
     const others = new Map(sharing.map(({ controller, owner }) => [ownerKey(owner), { controller, owner }]))
     others.delete(ownerKey(release.owner))
     release.rivals = [...others.values()]

@@ -46,3 +46,5 @@ export function foundObject(lookup: Lookup): KubeObject | undefined {
 export function conditionOf(object: KubeObject, type: string): Value | undefined {
   return listAt(object, 'status', 'conditions').find((condition) => textAt(condition, 'type') === type)
 }
+
+export const NO_OBJECTS: ObjectReader = { get: () => ({ state: 'missing' }) }

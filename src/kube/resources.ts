@@ -25,7 +25,7 @@ export const NAMESPACE: Resource = {
 
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 
-/** As kubectl and RBAC errors spell it: `helmreleases.helm.toolkit.fluxcd.io`. */
+/** As kubectl and RBAC errors spell it: `jobs.batch`. */
 export function resourceName({ plural, group }: Resource): string {
   return group ? `${plural}.${group}` : plural
 }

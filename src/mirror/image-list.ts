@@ -1,5 +1,5 @@
 // What to copy to the mirror for the releases in files, and what would stay outside it.
-import type { Pull } from '../adapters/model.ts'
+import type { Pull } from '../adapters/adapter.ts'
 import { adapterOf } from '../adapters/registry.ts'
 import { groupBy } from '../base/group-by.ts'
 import { fitsVersion, readChartFolder, type StoredChart } from '../charts/folder.ts'

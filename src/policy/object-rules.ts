@@ -1,40 +1,12 @@
 // What a policy's `object` rules may touch in a release object's spec.
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
 import { ANY_DEPTH, ANY_ITEM, ANY_KEY, formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
 import type { Expansion } from './variables.ts'
 
-/** The spec fields of every kind of release object. A test holds this to what the adapters declare. */
-export const SPEC_FIELDS: readonly string[] = `
-  authPassCredentials authSecret backOffLimit bootstrap chart chartContent chartRef commonMetadata createNamespace
-  dependsOn destination dockerRegistrySecret driftDetection driver failurePolicy forceConflicts healthCheckExprs
-  helmApiVersion helmVersion ignoreDifferences info insecureSkipTLSVerify install interval jobImage kubeConfig
-  maxHistory persistentClient plainHTTP podSecurityContext postRenderStrategy postRenderers project
-  projectNamespaceSelector releaseName repo repoCA repoCAConfigMap revisionHistoryLimit rollback securityContext
-  serverSide serviceAccountName set source sourceHydrator sources storageNamespace syncPolicy takeOwnership
-  targetNamespace test timeout uninstall upgrade values valuesContent valuesFrom valuesSecrets version waitStrategy`
-  .trim()
-  .split(/\s+/)
-
-const inArgoSources = (...fields: string[]): string[] =>
-  ['source', 'sources[*]', 'sourceHydrator.drySource'].flatMap((source) =>
-    fields.map((field) => `${source}.helm.${field}`),
-  )
-
-const VALUES = [
-  'values',
-  'valuesContent',
-  'set',
-  ...inArgoSources('values', 'valuesObject', 'parameters', 'fileParameters'),
-].map(parsePattern)
-
-const REFERENCES = [
-  'valuesFrom',
-  'valuesSecrets',
-  'sources',
-  'chart.spec.valuesFiles',
-  'chart.spec.valuesFile',
-  ...inArgoSources('valueFiles'),
-].map(parsePattern)
+export const SPEC_FIELDS = [...new Set(RELEASE_RESOURCES.flatMap(({ specFields }) => specFields))].sort()
+const VALUES = RELEASE_RESOURCES.flatMap(({ valuePaths }) => valuePaths).map(parsePattern)
+const REFERENCES = RELEASE_RESOURCES.flatMap(({ referencePaths = [] }) => referencePaths).map(parsePattern)
 
 /** True when the patterns can match one path, or one a path under the other's. */
 function mayOverlap(a: Pattern, b: Pattern): boolean {
@@ -59,7 +31,8 @@ export function objectPathProblem(written: Pattern, use: 'write' | 'lock', decla
   }
   // A variable could hold any key.
   const path = written.map((step) => (typeof step === 'string' && declared.uses(step) > 0 ? ANY_KEY : step))
-  if (use === 'lock' && top === 'sources' && path.length <= 2 && path[1] !== ANY_DEPTH) return undefined
+  const listsCharts = RELEASE_RESOURCES.some(({ chartList }) => chartList === top)
+  if (use === 'lock' && listsCharts && path.length <= 2 && path[1] !== ANY_DEPTH) return undefined
   const values = VALUES.find((field) => mayOverlap(path, field))
   if (values) {
     return `would ${use} Helm values (${formatPath(values)}); use the policy's own ${use === 'lock' ? 'lock' : 'defaults, enforce or ensure'}`

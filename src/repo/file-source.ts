@@ -1,6 +1,6 @@
 // The inputs, standing in for a cluster.
 import { join } from 'node:path'
-import { VALUE_FILE } from '../adapters/resources.ts'
+import { VALUE_FILE } from '../adapters/sources.ts'
 import type { ObjectSource } from '../cluster/object-source.ts'
 import type { Location } from '../engine/index.ts'
 import { OVERLAY } from '../engine/overlays.ts'

@@ -56,7 +56,7 @@ function contentDifferences(expected: Expected, { report, objects }: ReviewedRel
   return [
     ...compare((expected.values ?? {}) as ValueMap, values, ['values']),
     ...present.flatMap(({ path, value }) => difference(['values', ...path], undefined, value)),
-    // A HelmChart and its HelmChartConfig each have a spec, and either may hold it.
+    // Each object of a release has a spec, and any may hold it.
     ...(specs.sort((a, b) => a.length - b.length)[0] ?? []),
   ]
 }

@@ -1,4 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path'
+import { ADAPTERS } from '../adapters/list.ts'
+import { sampleObjects } from '../adapters/registry.ts'
 import type { InputOptions } from '../check/input-options.ts'
 import { isRelease, reviewManifests } from '../check/review-manifests.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
@@ -17,7 +19,6 @@ import { merge, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { differencesFrom } from './expectations.ts'
 import type { Test } from './read-tests.ts'
-import { sampleObjects } from './sample-release.ts'
 import type { TestCase, TestRelease } from './schema.ts'
 
 export interface CaseResult {
@@ -76,8 +77,8 @@ async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options
     ...(testCase.objects ?? []).map((object, i) => inline(object, [...at, 'objects', i])),
   ]
   const wantsSample = testCase.values !== undefined || testCase.release !== undefined || !given.some(isRelease)
-  const samples = wantsSample ? sampleObjects({ ...release, namespace }, (testCase.values ?? {}) as ValueMap) : []
-  // Of two objects with one name the later counts, and the HelmChart that comes with a HelmChartConfig yields.
+  const samples = wantsSample ? sampleOf({ ...release, namespace }, (testCase.values ?? {}) as ValueMap) : []
+  // Of two objects with one name the later counts, and those that only come with the sample's own kind yield.
   const made = samples.map((object) => inline(object, at))
   const all = [...made.slice(0, -1), ...given, ...made.slice(-1)]
   const manifests = [...new Map(all.map((manifest) => [refKey(refOf(manifest.object)), manifest])).values()]
@@ -89,4 +90,9 @@ async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options
   const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
   const { releases } = await reviewManifests(manifests, { diagnostics, repositories, policies, now })
   return differencesFrom(testCase.expect, releases)
+}
+
+function sampleOf(release: TestRelease, values: ValueMap): ValueMap[] {
+  const { kind = ADAPTERS[0].resources[0].kind, chart = 'app', name = chart, namespace = 'default', version } = release
+  return sampleObjects(name, { kind, namespace, chart, version, values, spec: (release.spec ?? {}) as ValueMap })
 }

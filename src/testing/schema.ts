@@ -1,5 +1,7 @@
 // The format of a test file. Users store these, so fields are only ever added.
 import type { FromSchema } from 'json-schema-to-ts'
+import { ADAPTERS } from '../adapters/list.ts'
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { RULES } from '../engine/model.ts'
 import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
 import { TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
@@ -13,8 +15,8 @@ const RELEASE = {
   properties: {
     kind: {
       type: 'string',
-      description: 'Defaults to HelmRelease. A HelmChartConfig comes with a HelmChart.',
-      enum: ['HelmRelease', 'HelmChart', 'HelmChartConfig', 'Application', 'ProjectHelmChart'],
+      description: `Defaults to ${ADAPTERS[0].resources[0].kind}. A kind that only configures another comes with that one.`,
+      enum: RELEASE_RESOURCES.map(({ kind }) => kind),
     },
     name: { ...TEXT, description: "Defaults to the chart's name." },
     namespace: { ...TEXT, description: 'Defaults to `default`.' },

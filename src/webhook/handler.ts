@@ -1,6 +1,6 @@
+import { isRefusal } from '../engine/findings.ts'
 import { refusalMessage, warningsOf } from '../engine/messages.ts'
 import type { ReleaseFindings, Verdict } from '../engine/model.ts'
-import { isRefusal } from '../engine/ratchet.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import type { Deadline } from './deadline.ts'

@@ -1,25 +1,12 @@
-import { HELM_RELEASE } from '../adapters/resources.ts'
+import { ADAPTERS } from '../adapters/list.ts'
+import { sampleObjects } from '../adapters/registry.ts'
 
-const { group, kind } = HELM_RELEASE
-
-/** A team's attempt to turn kube-proxy back on, which the example policies refuse. */
-const REVIEW = {
-  apiVersion: 'admission.k8s.io/v1',
-  kind: 'AdmissionReview',
-  request: {
-    uid: 'sample',
-    operation: 'CREATE',
-    kind: { group, kind },
-    object: {
-      apiVersion: `${group}/v2`,
-      kind,
-      metadata: { name: 'cilium', namespace: 'kube-system' },
-      spec: { chart: { spec: { chart: 'cilium' } }, values: { kubeProxyReplacement: false } },
-    },
-  },
-}
-
-/** One line for a shell, which shows a review. */
+/** One line for a shell. It shows a team's attempt to turn kube-proxy back on, which the example policies refuse. */
 export function sampleCommand(url: string): string {
-  return `curl -sSk -w '\\n' '${url}/validate' -H 'content-type: application/json' -d '${JSON.stringify(REVIEW)}'`
+  const { group, kind } = ADAPTERS[0].resources[0]
+  const values = { kubeProxyReplacement: false }
+  const [object] = sampleObjects('cilium', { kind, namespace: 'kube-system', chart: 'cilium', values, spec: {} })
+  const request = { uid: 'sample', operation: 'CREATE', kind: { group, kind }, object }
+  const review = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request })
+  return `curl -sSk -w '\\n' '${url}/validate' -H 'content-type: application/json' -d '${review}'`
 }

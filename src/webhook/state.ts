@@ -1,5 +1,5 @@
 // What reviews know of the world: a cluster's state, or policy files alone.
-import { VALUE_FILE } from '../adapters/resources.ts'
+import { VALUE_FILE } from '../adapters/sources.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
 import type { Context } from '../engine/model.ts'

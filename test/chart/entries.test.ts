@@ -1,7 +1,7 @@
 // Which writes the API server sends to each webhook entry. Nothing serves, so a call shows as a failure to connect.
 import t from 'tap'
 import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
-import * as kinds from '../../src/adapters/resources.ts'
+import * as kinds from '../support/kinds.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { named, NAMESPACE, render } from './chart.ts'

@@ -194,7 +194,7 @@ t.test('check loads no server or cluster library', async (t) => {
   const { run } = tree(t, { ...LOCK, 'web.yaml': helmRelease('web'), 'hooks.mjs': hooks, 'preload.mjs': preload })
   const { status, stderr } = await run('check -p p.yaml web.yaml', { env: { NODE_OPTIONS: '--import=./preload.mjs' } })
   t.equal(status, 0)
-  t.match(stderr, /src\/review\/index/, 'the list holds what was loaded')
+  t.match(stderr, /src\/engine\/index/, 'the list holds what was loaded')
   t.notMatch(
     stderr,
     /node_modules\/(fastify|@kubernetes|pino|prom-client|@peculiar)|src\/(cluster|webhook|controller)\/|node:(https?|tls)$/m,

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { HELM_REPOSITORY } from '../../src/adapters/resources.ts'
+import { HELM_REPOSITORY } from '../../src/adapters/flux/resources.ts'
 import { ReferenceIndex } from '../../src/cluster/reference-index.ts'
 import { refOf } from '../../src/kube/object.ts'
 import { refTo } from '../../src/kube/reference.ts'

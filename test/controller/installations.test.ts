@@ -1,7 +1,6 @@
 import { once } from 'node:events'
 import { createServer } from 'node:https'
 import t from 'tap'
-import { CHART_LABEL } from '../../src/controller/job-failures.ts'
 import { Lease, LEASE } from '../../src/controller/lease.ts'
 import { POD } from '../../src/kube/resources.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
@@ -104,7 +103,7 @@ void t.test('two installations in one cluster', { ...needsControlPlane('helm'), 
         metadata: {
           namespace: 'blue',
           name: `helm-install-${chart}-x`,
-          labels: { [CHART_LABEL]: chart },
+          labels: { 'helmcharts.helm.cattle.io/chart': chart },
           ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name: `helm-install-${chart}`, uid: chart }],
         },
         spec: { nodeName: 'node', restartPolicy: 'OnFailure', containers: [{ name: 'helm', image: 'klipper-helm' }] },

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
-import { HELM_RELEASE } from '../../src/adapters/resources.ts'
+import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { helmRelease, policy } from '../webhook/fixtures.ts'

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { HELM_RELEASE } from '../../src/adapters/resources.ts'
+import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { CONFIG_MAP } from '../../src/kube/resources.ts'
 import { rewriteText } from '../../src/values/edit-text.ts'
 import { inlineProblem } from '../../src/values/inline.ts'

@@ -7,7 +7,7 @@ import { KINDS } from '../../src/policy/kinds.ts'
 import { SPEC_FIELDS } from '../../src/policy/object-rules.ts'
 import { describeError, parseResource } from '../../src/policy/parse.ts'
 import { RELEASE_KIND } from '../../src/policy/schema/common.ts'
-import * as resources from '../../src/adapters/resources.ts'
+import * as resources from '../support/kinds.ts'
 import { errorsOf, objectOf, parsed, rulesOf } from './support.ts'
 
 const refuses = (title, kind, table) =>

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseAllDocuments } from 'yaml'
-import * as kinds from '../../src/adapters/resources.ts'
+import * as kinds from './kinds.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { isKubeObject, type KubeObject } from '../../src/kube/object.ts'
 import type { Resource } from '../../src/kube/resources.ts'

@@ -1,5 +1,5 @@
+import { OCI_REPOSITORY } from '../../src/adapters/flux/resources.ts'
 import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
-import { OCI_REPOSITORY } from '../../src/adapters/resources.ts'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import { OUR_RESOURCES } from '../../src/policy/kinds.ts'
 import { eventually } from '../support/eventually.ts'

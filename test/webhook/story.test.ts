@@ -1,7 +1,7 @@
 // What teams see, through a real API server and the shipped webhook configurations.
 import t from 'tap'
 import { parse, stringify } from 'yaml'
-import { HELM_RELEASE } from '../../src/adapters/resources.ts'
+import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { EVENT } from '../../src/cluster/events.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { POD } from '../../src/kube/resources.ts'

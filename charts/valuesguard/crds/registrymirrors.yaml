@@ -176,7 +176,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's project. Never holds for other kinds.
+                        description: The release's project. Never holds for a kind that has no projects.
                         items:
                           type: string
                           minLength: 1
@@ -185,7 +185,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        description: The release's destination, by name or server. Never holds for a kind that names none.
                         items:
                           type: string
                           minLength: 1
@@ -296,7 +296,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's project. Never holds for other kinds.
+                        description: The release's project. Never holds for a kind that has no projects.
                         items:
                           type: string
                           minLength: 1
@@ -305,7 +305,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        description: The release's destination, by name or server. Never holds for a kind that names none.
                         items:
                           type: string
                           minLength: 1
@@ -365,7 +365,7 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 1024
-                  description: The Helm job image for k3s and RKE2 HelmCharts that set none.
+                  description: The image of the Job that runs Helm, for releases that have such a Job and name none.
                 charts:
                   type: boolean
                   description: When true, chart locations move too. Default false.

@@ -174,7 +174,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's project. Never holds for other kinds.
+                        description: The release's project. Never holds for a kind that has no projects.
                         items:
                           type: string
                           minLength: 1
@@ -183,7 +183,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        description: The release's destination, by name or server. Never holds for a kind that names none.
                         items:
                           type: string
                           minLength: 1

@@ -73,7 +73,8 @@ spec:
                         - HelmChart
                         - Application
                         - ProjectHelmChart
-                      description: The release object's kind. For a HelmChartConfig, write HelmChart. Required.
+                      description: The release object's kind. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        Required.
                     name:
                       type: string
                       minLength: 1
@@ -83,7 +84,7 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 1024
-                      description: Picks one source of an Argo CD Application, by its chart.
+                      description: Picks one release of an object that has several, by its chart.
                 order:
                   type: integer
                   minimum: -2147483648

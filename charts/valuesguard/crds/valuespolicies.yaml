@@ -178,7 +178,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's project. Never holds for other kinds.
+                        description: The release's project. Never holds for a kind that has no projects.
                         items:
                           type: string
                           minLength: 1
@@ -187,7 +187,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        description: The release's destination, by name or server. Never holds for a kind that names none.
                         items:
                           type: string
                           minLength: 1
@@ -298,7 +298,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's project. Never holds for other kinds.
+                        description: The release's project. Never holds for a kind that has no projects.
                         items:
                           type: string
                           minLength: 1
@@ -307,7 +307,7 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: An Argo CD Application's destination, by name or server. Never holds for other kinds.
+                        description: The release's destination, by name or server. Never holds for a kind that names none.
                         items:
                           type: string
                           minLength: 1

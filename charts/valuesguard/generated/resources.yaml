@@ -62,7 +62,7 @@ policies:
 changeConditions:
   - name: helm.toolkit.fluxcd.io/helmreleases-changed
     expression: |-
-      request.resource.group != 'helm.toolkit.fluxcd.io' || request.resource.resource != 'helmreleases' ||
+      !(request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases') ||
       request.operation != 'UPDATE' || !(
         [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
           type(o) == map && type(n) == map &&
@@ -75,7 +75,7 @@ changeConditions:
           o.?values.orValue({}) == n.?values.orValue({}))))
   - name: helm.cattle.io/helmcharts-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmcharts' ||
+      !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts') ||
       request.operation != 'UPDATE' || !(
         oldObject.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] ==
           object.metadata.?annotations[?'helmcharts.helm.cattle.io/unmanaged'] &&
@@ -108,7 +108,7 @@ changeConditions:
             ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
   - name: helm.cattle.io/helmchartconfigs-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'helmchartconfigs' ||
+      !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs') ||
       request.operation != 'UPDATE' || !(
         [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
           type(o) == map && type(n) == map &&
@@ -120,7 +120,7 @@ changeConditions:
             ['name', 'keys', 'ignoreUpdates'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false)))))))
   - name: argoproj.io/applications-changed
     expression: |-
-      request.resource.group != 'argoproj.io' || request.resource.resource != 'applications' ||
+      !(request.resource.group == 'argoproj.io' && request.resource.resource == 'applications') ||
       request.operation != 'UPDATE' || !(
         (!has(object.operation) || oldObject.?operation == object.?operation) &&
         [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
@@ -130,7 +130,7 @@ changeConditions:
             o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))
   - name: helm.cattle.io/projecthelmcharts-changed
     expression: |-
-      request.resource.group != 'helm.cattle.io' || request.resource.resource != 'projecthelmcharts' ||
+      !(request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts') ||
       request.operation != 'UPDATE' || !(
         [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
           type(o) == map && type(n) == map &&
@@ -138,3 +138,35 @@ changeConditions:
             o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
           o.?projectNamespaceSelector == n.?projectNamespaceSelector &&
           o.?values.orValue({}) == n.?values.orValue({}))))
+notStatusConditions:
+  - name: argoproj.io/applications-not-a-status-write
+    expression: |-
+      !(request.resource.group == 'argoproj.io' && request.resource.resource == 'applications') ||
+      request.operation != 'UPDATE' ||
+      oldObject.?status == object.?status ||
+      oldObject.?spec != object.?spec ||
+      has(object.operation) && oldObject.?operation != object.?operation
+installsCondition: |-
+  request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
+  request.operation == 'UPDATE' &&
+  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+  !has(spec.kubeConfig) && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>' &&
+  spec.?releaseName.orValue((has(spec.targetNamespace) ? '<namespace>-' : '') + r.metadata.name) == '<name>')) ||
+  request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' &&
+  request.operation == 'UPDATE' &&
+  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+  r.metadata.name == '<name>' && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>')) ||
+  request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs' &&
+  request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == '<name>' ||
+  request.resource.group == 'argoproj.io' && request.resource.resource == 'applications' &&
+  request.operation == 'UPDATE' &&
+  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+  spec.?destination.?namespace.orValue('') == '<namespace>' &&
+  (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
+  (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == '<name>' ||
+  size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == '<name>'))))
+kindConditions:
+  HelmRelease: request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases'
+  HelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' || request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs'
+  Application: request.resource.group == 'argoproj.io' && request.resource.resource == 'applications'
+  ProjectHelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts'

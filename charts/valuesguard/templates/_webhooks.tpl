@@ -43,25 +43,25 @@ namespaceSelector:
     {{- include "valuesguard.namespaceExpressions" . | nindent 4 }}
 {{- end -}}
 
-{{/* Takes a list of {group, versions, plural}. */}}
+{{/* Takes a list of {group, versions, plural, scope}. */}}
 {{- define "valuesguard.writeRules" -}}
 {{- range . }}
 - apiGroups: [{{ .group | quote }}]
   apiVersions: [{{ join ", " .versions }}]
   resources: [{{ .plural }}]
   operations: [CREATE, UPDATE]
-  scope: Namespaced
+  scope: {{ .scope | default "Namespaced" }}
 {{- end }}
 {{- end -}}
 
-{{/* A match condition that skips the object named in ownRelease, and its HelmChartConfig. */}}
+{{/* A match condition that skips the objects of the release named in ownRelease. */}}
 {{- define "valuesguard.notOwnRelease" -}}
 {{- with .Values.ownRelease }}
-{{- $resources := get (dict "HelmRelease" "['helmreleases']" "Application" "['applications']" "HelmChart" "['helmcharts', 'helmchartconfigs']") .kind }}
+{{- $kinds := ($.Files.Get "generated/resources.yaml" | fromYaml).kindConditions }}
 - name: not-own-release
   expression: >-
     !(request.?namespace.orValue('') == '{{ .namespace }}' && request.?name.orValue('') == '{{ .name }}' &&
-    request.resource.group != 'source.toolkit.fluxcd.io' && request.resource.resource in {{ $resources }})
+    ({{ get $kinds .kind }}))
 {{- end }}
 {{- end -}}
 
@@ -70,18 +70,6 @@ CEL: an update of an object that installs this Helm release, in this cluster, be
 Anyone can write such an object, so it is still judged. It only fails open.
 */}}
 {{- define "valuesguard.installsUs" -}}
-{{- $name := squote .Release.Name -}}
-{{- $namespace := squote .Release.Namespace -}}
-request.resource.resource == 'helmchartconfigs' ?
-request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == {{ $name }} :
-request.operation == 'UPDATE' && [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map && (
-request.resource.resource == 'helmcharts' && r.metadata.name == {{ $name }} &&
-spec.?targetNamespace.orValue(r.metadata.namespace) == {{ $namespace }} ||
-request.resource.resource == 'helmreleases' && !has(spec.kubeConfig) &&
-spec.?targetNamespace.orValue(r.metadata.namespace) == {{ $namespace }} &&
-spec.?releaseName.orValue((has(spec.targetNamespace) ? '{{ .Release.Namespace }}-' : '') + r.metadata.name) == {{ $name }} ||
-request.resource.resource == 'applications' && spec.?destination.?namespace.orValue('') == {{ $namespace }} &&
-(spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
-(spec.?source.?helm.?releaseName.orValue(r.metadata.name) == {{ $name }} ||
-size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == {{ $name }})))))
+{{- $condition := (.Files.Get "generated/resources.yaml" | fromYaml).installsCondition -}}
+{{ $condition | replace "<name>" .Release.Name | replace "<namespace>" .Release.Namespace }}
 {{- end -}}

@@ -99,12 +99,11 @@ webhooks:
       {{- include "valuesguard.writeRules" (concat $resources.releases $resources.movableSources) | trim | nindent 6 }}
     matchConditions:
       {{- with include "valuesguard.notOwnRelease" . }}{{ trim . | nindent 6 }}{{ end }}
-      # An Application has no status subresource, so Argo CD's status writes arrive as updates.
-      - name: not-a-status-write
-        expression: >-
-          request.resource.group != 'argoproj.io' || request.operation != 'UPDATE' ||
-          oldObject.?status == object.?status || oldObject.?spec != object.?spec ||
-          has(object.operation) && oldObject.?operation != object.?operation
+      {{- range $resources.notStatusConditions }}
+      - name: {{ .name }}
+        expression: |-
+          {{- .expression | nindent 10 }}
+      {{- end }}
   {{- if .Values.webhook.pods.enabled }}
   {{- $selector := .Values.webhook.pods.namespaceSelector }}
   - name: pods.valuesguard.dev

@@ -1,4 +1,5 @@
-// The `--set` arguments that Argo CD builds from a source's parameters.
+// The `--set` arguments that Argo CD builds from a source's parameters. Mirrors
+// https://github.com/argoproj/argo-cd/blob/master/util/helm/cmd.go
 import type { KubeObject } from '../../kube/object.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import { formatPath } from '../../values/pattern.ts'

@@ -1,22 +1,25 @@
+// Each Helm source of an Application as a release. Mirrors Argo CD's repo server:
+// https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go
 import { once } from '../../base/once.ts'
-import { refOf, type KubeObject } from '../../kube/object.ts'
+import { refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import type { ObjectRef } from '../../kube/reference.ts'
 import { isSet, listAt, textAt } from '../../values/fields.ts'
 import { formatPath } from '../../values/pattern.ts'
 import type { SetBudget } from '../../values/set.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual, isMap } from '../../values/value.ts'
+import type { Pull } from '../adapter.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm, invalidLayer, problemAsFile, siteIn, textLayer, treeLayer } from '../layers.ts'
-import type { Adapter, Channel, Chart, Identity, Layer, Pull, Release } from '../model.ts'
-import { APPLICATION } from '../resources.ts'
+import type { Channel, Chart, Identity, Layer, Release } from '../model.ts'
 import { MAX_SOURCES, type SourceReader } from '../sources.ts'
 import { parameterLayers } from './parameters.ts'
+import { APPLICATION } from './resources.ts'
 import { fileParameterLayers, valueFileLayers } from './value-files.ts'
 
 const SYNC = ['operation', 'sync']
 const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
-const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
+export const LOCAL_CLUSTER = ['in-cluster', 'https://kubernetes.default.svc']
 
 /** What the sources of one Application share. */
 interface Reading extends SourceReader {
@@ -26,31 +29,23 @@ interface Reading extends SourceReader {
   foreign: readonly Path[]
 }
 
-export const argo: Adapter = {
-  resources: [APPLICATION],
-  sources: [],
-  releases: (app, view) => {
-    const sources = specSources(app)
-    const base = refOf(app)
-    const reading = {
-      base,
-      destination: {
-        targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
-        project: textAt(app, 'spec', 'project'),
-        clusters: clustersOf(app),
-      },
-      view,
-      texts: { spent: 0 },
-      budget: { spent: 0 },
-      foreign: foreignOverrides(app).slice(0, MAX_SOURCES),
-    }
-    const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
-    return [...planned, ...operationReleases(app, sources, reading)]
-  },
-  references: () => [],
-  valueFields: (app) => specSources(app).flatMap((at) => VALUE_FIELDS.map((name) => [...at, 'helm', name])),
-  textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
-  pulls: (app) => specSources(app).flatMap((at) => pullsOf(app, at)),
+export function argoReleases(app: KubeObject, view: ObjectReader): Release[] {
+  const sources = specSources(app)
+  const base = refOf(app)
+  const reading = {
+    base,
+    destination: {
+      targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
+      project: textAt(app, 'spec', 'project'),
+      clusters: clustersOf(app),
+    },
+    view,
+    texts: { spent: 0 },
+    budget: { spent: 0 },
+    foreign: foreignOverrides(app).slice(0, MAX_SOURCES),
+  }
+  const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
+  return [...planned, ...operationReleases(app, sources, reading)]
 }
 
 function sourcesUnder(app: KubeObject, parent: Path): Path[] {
@@ -59,7 +54,7 @@ function sourcesUnder(app: KubeObject, parent: Path): Path[] {
   return isMap(getAt(app, [...parent, 'source'])) ? [[...parent, 'source']] : []
 }
 
-function specSources(app: KubeObject): Path[] {
+export function specSources(app: KubeObject): Path[] {
   const sources = sourcesUnder(app, ['spec'])
   const dry = ['spec', 'sourceHydrator', 'drySource']
   // The hydrator replaces `source`, but a sync still picks up `sources`.
@@ -120,14 +115,14 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     compose: composeAsHelm,
     channels: surplus ? [] : channelsOf(app, at, reading.foreign),
     advice: [],
+    sharesObject: true,
     surplus,
   }
 }
 
 function clustersOf(app: KubeObject): string[] {
-  const local = ['in-cluster', 'https://kubernetes.default.svc']
   const given = ['name', 'server'].flatMap((key) => textAt(app, 'spec', 'destination', key) ?? [])
-  return given.some((cluster) => local.includes(cluster)) ? [...new Set([...given, ...local])] : given
+  return given.some((cluster) => LOCAL_CLUSTER.includes(cluster)) ? [...new Set([...given, ...LOCAL_CLUSTER])] : given
 }
 
 function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart {
@@ -195,7 +190,7 @@ function channelsOf(app: KubeObject, at: Path, foreign: readonly Path[]): Channe
   })
 }
 
-function pullsOf(app: KubeObject, at: Path): Pull[] {
+export function argoPulls(app: KubeObject, at: Path): Pull[] {
   const url = textAt(app, ...at, 'repoURL') ?? ''
   const named = textAt(app, ...at, 'chart') !== undefined
   if (!named && !(url.startsWith('oci://') && isChart(app, at))) return []

@@ -1,17 +1,16 @@
 // Argo CD runs `helm template`, so its Application's status is the only record.
-import { namespaceOf, type KubeObject } from '../../kube/object.ts'
+import { namespaceOf, NO_OBJECTS, type KubeObject } from '../../kube/object.ts'
 import { changesBetween } from '../../values/changes.ts'
 import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
 import { formatPath } from '../../values/pattern.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
 import { chartAt } from '../chart-name.ts'
-import { APPLICATION } from '../resources.ts'
-import { declaredReleases, ownerOf } from '../status-fields.ts'
-import type { Claim, Controller, Revision, Status } from '../status.ts'
+import type { Release } from '../model.ts'
+import { MAX_SOURCES } from '../sources.ts'
+import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
+import { argoReleases, LOCAL_CLUSTER } from './releases.ts'
 
-const LOCAL = ['in-cluster', 'https://kubernetes.default.svc']
-const MAX_SOURCES = 100
 const DRY_SOURCE = ['spec', 'sourceHydrator', 'drySource']
 
 interface Source {
@@ -26,46 +25,43 @@ interface Deployment {
   source: Value
 }
 
-export const argo: Controller = {
-  resource: APPLICATION,
-  claims: (app) => {
-    const declared = declaredReleases(app)
-    return sourcesOf(app).flatMap((one): Claim[] => {
-      const { source, index, part } = one
-      const release = declared.find((candidate) => candidate.part === part)
-      // Only Argo CD can tell that a folder in Git holds a chart.
-      const type = part ? textAt(app, 'status', 'sourceTypes', index) : textAt(app, 'status', 'sourceType')
-      if (!release && type !== 'Helm') return []
-      const destination = (key: string): string | undefined => textAt(app, 'spec', 'destination', key)
-      const cluster = destination('name') ?? destination('server')?.replace(/\/$/, '')
-      return [
-        {
-          controller: 'argo-cd',
-          owner: ownerOf(app, part),
-          name: textAt(source, 'helm', 'releaseName') ?? app.metadata.name,
-          namespace: textAt(source, 'helm', 'namespace') ?? destination('namespace') ?? namespaceOf(app),
-          cluster: cluster === undefined || LOCAL.includes(cluster) ? undefined : cluster,
-          chart: chartOf(source),
-          wanted: textAt(source, 'targetRevision'),
-          status: statusOf(app),
-          latest: deploymentsOf(app, one).at(-1)?.revision,
-        },
-      ]
-    })
-  },
-  trail: (app, { owner }) => {
-    const source = sourcesOf(app).find(({ part }) => part === owner?.part)
-    const deployments = source ? deploymentsOf(app, source) : []
-    const complete = countAt(app, 'status', 'history', 0, 'id') === 0
-    let before: ValueMap | undefined = complete ? {} : undefined
-    const revisions = deployments.map(({ revision, source }) => {
-      const values = inlineValues(app, source)
-      const changes = before && values && changesBetween(before, values)
-      before = values ?? before
-      return { ...revision, changes }
-    })
-    return { source: 'argo-cd', revisions, complete }
-  },
+export function argoClaims(app: KubeObject, declared: readonly Release[]): Claim[] {
+  return sourcesOf(app).flatMap((one): Claim[] => {
+    const { source, index, part } = one
+    const release = declared.find((candidate) => candidate.part === part)
+    // Only Argo CD can tell that a folder in Git holds a chart.
+    const type = part ? textAt(app, 'status', 'sourceTypes', index) : textAt(app, 'status', 'sourceType')
+    if (!release && type !== 'Helm') return []
+    const destination = (key: string): string | undefined => textAt(app, 'spec', 'destination', key)
+    const cluster = destination('name') ?? destination('server')?.replace(/\/$/, '')
+    return [
+      {
+        controller: 'argo-cd',
+        owner: ownerOf(app, part),
+        name: textAt(source, 'helm', 'releaseName') ?? app.metadata.name,
+        namespace: textAt(source, 'helm', 'namespace') ?? destination('namespace') ?? namespaceOf(app),
+        cluster: cluster === undefined || LOCAL_CLUSTER.includes(cluster) ? undefined : cluster,
+        chart: chartOf(source),
+        wanted: textAt(source, 'targetRevision'),
+        status: statusOf(app),
+        latest: deploymentsOf(app, one).at(-1)?.revision,
+      },
+    ]
+  })
+}
+
+export function argoTrail(app: KubeObject, { owner }: Claim): Trail {
+  const source = sourcesOf(app).find(({ part }) => part === owner?.part)
+  const deployments = source ? deploymentsOf(app, source) : []
+  const complete = countAt(app, 'status', 'history', 0, 'id') === 0
+  let before: ValueMap | undefined = complete ? {} : undefined
+  const revisions = deployments.map(({ revision, source }) => {
+    const values = inlineValues(app, source)
+    const changes = before && values && changesBetween(before, values)
+    before = values ?? before
+    return { ...revision, changes }
+  })
+  return { source: 'argo-cd', revisions, complete }
 }
 
 function sourcesOf(app: KubeObject): Source[] {
@@ -130,7 +126,7 @@ function deploymentsOf(app: KubeObject, current: Source): Deployment[] {
 
 /** What the source's `values`, `valuesObject` and `parameters` set. Its value files are in Git. */
 function inlineValues({ apiVersion, kind, metadata }: KubeObject, source: Value): ValueMap | undefined {
-  const [release] = declaredReleases({ apiVersion, kind, metadata, spec: { source } })
+  const [release] = argoReleases({ apiVersion, kind, metadata, spec: { source } }, NO_OBJECTS)
   if (!release) return {}
   const layers = release.layers()
   if (layers.some(({ unread }) => unread?.state === 'invalid')) return undefined

@@ -1,4 +1,5 @@
-// The layers of an Argo CD source that live in Git. Only a checkout can show them.
+// The layers of an Argo CD source that live in Git. Only a checkout can show them. Mirrors
+// https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go
 import type { KubeObject, ObjectReader } from '../../kube/object.ts'
 import { refTo, type ObjectRef } from '../../kube/reference.ts'
 import { listAt, textAt } from '../../values/fields.ts'
@@ -15,8 +16,7 @@ import {
   type Site,
 } from '../layers.ts'
 import type { Layer } from '../model.ts'
-import { VALUE_FILE } from '../resources.ts'
-import { MAX_SOURCES, type SourceReader } from '../sources.ts'
+import { MAX_SOURCES, VALUE_FILE, type SourceReader } from '../sources.ts'
 import { expandIn } from './parameters.ts'
 
 export function valueFileLayers(app: KubeObject, at: Path, { view, texts }: SourceReader): Layer[] {

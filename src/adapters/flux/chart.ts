@@ -1,4 +1,5 @@
-// Which chart a Flux HelmRelease installs, followed through its source objects.
+// Which chart a Flux HelmRelease installs, followed through its source objects. Mirrors
+// https://github.com/fluxcd/helm-controller/blob/main/internal/controller/helmrelease_controller.go
 import { namespaceOf, refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { refTo, type ObjectRef } from '../../kube/reference.ts'
 import { listAt, textAt } from '../../values/fields.ts'
@@ -7,7 +8,7 @@ import type { Value } from '../../values/value.ts'
 import { chartAt } from '../chart-name.ts'
 import { siteIn } from '../layers.ts'
 import type { Chart, Layer } from '../model.ts'
-import { FLUX_HELM_CHART, GIT_REPOSITORY, HELM_REPOSITORY, OCI_REPOSITORY } from '../resources.ts'
+import { FLUX_HELM_CHART, GIT_REPOSITORY, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
 
 export const CHART_SOURCES = [OCI_REPOSITORY, HELM_REPOSITORY, GIT_REPOSITORY, FLUX_HELM_CHART]
 

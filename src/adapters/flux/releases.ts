@@ -1,6 +1,8 @@
+// Mirrors how Flux builds a HelmRelease's values:
+// https://github.com/fluxcd/pkg/blob/main/chartutil/values.go
 import { once } from '../../base/once.ts'
 import { namespaceOf, refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
-import { refTo } from '../../kube/reference.ts'
+import { refTo, type ObjectRef } from '../../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../../kube/resources.ts'
 import { isSet, listAt, textAt } from '../../values/fields.ts'
 import { inlineProblem } from '../../values/inline.ts'
@@ -19,31 +21,24 @@ import {
   treeLayer,
   type Site,
 } from '../layers.ts'
-import type { Adapter, Channel, Layer, Release } from '../model.ts'
-import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from '../resources.ts'
+import type { Channel, Layer, Release } from '../model.ts'
 import { MAX_SOURCES, sourceLayer, type SourceKey } from '../sources.ts'
-import { CHART_SOURCES, fluxChartOf, sourceAt } from './chart.ts'
+import { fluxChartOf, sourceAt } from './chart.ts'
+import { HELM_RELEASE } from './resources.ts'
 
 const VALUES = ['spec', 'values']
 const VALUES_FROM = ['spec', 'valuesFrom']
 
-export const flux: Adapter = {
-  resources: [HELM_RELEASE],
-  sources: [CONFIG_MAP, SECRET, ...CHART_SOURCES],
-  releases: (object, view) => [releaseOf(object, view)],
-  references: (object) =>
-    [
-      sourceAt(object, 'spec', 'chartRef'),
-      sourceAt(object, 'spec', 'chart', 'spec', 'sourceRef'),
-      sourceAt(object, 'spec', 'sourceRef'),
-      ...listAt(object, ...VALUES_FROM).map((entry) => sourceKeyOf(object, entry)?.ref),
-    ].filter((ref) => ref !== undefined),
-  valueFields: () => [VALUES],
-  pulls: ({ kind }) =>
-    kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
+export function fluxReferences(object: KubeObject): ObjectRef[] {
+  return [
+    sourceAt(object, 'spec', 'chartRef'),
+    sourceAt(object, 'spec', 'chart', 'spec', 'sourceRef'),
+    sourceAt(object, 'spec', 'sourceRef'),
+    ...listAt(object, ...VALUES_FROM).map((entry) => sourceKeyOf(object, entry)?.ref),
+  ].filter((ref) => ref !== undefined)
 }
 
-function releaseOf(object: KubeObject, view: ObjectReader): Release {
+export function fluxRelease(object: KubeObject, view: ObjectReader): Release {
   const base = refOf(object)
   const { name, namespace } = base
   const { chart, referenceName, layers } = fluxChartOf(object, view)

@@ -1,39 +1,39 @@
+// Reads what Flux writes into a HelmRelease's status:
+// https://github.com/fluxcd/helm-controller/blob/main/api/v2/helmrelease_types.go
 import { createHash } from 'node:crypto'
 import { conditionOf, namespaceOf, type KubeObject } from '../../kube/object.ts'
 import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
-import { HELM_RELEASE } from '../resources.ts'
-import { declaredReleases, ownerOf } from '../status-fields.ts'
-import type { Controller, Revision, Status } from '../status.ts'
+import type { Release } from '../model.ts'
+import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
 
 const LONGEST_RELEASE_NAME = 53
 const WAITING = ['DependencyNotReady', 'Progressing']
 const REMEDIED = ['RollbackSucceeded', 'UninstallSucceeded']
 
-export const flux: Controller = {
-  resource: HELM_RELEASE,
-  claims: (object) =>
-    declaredReleases(object).map(({ releaseName, identity, chart, suspended }) => {
-      const name = shortened(releaseName)
-      const cluster = clusterOf(object)
-      const storage = textAt(object, 'status', 'storageNamespace') ?? textAt(object, 'spec', 'storageNamespace')
-      return {
-        controller: 'flux',
-        owner: ownerOf(object),
-        name,
-        namespace: identity.targetNamespace,
-        cluster,
-        storageNamespace: cluster === undefined ? (storage ?? identity.namespace) : undefined,
-        chart: chart.name,
-        wanted: chart.version,
-        status: suspended ? { state: 'suspended' } : statusOf(object),
-        latest: revisionsOf(object, name).at(-1),
-      }
-    }),
-  trail: (object, { name }) => {
-    const revisions = revisionsOf(object, name)
-    return { source: 'flux', revisions, complete: revisions[0]?.revision === 1 }
-  },
+export function fluxClaims(object: KubeObject, declared: readonly Release[]): Claim[] {
+  return declared.map(({ releaseName, identity, chart, suspended }) => {
+    const name = shortened(releaseName)
+    const cluster = clusterOf(object)
+    const storage = textAt(object, 'status', 'storageNamespace') ?? textAt(object, 'spec', 'storageNamespace')
+    return {
+      controller: 'flux',
+      owner: ownerOf(object),
+      name,
+      namespace: identity.targetNamespace,
+      cluster,
+      storageNamespace: cluster === undefined ? (storage ?? identity.namespace) : undefined,
+      chart: chart.name,
+      wanted: chart.version,
+      status: suspended ? { state: 'suspended' } : statusOf(object),
+      latest: revisionsOf(object, name).at(-1),
+    }
+  })
+}
+
+export function fluxTrail(object: KubeObject, { name }: Claim): Trail {
+  const revisions = revisionsOf(object, name)
+  return { source: 'flux', revisions, complete: revisions[0]?.revision === 1 }
 }
 
 function shortened(name: string): string {

@@ -1,4 +1,5 @@
-// The layers of a k3s HelmChart and its HelmChartConfig.
+// The layers of a k3s HelmChart and its HelmChartConfig. Mirrors the arguments of the Helm job:
+// https://github.com/k3s-io/helm-controller/blob/master/pkg/controllers/chart/chart.go
 import { namespaceOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { refTo } from '../../kube/reference.ts'
 import { SECRET } from '../../kube/resources.ts'

@@ -1,30 +1,26 @@
+// A HelmChart and its HelmChartConfig as one release. Mirrors the Helm controller of k3s and RKE2:
+// https://github.com/k3s-io/helm-controller/blob/master/pkg/controllers/chart/chart.go
 import { once } from '../../base/once.ts'
 import { refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { refKey, refTo, type ObjectRef } from '../../kube/reference.ts'
-import { SECRET } from '../../kube/resources.ts'
 import { isSet, textAt } from '../../values/fields.ts'
 import { getAt, type Path } from '../../values/tree.ts'
+import type { Pull } from '../adapter.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm, invalidLayer, siteIn } from '../layers.ts'
-import type { Adapter, Advice, Channel, Chart, Layer, Pull, Release } from '../model.ts'
+import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
 import { projectOf } from '../rancher/releases.ts'
-import { BUILT_IN_MANAGER, HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, OWNER_GVK, UNMANAGED } from '../resources.ts'
-import { fileLayers, secretKeysOf, SET, setLayers, VALUES, VALUES_CONTENT } from './layers.ts'
+import { OWNER_GVK } from '../rancher/resources.ts'
+import { fileLayers, setLayers } from './layers.ts'
+import { BUILT_IN_MANAGER, HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, UNMANAGED } from './resources.ts'
 
 const ADDON = 'k3s.cattle.io/v1, Kind=Addon'
 const STATIC_CHARTS = 'https://%{KUBERNETES_API}%/static/charts/'
 
-export const k3s: Adapter = {
-  resources: [HELM_CHART, HELM_CHART_CONFIG],
-  sources: [SECRET],
-  releases: (object, view) => [releaseOf(object, view)],
-  references: (object) => secretKeysOf(object).map(({ ref }) => ref),
-  valueFields: () => [VALUES_CONTENT, VALUES, SET],
-  textFields: () => [VALUES_CONTENT],
-  pulls: (object) => (object.kind === HELM_CHART.kind ? pullsOf(object) : []),
-}
+/** The image of the Helm job, when nobody names another. */
+const JOB_IMAGE = 'docker.io/rancher/klipper-helm'
 
-function releaseOf(object: KubeObject, view: ObjectReader): Release {
+export function k3sRelease(object: KubeObject, view: ObjectReader): Release {
   const { namespace, name } = refOf(object)
   const base = refTo(HELM_CHART, namespace, name)
   const isChart = object.kind === HELM_CHART.kind
@@ -112,7 +108,13 @@ function channelsOf(chart: KubeObject, packaged: boolean, generated: boolean): C
   const add = (name: Channel['name'], field: Path, effect: string, harmless: string[] = []): void => {
     const content = getAt(chart, field) ?? null
     if (content === null || harmless.some((value) => value === content)) return
-    channels.push({ name, place: { object: refOf(chart), field }, content, effect })
+    channels.push({
+      name,
+      place: { object: refOf(chart), field },
+      content,
+      effect,
+      usualImage: name === 'jobImage' ? JOB_IMAGE : undefined,
+    })
   }
   const frozen = 'stops the controller from applying the values'
   add('unmanaged', ['metadata', 'annotations', UNMANAGED], frozen)
@@ -127,16 +129,16 @@ function adviceOn(config: KubeObject, chart: KubeObject | undefined): Advice[] {
   const object = refOf(config)
   if (!chart) {
     const message = `No HelmChart ${object.name} exists in ${object.namespace}, so this HelmChartConfig has no effect yet. Check its name and namespace.`
-    return [{ rule: 'orphan', place: { object, field: ['metadata', 'name'] }, message }]
+    return [{ rule: 'orphan' as AdviceRule, place: { object, field: ['metadata', 'name'] }, message }]
   }
   const wanted = textAt(chart, 'spec', 'failurePolicy') ?? 'reinstall'
   // The CRD fills this field in, and it beats the HelmChart's.
   if (wanted === 'reinstall' || (textAt(config, 'spec', 'failurePolicy') ?? 'reinstall') !== 'reinstall') return []
   const message = `The HelmChartConfig resets failurePolicy from ${wanted} to reinstall, so a failed upgrade uninstalls the release. Set failurePolicy: ${wanted} in it.`
-  return [{ rule: 'failurePolicy', place: { object, field: ['spec', 'failurePolicy'] }, message }]
+  return [{ rule: 'failurePolicy' as AdviceRule, place: { object, field: ['spec', 'failurePolicy'] }, message }]
 }
 
-function pullsOf(chart: KubeObject): Pull[] {
+export function k3sPulls(chart: KubeObject): Pull[] {
   const location = textAt(chart, 'spec', 'chart') ?? ''
   const jobImage: Pull = { kind: 'jobImage', field: ['spec', 'jobImage'] }
   if (location.startsWith(STATIC_CHARTS) || isSet(getAt(chart, ['spec', 'chartContent']))) return [jobImage]

@@ -1,3 +1,5 @@
+// A ProjectHelmChart, and the HelmChart that its operator generates. Mirrors
+// https://github.com/rancher/helm-project-operator
 import { once } from '../../base/once.ts'
 import { foundObject, namespaceOf, refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { refTo, type ObjectRef } from '../../kube/reference.ts'
@@ -5,34 +7,26 @@ import { textAt } from '../../values/fields.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../../values/value.ts'
 import { asSlot, composeAsHelm, treeLayer } from '../layers.ts'
-import type { Adapter, Identity } from '../model.ts'
-import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE, PROJECT_HELM_CHART } from '../resources.ts'
+import type { Identity, Release } from '../model.ts'
+import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE, PROJECT_HELM_CHART } from './resources.ts'
 
 const VALUES = ['spec', 'values']
 const OPERATOR_VALUES = ['global', 'cattle']
 
-export const rancher: Adapter = {
-  resources: [PROJECT_HELM_CHART],
-  sources: [],
-  releases: (object) => {
-    const base = refOf(object)
-    const place = { object: base, field: ['spec', 'helmApiVersion'] }
-    return [
-      {
-        identity: identityOf(object),
-        releaseName: textAt(object, 'status', 'releaseName') ?? base.name,
-        chart: { name: textAt(object, ...place.field), place, repositories: () => [] },
-        members: [object],
-        base,
-        layers: once(() => [asSlot(treeLayer(object, VALUES))]),
-        compose: composeAsHelm,
-        channels: [],
-        advice: [],
-      },
-    ]
-  },
-  references: () => [],
-  valueFields: () => [VALUES],
+export function projectRelease(object: KubeObject): Release {
+  const base = refOf(object)
+  const place = { object: base, field: ['spec', 'helmApiVersion'] }
+  return {
+    identity: identityOf(object),
+    releaseName: textAt(object, 'status', 'releaseName') ?? base.name,
+    chart: { name: textAt(object, ...place.field), place, repositories: () => [] },
+    members: [object],
+    base,
+    layers: once(() => [asSlot(treeLayer(object, VALUES))]),
+    compose: composeAsHelm,
+    channels: [],
+    advice: [],
+  }
 }
 
 function identityOf(project: KubeObject): Identity {

@@ -1,25 +1,22 @@
 import type { KubeObject } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
-import { PROJECT_HELM_CHART } from '../resources.ts'
-import { declaredReleases, ownerOf } from '../status-fields.ts'
-import type { Controller, Status } from '../status.ts'
+import type { Release } from '../model.ts'
+import { ownerOf, type Claim, type Status } from '../status.ts'
 
-export const rancher: Controller = {
-  resource: PROJECT_HELM_CHART,
-  claims: (object) =>
-    declaredReleases(object).map(({ releaseName, identity, chart }) => {
-      const namespace = textAt(object, 'status', 'releaseNamespace') ?? identity.namespace
-      return {
-        controller: 'rancher',
-        owner: ownerOf(object),
-        name: releaseName,
-        namespace,
-        storageNamespace: namespace,
-        chart: chart.name,
-        status: statusOf(object),
-        job: 'unseen',
-      }
-    }),
+export function rancherClaims(object: KubeObject, declared: readonly Release[]): Claim[] {
+  return declared.map(({ releaseName, identity, chart }) => {
+    const namespace = textAt(object, 'status', 'releaseNamespace') ?? identity.namespace
+    return {
+      controller: 'rancher',
+      owner: ownerOf(object),
+      name: releaseName,
+      namespace,
+      storageNamespace: namespace,
+      chart: chart.name,
+      status: statusOf(object),
+      job: 'unseen',
+    }
+  })
 }
 
 function statusOf(object: KubeObject): Status | undefined {

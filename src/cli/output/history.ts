@@ -1,7 +1,7 @@
 // A history in words, for the terminal and the page alike.
 import { count, lines, printable } from '../../base/text.ts'
 import type { History, Reach, RevisionRow } from '../../inventory/history.ts'
-import { CONTROLLER_TITLES, describeOwner, describeTime, describeVersion, titleOf } from '../../inventory/identity.ts'
+import { controllerTitle, describeOwner, describeTime, describeVersion, titleOf } from '../../inventory/identity.ts'
 import { table } from './table.ts'
 import type { Paint } from './terminal.ts'
 
@@ -54,7 +54,7 @@ export function describeReach({ sources }: History): string[] {
 }
 
 function sentenceOn({ source, revisions, oldestRevision, since, complete }: Reach): string {
-  const who = source === 'helm' ? "Helm's Secrets hold" : `${CONTROLLER_TITLES[source]}'s status holds`
+  const who = source === 'helm' ? "Helm's Secrets hold" : `${controllerTitle(source)}'s status holds`
   const start = complete ? 'the first' : `revision ${oldestRevision}`
   const when = since === null ? '' : ` (${since.slice(0, 10)})`
   return `${who} ${count(revisions, 'revision')}, back to ${start}${when}${complete ? '' : '; older ones are gone'}.`

@@ -4,16 +4,16 @@ import { placeChart } from '../../images/mirror.ts'
 import type { ChartRule } from '../../policy/model.ts'
 import type { Check } from './check.ts'
 
-export function checkChart({ binding, plan, report }: Check, release: Release): void {
+export function checkChart({ binding, required, report }: Check, release: Release): void {
   const { allowCharts } = binding.rules
-  if (!allowCharts || release.vendored) return
+  if (!allowCharts) return
   const { chart } = release
   const { name, version } = chart
   const byRepository = allowCharts.some((rule) => rule.repository !== undefined)
   const repositories = byRepository || name === undefined ? chart.repositories() : []
   if (repositories === 'pending' && name === undefined) return
 
-  const mirrors = plan.mirrors.filter((mirror) => mirror.charts)
+  const mirrors = required.mirrors.filter((mirror) => mirror.charts)
   const fits = (rule: ChartRule): boolean => {
     // The repository is judged when its object arrives.
     if (repositories === 'pending') return rule.allows({ name, version, repository: rule.repository })

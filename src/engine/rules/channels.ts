@@ -5,8 +5,6 @@ import type { Mirror, RuleSet } from '../../policy/model.ts'
 import { covers, formatPath, reachesBelow } from '../../values/pattern.ts'
 import type { Check } from './check.ts'
 
-const HELM_JOB_IMAGE = 'docker.io/rancher/klipper-helm'
-
 /** Rules that any value we cannot see may break. The others hold as long as nothing outranks the slot. */
 function needsEveryValue({ lock, allowOnly, validate, each, ensure, enforce }: RuleSet): boolean {
   return (
@@ -20,8 +18,8 @@ function needsEveryValue({ lock, allowOnly, validate, each, ensure, enforce }: R
 
 /** `isPlatforms` tells a channel that `object` rules wrote. */
 export function checkChannels(check: Check, release: Release, isPlatforms: (channel: Channel) => boolean): void {
-  const { binding, rules, plan, report } = check
-  const { layers } = plan.stack
+  const { binding, rules, required, report } = check
+  const { layers } = required.stack
   if (release.channels.length === 0 && !layers.some((layer) => layer.unread)) return
   const { allowChannels } = binding.policy
   const fragile = needsEveryValue(rules)
@@ -32,7 +30,7 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
     const { name, place, content, effect } = channel
     const swapsChart = binding.rules.allowCharts !== undefined && (name === 'jobImage' || name === 'manifests')
     if (!(name === 'preserveValues' ? fragile : restricts || swapsChart) || allowChannels.has(name)) continue
-    if (isPlatforms(channel) || (name === 'jobImage' && isHelmJobImage(content, plan.mirrors))) continue
+    if (isPlatforms(channel) || isUsualImage(channel, required.mirrors)) continue
     const source = `${place.object.kind}/${place.object.name} ${formatPath(place.field)}`
     const message = `${source} ${effect}, so the policy cannot be guaranteed. Remove it, ${remedy(name)}`
     report({ rule: 'channel', message, value: [name, content], source, location: place })
@@ -46,20 +44,21 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
   }
   for (const [rank, layer] of layers.entries()) {
     const { state, reason, content = null, channel = 'unreadableSources' } = layer.unread ?? {}
-    if (state !== 'opaque' || layer.isVendorValue?.([]) || allowChannels.has(channel) || !matters(layer, rank)) continue
+    if (state !== 'opaque' || allowChannels.has(channel) || !matters(layer, rank)) continue
     const message = `${layer.source} cannot be read (${reason ?? ''}), so the policy cannot be guaranteed. Move its values into the release, ${remedy(channel)}`
     report({ rule: 'channel', message, value: [channel, content], layer })
   }
 }
 
 /** Upstream's own image, or the one that a mirror names, at home or in the mirror. */
-function isHelmJobImage(image: unknown, mirrors: readonly Mirror[]): boolean {
+function isUsualImage({ content: image, usualImage }: Channel, mirrors: readonly Mirror[]): boolean {
+  if (usualImage === undefined) return false
   const nameOf = (reference: string): string | undefined => {
     const placed = placeImage(reference, mirrors)
     const parsed = parseImage(placed.state === 'moved' ? placed.reference : reference)
     return parsed && `${parsed.registry}/${parsed.repository}`
   }
   const name = typeof image === 'string' ? nameOf(image) : undefined
-  const known = [HELM_JOB_IMAGE, ...mirrors.flatMap(({ jobImage }) => jobImage ?? [])]
+  const known = [usualImage, ...mirrors.flatMap(({ jobImage }) => jobImage ?? [])]
   return name !== undefined && known.some((reference) => nameOf(reference) === name)
 }

@@ -9,7 +9,7 @@ import type { Requirements } from '../requirements.ts'
 export interface Check {
   binding: Binding
   rules: RuleSet
-  plan: Requirements
+  required: Requirements
   /** The policy's demands that no stronger policy overrules. */
   demands: readonly Demand[]
   /** The object that is being written, if any. */

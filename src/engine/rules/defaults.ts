@@ -1,8 +1,10 @@
 import { covers } from '../../values/pattern.ts'
 import type { Path } from '../../values/tree.ts'
 import { showPath, showValue } from '../findings.ts'
+import { yieldsToDefault } from '../ownership.ts'
 import type { Demand } from '../priority.ts'
-import { blindSpot, hasBase, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
+import { blindSpot, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
+import { hasBase } from '../write-target.ts'
 import type { Check } from './check.ts'
 import { isWaived } from './enforce.ts'
 
@@ -27,13 +29,13 @@ export function isTaken(stack: Stack, demand: Demand): boolean {
     const held = heldAt(stack.values, path, anchor)
     return held !== undefined && setsAnything(held.value)
   }
-  // A default replaces a vendor's value, but not part of a unit: a limit below the vendor's request breaks the pod too.
+  // Not even a vendor's unit is filled in: a limit below the vendor's request breaks the pod too.
   const isUnit = path !== demand.path
-  return stack.layers.some((layer) => (isUnit || !layer.isVendorValue?.(path)) && touches(layer, path, anchor))
+  return stack.layers.some((layer) => (isUnit || !yieldsToDefault(layer, path)) && touches(layer, path, anchor))
 }
 
 /** A missing default is no finding, but a policy in Audit says what it would write. */
-export function previewDefaults({ binding, plan: { stack }, demands, report }: Check): void {
+export function previewDefaults({ binding, required: { stack }, demands, report }: Check): void {
   if (binding.policy.action !== 'Audit' || blindSpot(stack) || !hasBase(stack)) return
   for (const demand of demands) {
     if (demand.rule !== 'defaults' || isWaived(stack, demand) || isTaken(stack, demand)) continue

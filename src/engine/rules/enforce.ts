@@ -1,28 +1,30 @@
 import { getAt } from '../../values/tree.ts'
 import { isMap } from '../../values/value.ts'
-import { conflictsWith, isTeamValue, obstaclesIn, subchartsWithGlobals, type Conflict } from '../conflicts.ts'
+import { conflictsWith, obstaclesIn, subchartsWithGlobals, type Conflict } from '../conflicts.ts'
 import { showPath, showValue } from '../findings.ts'
+import { isTeamValue } from '../ownership.ts'
 import type { Demand } from '../priority.ts'
 import type { Requirements } from '../requirements.ts'
-import { claimOf, ownStack, type Stack } from '../stack.ts'
+import { claimOf, type Stack } from '../stack.ts'
+import { ownStack } from '../write-target.ts'
 import type { Check } from './check.ts'
 import { reportMissing } from './missing.ts'
 
 export function checkEnforced(check: Check): void {
-  const { plan, written } = check
+  const { required, written } = check
   if (check.demands.length === 0) return
-  const own = written && ownStack(plan.stack, written)
+  const own = written && ownStack(required.stack, written)
   for (const demand of check.demands) {
     if (demand.rule !== 'enforce') continue
-    const met = isMetIn(plan.stack, demand, plan)
-    const conflicts = conflictsWith(demand, plan)
+    const met = isMetIn(required.stack, demand, required)
+    const conflicts = conflictsWith(demand, required)
     const standing = conflicts.filter((conflict) => reportConflict(check, demand, conflict, met))
-    for (const conflict of nestedConflicts(demand, plan)) reportConflict(check, demand, conflict, false)
+    for (const conflict of nestedConflicts(demand, required)) reportConflict(check, demand, conflict, false)
 
     if (standing.length > 0) continue
-    if (!met) reportMissing(check, demand, getAt(plan.stack.values, demand.path))
-    // Each object of a pair holds the value, so that deleting the other loses nothing.
-    else if (own && demand.anchor === undefined && !isMetIn(own, demand, plan))
+    if (!met) reportMissing(check, demand, getAt(required.stack.values, demand.path))
+    // The written object must hold the value by itself; see write-target.ts.
+    else if (own && demand.anchor === undefined && !isMetIn(own, demand, required))
       reportMissing(check, demand, { in: written.kind })
   }
 }
@@ -36,35 +38,35 @@ function isMetIn(stack: Stack, demand: Demand, { baseline }: Requirements): bool
   return isWaived(stack, demand) || baseline.meets(demand, getAt(stack.values, demand.path))
 }
 
-function nestedConflicts(demand: Demand, plan: Requirements): Conflict[] {
+function nestedConflicts(demand: Demand, required: Requirements): Conflict[] {
   if (demand.path[0] !== 'global') return []
-  return plan.stack.layers.flatMap((layer) => {
+  return required.stack.layers.flatMap((layer) => {
     const claim = claimOf(layer) ?? []
     const depth = claim.indexOf('global', 1)
     return (depth > 0 ? [claim.slice(0, depth)] : subchartsWithGlobals(layer.values))
-      .flatMap((at) => obstaclesIn(layer, { ...demand, path: [...at, ...demand.path], anchor: at.length }, plan))
-      .filter(({ path, value }) => isTeamValue(layer, path, plan) && !plan.baseline.meets(demand, value))
+      .flatMap((at) => obstaclesIn(layer, { ...demand, path: [...at, ...demand.path], anchor: at.length }, required))
+      .filter(({ path, value }) => isTeamValue(layer, path, required) && !required.baseline.meets(demand, value))
   })
 }
 
 /** Returns whether the conflict breaks the rule. One that we may outrank, and do, is only a warning. */
 export function reportConflict(
-  { binding, plan, report }: Check,
+  { binding, required, report }: Check,
   demand: Demand,
   conflict: Conflict,
   met: boolean,
 ): boolean {
   const { layer, path, value, loose = false } = conflict
-  // Whether a Flux targetPath or an inline value wins is an accident of their order.
+  // Whether such a layer or the slot wins is an accident of their order.
   const overridden = binding.policy.onConflict === 'Override' && !layer.mayOutrank && value !== undefined
   const advisory = met && (loose || overridden)
-  const [target, wanted] = [showPath(plan.stack, demand.path), showValue(demand.value)]
+  const [target, wanted] = [showPath(required.stack, demand.path), showValue(demand.value)]
   const rule = demand.rule === 'ensure' ? `${target} must hold ${wanted}` : `${target} is enforced as ${wanted}`
   const what =
     conflict.item !== undefined
       ? `has another item with that ${demand.key ?? 'content'}`
       : path.length !== demand.path.length
-        ? `${path.length < demand.path.length ? 'replaces' : 'sets'} ${showPath(plan.stack, path)}`
+        ? `${path.length < demand.path.length ? 'replaces' : 'sets'} ${showPath(required.stack, path)}`
         : value === undefined
           ? 'is aimed at it'
           : loose
@@ -75,7 +77,7 @@ export function reportConflict(
     ? 'That has no effect; remove it there.'
     : mustBeList
       ? 'Write it as a list.'
-      : plan.stack.prefix.length > 0 && demand.rule === 'enforce'
+      : required.stack.prefix.length > 0 && demand.rule === 'enforce'
         ? `Set it to ${wanted}.`
         : 'Remove it there.'
   report({

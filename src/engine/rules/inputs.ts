@@ -1,7 +1,8 @@
 import type { Release } from '../../adapters/model.ts'
 import type { Report } from '../findings.ts'
 import type { Binding } from '../governance.ts'
-import { hasBase, type Stack } from '../stack.ts'
+import type { Stack } from '../stack.ts'
+import { hasBase } from '../write-target.ts'
 
 /** Input that we cannot read exactly as the controller would. */
 export function checkInputs({ layers, failure }: Stack, report: Report): void {
@@ -9,13 +10,14 @@ export function checkInputs({ layers, failure }: Stack, report: Report): void {
     if (layer.unread?.state !== 'invalid') continue
     const { reason, line, content } = layer.unread
     const message = `${layer.source} cannot be read${line === undefined ? '' : ` at line ${line}`}: ${sentence(reason)}`
-    const advisory = layer.isVendorValue?.([]) ?? false
-    report({ rule: 'input', message, value: content, layer, location: { ...layer.place, line }, advisory })
+    report({ rule: 'input', message, value: content, layer, location: { ...layer.place, line } })
   }
   if (!failure) return
   const layer = layers.findLast((one) => one.assignment)
   const message = `Helm cannot apply the --set entries to the values below them: ${sentence(failure.message)}`
-  report({ rule: 'input', message, layer, value: layers.map((one) => one.assignment?.expression ?? null) })
+  const value = layers.map((one) => one.assignment?.expression ?? null)
+  // Not the layer's fault alone, so it is no matter whose the layer is.
+  report({ rule: 'input', message, value, source: layer?.source, location: layer?.place })
 }
 
 function sentence(text: string): string {

@@ -2,7 +2,7 @@ import type { Layer } from '../../adapters/model.ts'
 import { ANY_DEPTH, ANY_ITEM, covers, findAll, formatPath, type Pattern } from '../../values/pattern.ts'
 import { childOf, getAt, leavesOf, startsWith, type Leaf, type Path } from '../../values/tree.ts'
 import { isMap, type Value } from '../../values/value.ts'
-import { isTeamValue, subchartsWithGlobals } from '../conflicts.ts'
+import { subchartsWithGlobals } from '../conflicts.ts'
 import { isExcepted } from '../demands.ts'
 import { showPath } from '../findings.ts'
 import { claimOf } from '../stack.ts'
@@ -11,7 +11,7 @@ import type { Check } from './check.ts'
 export function checkLocks(check: Check): void {
   if (check.rules.lock.length === 0) return
   const topKeys = check.topKeys()
-  for (const layer of check.plan.stack.layers) {
+  for (const layer of check.required.stack.layers) {
     const claim = claimOf(layer)
     for (const lock of check.rules.lock) {
       if (claim) checkClaim(check, layer, lock, claim)
@@ -33,12 +33,11 @@ function checkUnder(check: Check, layer: Layer, lock: Pattern, at: Path): void {
   const root = getAt(layer.values, at) ?? null
   const above = obstacleAbove(root, lock)
   if (above === 'clear') return
-  const { stack } = check.plan
+  const { stack } = check.required
   if (above && isExcepted(check.binding, stack, fixedPart(lock))) return
   for (const leaf of above ? [above] : lockedLeaves(root, lock)) {
     const path = [...at, ...leaf.path]
-    if (!isTeamValue(layer, path, check.plan)) continue
-    if (isExcepted(check.binding, stack, path) || isExcepted(check.binding, stack, leaf.path)) continue
+    if (isExcepted(check.binding, stack, leaf.path)) continue
     const [shown, locked] = [showPath(stack, path), formatPath([...stack.prefix, ...lock])]
     const message = above
       ? `${layer.source} replaces ${shown}, and with it the locked ${locked}. Remove ${shown} there, or make it a map.`
@@ -72,11 +71,10 @@ function* lockedLeaves(root: Value, lock: Pattern): Generator<Leaf> {
 }
 
 /** A layer that we cannot read yet will put a scalar or a list at the path that it names. */
-function checkClaim({ binding, plan, report }: Check, layer: Layer, lock: Pattern, path: Path): void {
+function checkClaim({ required, report }: Check, layer: Layer, lock: Pattern, path: Path): void {
   const nested = lock[0] === 'global' ? path.indexOf('global', 1) : -1
   const hits = (own: Path): boolean => covers(lock, own) || startsWith(fixedPart(lock), own)
   if (!hits(path) && !(nested > 0 && hits(path.slice(nested)))) return
-  if (layer.isVendorValue?.(path) || isExcepted(binding, plan.stack, path)) return
-  const message = `${showPath(plan.stack, path)} is locked, but ${layer.source} is aimed at it. Remove that reference.`
+  const message = `${showPath(required.stack, path)} is locked, but ${layer.source} is aimed at it. Remove that reference.`
   report({ rule: 'lock', path, layer, message })
 }

@@ -4,22 +4,18 @@ import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { showPath, showValue, type Observation } from '../findings.ts'
 import type { Requirements } from '../requirements.ts'
-import { blindSpot, hasBase, isComposed, isFromSecret, winnerAt } from '../stack.ts'
+import { blindSpot, isComposed, isFromSecret, winnerAt } from '../stack.ts'
+import { hasBase } from '../write-target.ts'
 
 /** The stored values should leave the mirrors nothing to do. Whatever is left stays outside. */
-export function checkImages(plan: Requirements, report: (mirror: Mirror, observation: Observation) => void): void {
-  const { stack, mirrors } = plan
+export function checkImages(required: Requirements, report: (mirror: Mirror, observation: Observation) => void): void {
+  const { stack, mirrors } = required
   if (mirrors.length === 0) return
-  const { edits, problems, pullSecrets } = plan.images(stack.values, mirrors)
+  const { edits, problems, pullSecrets } = required.images(stack.values, mirrors)
   const blind = blindSpot(stack)
   const secret = (inputs: readonly Path[]): boolean => inputs.some((path) => isFromSecret(stack, path))
   const at = (path: Path | undefined): Pick<Observation, 'path' | 'value' | 'layer'> =>
     path ? { path, value: getAt(stack.values, path), layer: winnerAt(stack, path) } : {}
-  // A distribution's chart is never refused for its own images, or the cluster would not boot.
-  const isVendors = (path?: Path): boolean => {
-    const { layer } = at(path)
-    return (layer ? [layer] : stack.layers).some((one) => one.isVendorValue?.(layer && path ? path : []))
-  }
   const fromSecret = (path: Path = []): Pick<Observation, 'message' | 'topic'> => ({
     message: `${showPath(stack, path)} depends on a Secret, which is never copied, so its image may stay outside the mirror. Name the mirrored image in the Secret.`,
     topic: 'hiddenImage',
@@ -32,7 +28,7 @@ export function checkImages(plan: Requirements, report: (mirror: Mirror, observa
     if (secret([path, ...inputs])) report(mirror, { ...base, ...fromSecret(path) })
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
       const message = `An image of the chart stays outside the mirror while ${blind.source} ${blind.unread?.state === 'absent' ? 'is missing' : 'cannot be read'}. Set ${change}.`
-      report(mirror, { ...base, message, advisory: blind.unread?.state === 'absent' || isVendors(path) })
+      report(mirror, { ...base, message, advisory: blind.unread?.state === 'absent' })
     } else if (mirror.action === 'Audit')
       report(mirror, { ...base, message: `Would set ${change}.`, pending: true, advisory: true })
     else
@@ -45,7 +41,7 @@ export function checkImages(plan: Requirements, report: (mirror: Mirror, observa
 
   for (const { kind, path, message, mirror, inputs } of problems) {
     const place = at(path)
-    const advisory = kind !== 'outside' || isVendors(path)
+    const advisory = kind !== 'outside'
     const shown = path && !message.includes(showPath(stack, path)) ? `${showPath(stack, path)}: ${message}` : message
     const rule = kind === 'version' ? 'profile' : 'mirror'
     report(mirror, {

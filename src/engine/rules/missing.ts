@@ -7,10 +7,10 @@ import { blindSpot, isComposed, isSecretAt, listRootOf, locate, winnerAt } from 
 import type { Check } from './check.ts'
 
 /** Reports a value that mutation should have written. `instead` tells this finding from others at the path. */
-export function reportMissing({ binding, plan, written, report }: Check, demand: Demand, instead?: Value): void {
-  const { stack } = plan
+export function reportMissing({ binding, required, written, report }: Check, demand: Demand, instead?: Value): void {
+  const { stack } = required
   const { rule, path } = demand
-  const [target, wanted] = [showPath(stack, path), showValue(plan.baseline.stored(demand))]
+  const [target, wanted] = [showPath(stack, path), showValue(required.baseline.stored(demand))]
   const slots = stack.layers.filter((layer) => layer.slot)
   const slot = slots.find((layer) => sameRef(layer.owner, written ?? stack.base)) ?? slots[0]
   const list = listRootOf(path) ?? (rule === 'ensure' ? path : undefined)

@@ -1,16 +1,15 @@
 // One pass over a team's object: its own fields, then overlays, the policies' values, and images.
 import { chartAt } from '../../adapters/chart-name.ts'
 import type { Release } from '../../adapters/model.ts'
-import { releasesOf } from '../../adapters/registry.ts'
+import { adapterOf, releasesOf } from '../../adapters/registry.ts'
 import { refOf, type KubeObject } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
 import type { Leaf } from '../../values/tree.ts'
 import type { Note } from '../findings.ts'
 import { govern, governanceOf, inForce, isGoverned, unite, type Governance } from '../governance.ts'
-import { isVendored } from '../judge.ts'
 import type { Context } from '../model.ts'
 import { requirementsOf } from '../requirements.ts'
-import { governsSpec, specOf, valuesOf, weighValues, type Subject } from '../subjects.ts'
+import { governsSpec, specOf, valuesOf, type Subject } from '../subjects.ts'
 import { writeItems, writeValues, type History, type Job } from './demands.ts'
 import { Draft } from './draft.ts'
 import { writeImages } from './images.ts'
@@ -42,7 +41,8 @@ export interface Composition {
 /** A chart source is no release, but mirrors select it as they would one. */
 export function governanceOfSource(source: KubeObject, context: Context): Governance {
   const { kind, name, namespace } = refOf(source)
-  const charts = [chartAt(textAt(source, 'spec', 'url') ?? '').name ?? name]
+  const [pull] = adapterOf(source)?.pulls?.(source) ?? []
+  const charts = [chartAt((pull && textAt(source, ...pull.field)) ?? '').name ?? name]
   return { ...govern([{ kind, names: [name], namespace, targetNamespace: namespace, charts }], context), bindings: [] }
 }
 
@@ -65,9 +65,8 @@ export function compose(
   const [first] = releases()
   const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))
   const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team.object, context))
-  const vendored = first !== undefined && isVendored(first, team.object)
   if (governsSpec(team.object, shared)) {
-    carryOut(draft, () => specOf(draft.snapshot(), vendored), shared, history, notesOf(first?.part))
+    carryOut(draft, () => specOf(draft.snapshot(), first), shared, history, notesOf(first?.part))
   }
 
   // A release that `object` rules changed is selected afresh.
@@ -76,7 +75,6 @@ export function compose(
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
     const own = overlays.filter(({ part }) => part === release.part)
     const governance = inForce(governing.get(release) ?? governanceOf(release, context))
-    if (own.length > 0 || isGoverned(governance)) weighValues(release, context)
     const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
     for (const { name, leaves } of own) {
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
@@ -89,21 +87,21 @@ export function compose(
 
 /** Each step sees what the one before it wrote, but the demands are those on the team's values. */
 function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
-  const plan = requirementsOf(subject(), governance)
-  const { isWritable } = plan.stack
-  if (isWritable) plan.winners = plan.winners.filter(({ path }) => isWritable(path))
+  const required = requirementsOf(subject(), governance)
+  const { isWritable } = required.stack
+  if (isWritable) required.winners = required.winners.filter(({ path }) => isWritable(path))
   const job = ({ stack }: Subject): Job => ({
-    plan: { ...plan, stack },
+    required: { ...required, stack },
     writer: new Writer(draft, stack),
     history,
     notes,
   })
-  writeValues({ plan, writer: new Writer(draft, plan.stack), history, notes })
+  writeValues({ required, writer: new Writer(draft, required.stack), history, notes })
   // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
-  if (plan.stack.failure && !subject().stack.failure) {
+  if (required.stack.failure && !subject().stack.failure) {
     carryOut(draft, subject, governance, history, notes)
     return
   }
-  if (plan.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
-  if (plan.mirrors.length > 0) writeImages(job(subject()))
+  if (required.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
+  if (required.mirrors.length > 0) writeImages(job(subject()))
 }

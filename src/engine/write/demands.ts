@@ -20,7 +20,7 @@ export interface History {
 }
 
 export interface Job {
-  plan: Requirements
+  required: Requirements
   writer: Writer
   history: History
   notes: Note[]
@@ -34,20 +34,20 @@ function causeOf({ binding, rule, path, anchor }: Demand, writer: Writer): Cause
 
 /** Defaults and enforced values. Ensured items follow in a pass of their own, since they may join a default list. */
 export function writeValues(job: Job): void {
-  const { plan, writer } = job
-  for (const demand of plan.winners) {
+  const { required, writer } = job
+  for (const demand of required.winners) {
     if (demand.rule === 'defaults' && !isWaived(writer.own, demand)) writeDefault(job, demand)
   }
-  for (const demand of plan.winners) {
+  for (const demand of required.winners) {
     if (demand.rule === 'enforce' && !isWaived(writer.own, demand) && mayWrite(job, demand)) {
       writer.put(demand.path, demand.value, causeOf(demand, writer), demand.anchor)
     }
   }
 }
 
-function writeDefault({ plan: { stack }, writer, history }: Job, demand: Demand): void {
+function writeDefault({ required: { stack }, writer, history }: Job, demand: Demand): void {
   const { path, anchor, value } = demand
-  if (anchor === undefined && !writer.isBase) return
+  if (!writer.target.takesAddition(anchor)) return
   if (isTaken(stack, demand) || isTaken(writer.own, demand)) return
   const unit = unitOf(demand, stack)
   // In a packaged chart, an overlay's values would pass for the distribution's.
@@ -58,14 +58,12 @@ function writeDefault({ plan: { stack }, writer, history }: Job, demand: Demand)
 }
 
 /** Decides what happens when a team's value is in the way, and says so if it is replaced. */
-function mayWrite({ plan, writer, history, notes }: Job, demand: Demand): boolean {
+function mayWrite({ required, writer, history, notes }: Job, demand: Demand): boolean {
   const { policy, rules } = demand.binding
-  const conflicts = conflictsWith(demand, plan)
+  const conflicts = conflictsWith(demand, required)
   const yields = ({ loose, layer, path }: Conflict): boolean =>
     loose === true || policy.onConflict === 'Override' || (policy.action === 'Deny' && history.restored(layer, path))
-  // The base object stands alone: its peer's value still wins, and once that is gone ours is there.
-  const isPeers = ({ layer }: Conflict): boolean => writer.isBase && !writer.own.layers.includes(layer)
-  const standing = conflicts.filter((conflict) => !yields(conflict) && !isPeers(conflict))
+  const standing = conflicts.filter((conflict) => !yields(conflict) && !writer.target.isAbove(conflict.layer))
   if (standing.length > 0) {
     // A violation that got into another object must not take effect by our stepping aside.
     const outranked = policy.action === 'Deny' && !standing.some(({ layer }) => writer.canEdit(layer))
@@ -73,37 +71,38 @@ function mayWrite({ plan, writer, history, notes }: Job, demand: Demand): boolea
   }
   for (const { layer, path, loose } of conflicts.filter((conflict) => writer.canEdit(conflict.layer))) {
     const verb = loose ? 'had another type, and was corrected to' : 'was replaced by the enforced'
-    const message = `${showPath(plan.stack, demand.path)} in ${layer.source} ${verb} ${showValue(demand.value)}.`
+    const message = `${showPath(required.stack, demand.path)} in ${layer.source} ${verb} ${showValue(demand.value)}.`
     notes.push(
-      noteOf({ rule: demand.rule, path, layer, message, advisory: true }, plan.stack.prefix, policy, rules.message),
+      noteOf({ rule: demand.rule, path, layer, message, advisory: true }, required.stack.prefix, policy, rules.message),
     )
   }
   return true
 }
 
 export function writeItems(job: Job): void {
-  const { plan, writer, history } = job
+  const { required, writer, history } = job
   const { own, draft } = writer
-  for (const demand of plan.winners) {
+  for (const demand of required.winners) {
     if (demand.rule !== 'ensure' || isWaived(own, demand)) continue
     const { path, value, anchor } = demand
     const held = heldAt(own.values, path, anchor)
     const hasList = held !== undefined && setsAnything(held.value)
-    if (!hasList && !writer.isBase && anchor === undefined) continue
+    if (!hasList && !writer.target.takesAddition(anchor)) continue
     const inline = own.layers.some((layer) => layer.edit && getAt(layer.values, path) !== undefined)
-    const couldHide = !inline && blindSpot(plan.stack)?.unread?.state === 'opaque'
+    const couldHide = !inline && blindSpot(required.stack)?.unread?.state === 'opaque'
     if ((couldHide && !history.wrote(writer.fieldOf(path))) || !mayWrite(job, demand)) continue
 
     const cause = causeOf(demand, writer)
     for (const layer of own.layers) {
-      if (layer.assignment && obstaclesIn(layer, demand, plan).length > 0) writer.replaceIn(layer, path, [value], cause)
+      if (layer.assignment && obstaclesIn(layer, demand, required).length > 0)
+        writer.replaceIn(layer, path, [value], cause)
     }
     const effective = getAt(own.values, path)
     const named = Array.isArray(effective) ? effective.filter((item) => isSameItem(demand, item)) : []
-    if (named.length > 0 && named.every((item) => plan.baseline.meets(demand, item))) continue
+    if (named.length > 0 && named.every((item) => required.baseline.meets(demand, item))) continue
     writer.editList(path, cause, (items, field) => {
       const taken = items.flatMap((item, i) =>
-        isSameItem(demand, item) || plan.baseline.meets(demand, item) ? [i] : [],
+        isSameItem(demand, item) || required.baseline.meets(demand, item) ? [i] : [],
       )
       const [first = items.length, ...surplus] = taken
       if (surplus.length > 0)
@@ -112,7 +111,7 @@ export function writeItems(job: Job): void {
           items.flatMap((item, i) => (i === first ? [value] : taken.includes(i) ? [] : [item])),
           cause,
         )
-      else if (!plan.baseline.meets(demand, items[first])) draft.set([...field, first], value, cause)
+      else if (!required.baseline.meets(demand, items[first])) draft.set([...field, first], value, cause)
     })
   }
 }

@@ -1,10 +1,9 @@
 // Moves the images of one object to the mirror.
 import type { ImageEdit, PullSecretList } from '../../images/model.ts'
-import { sameRef } from '../../kube/reference.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { listAt } from '../../values/fields.ts'
 import { formatPath } from '../../values/pattern.ts'
-import { getAt, type Path } from '../../values/tree.ts'
+import { getAt } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
@@ -14,28 +13,23 @@ import type { Job } from './demands.ts'
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
 
 export function writeImages(job: Job): void {
-  const { plan, writer } = job
-  const { stack, mirrors } = plan
-  const { edits, pullSecrets } = plan.images(stack.values, mirrors)
-  const isPeers = (path: Path): boolean =>
-    writer.own !== stack && !sameRef(winnerAt(stack, path)?.owner ?? stack.base, stack.base)
-  const peers = new Set(edits.filter(({ path }) => isPeers(path)).map(({ path }) => formatPath(path)))
-  // An image whose keys change in both objects of a pair goes whole into the upper one, so that one write moves it.
-  const joinsPeer = ({ path, inputs }: ImageEdit): boolean =>
-    peers.size > 0 && !winnerAt(stack, path)?.assignment && [path, ...inputs].some((one) => peers.has(formatPath(one)))
-  for (const edit of feasible(job, stack, edits)) if (joinsPeer(edit) !== writer.isBase) writeImage(job, stack, edit)
+  const { required, writer } = job
+  const { stack, mirrors } = required
+  const { edits, pullSecrets } = required.images(stack.values, mirrors)
+  const { own, outrankedMoves } = writer.target
+  for (const edit of feasible(job, stack, edits).filter(writer.target.imageEdits(edits)))
+    writeImage(job, stack, edit)
   for (const list of pullSecrets) writePullSecrets(job, list)
-  if (writer.own === stack || !writer.isBase) return
-
-  // The base object's own images move even while its peer outranks them, so that deleting the peer loses nothing.
-  for (const edit of feasible(job, writer.own, plan.images(writer.own.values, mirrors).edits)) {
-    if (edit.kind === 'move' && isPeers(edit.path)) writeImage(job, writer.own, edit)
-  }
+  if (!outrankedMoves) return
+  for (const edit of feasible(job, own, required.images(own.values, mirrors).edits).filter(outrankedMoves))
+    writeImage(job, own, edit)
 }
 
 /** A key that we add ranks below the team, so it waits while the team might be setting it out of our sight. */
-function mustWait({ plan, writer, history }: Job, { mirror, path }: ImageEdit | PullSecretList): boolean {
-  return mirror.whenUnreadable === 'Wait' && blindSpot(plan.stack) !== undefined && !history.wrote(writer.fieldOf(path))
+function mustWait({ required, writer, history }: Job, { mirror, path }: ImageEdit | PullSecretList): boolean {
+  return (
+    mirror.whenUnreadable === 'Wait' && blindSpot(required.stack) !== undefined && !history.wrote(writer.fieldOf(path))
+  )
 }
 
 /** The keys that spell one image change together or not at all: half of the change is a corrupt reference. */
@@ -70,7 +64,11 @@ function writePullSecrets(job: Job, list: PullSecretList): void {
   const held = heldAt(values, path)
   const isEmpty = !held || !setsAnything(held.value)
   const inline = writer.own.layers.some((layer) => layer.edit && getAt(layer.values, path) !== undefined)
-  if (isEmpty ? !writer.isBase : held.path.length < path.length || !(held.value === null || Array.isArray(held.value)))
+  if (
+    isEmpty
+      ? !writer.target.takesAddition()
+      : held.path.length < path.length || !(held.value === null || Array.isArray(held.value))
+  )
     return
   if (!inline && mustWait(job, list)) return
   const lacking = items.filter((item) => !listAt(values, ...path).some((other) => isEqual(item, other)))

@@ -7,16 +7,17 @@ import { formatPath } from '../../values/pattern.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual, type Value } from '../../values/value.ts'
 import type { Cause } from '../record.ts'
-import { heldAt, isSecretAt, listRootOf, ownStack, winnerAt, type Stack } from '../stack.ts'
+import { heldAt, isSecretAt, listRootOf, winnerAt, type Stack } from '../stack.ts'
+import { WriteTarget } from '../write-target.ts'
 import type { Draft } from './draft.ts'
 
 /** Its stacks show the draft as it was when the writer was made. */
 export class Writer {
   readonly draft: Draft
   readonly owner: ObjectRef
-  /** The layers that this object brings. Each object of a pair is written as if it stood alone. */
+  readonly target: WriteTarget
+  /** The layers that this object brings. */
   readonly own: Stack
-  readonly isBase: boolean
   /** Absent when the slot cannot be edited. */
   readonly slot: Layer | undefined
   readonly #homes = new Map<string, Layer | undefined>()
@@ -24,8 +25,8 @@ export class Writer {
   constructor(draft: Draft, stack: Stack) {
     this.draft = draft
     this.owner = refOf(draft.team)
-    this.own = ownStack(stack, this.owner)
-    this.isBase = sameRef(this.owner, stack.base)
+    this.target = new WriteTarget(stack, this.owner)
+    this.own = this.target.own
     this.slot = this.own.layers.find((layer) => layer.slot && layer.edit)
   }
 

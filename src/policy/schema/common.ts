@@ -1,4 +1,6 @@
 // Pieces that several kinds' schemas share.
+import { ADAPTERS } from '../../adapters/list.ts'
+import { RELEASE_KINDS } from '../../adapters/registry.ts'
 
 /** The part of JSON Schema that our kinds are written in. All of it has a counterpart in a CRD. */
 export interface Schema {
@@ -25,10 +27,13 @@ export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
 export const TEXTS = { type: 'array', maxItems: MAX_ENTRIES, items: TEXT } as const
 export const RANK = { type: 'integer', minimum: -2147483648, maximum: 2147483647 } as const
 export const ACTION = { type: 'string', enum: ['Deny', 'Warn', 'Audit'] } as const
-export const RELEASE_KIND = {
-  type: 'string',
-  enum: ['HelmRelease', 'HelmChart', 'Application', 'ProjectHelmChart'],
-} as const
+export const RELEASE_KIND = { type: 'string', enum: RELEASE_KINDS } as const
+
+/** One sentence for each controller whose releases are made of several objects. */
+export const JOINED_KINDS = ADAPTERS.filter(({ resources }) => resources.length > 1)
+  .map(({ resources }) => resources.map(({ kind }) => kind))
+  .map((kinds) => `A ${kinds.join(' and its ')} are one release, of kind ${kinds[0] ?? ''}.`)
+  .join(' ')
 
 const GLOBS = { ...TEXTS, minItems: 1 } as const
 
@@ -76,7 +81,7 @@ export const SELECTOR = {
   properties: {
     kinds: {
       ...GLOBS,
-      description: 'Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.',
+      description: `Kinds of release. ${JOINED_KINDS}`,
       items: RELEASE_KIND,
     },
     names: {
@@ -99,10 +104,10 @@ export const SELECTOR = {
     },
     namespaceSelector: { ...LABEL_SELECTOR, description: 'Like `namespaces`, by their labels.' },
     targetNamespaces: { ...GLOBS, description: 'The namespace that the chart is installed into.' },
-    projects: { ...GLOBS, description: "An Argo CD Application's project. Never holds for other kinds." },
+    projects: { ...GLOBS, description: "The release's project. Never holds for a kind that has no projects." },
     clusters: {
       ...GLOBS,
-      description: "An Argo CD Application's destination, by name or server. Never holds for other kinds.",
+      description: "The release's destination, by name or server. Never holds for a kind that names none.",
     },
   },
 } as const

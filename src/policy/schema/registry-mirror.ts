@@ -36,7 +36,10 @@ export const REGISTRY_MIRROR = {
       description: 'For a known image that stays outside the mirror: Warn (the default) or Deny. Audit writes nothing.',
     },
     imagePullSecrets: { ...TEXTS, description: "Names of pull secrets to add to the team's own." },
-    jobImage: { ...TEXT, description: 'The Helm job image for k3s and RKE2 HelmCharts that set none.' },
+    jobImage: {
+      ...TEXT,
+      description: 'The image of the Job that runs Helm, for releases that have such a Job and name none.',
+    },
     charts: { type: 'boolean', description: 'When true, chart locations move too. Default false.' },
     whenUnreadable: {
       type: 'string',

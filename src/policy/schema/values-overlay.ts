@@ -1,4 +1,4 @@
-import { RANK, RELEASE_KIND, TEXT } from './common.ts'
+import { JOINED_KINDS, RANK, RELEASE_KIND, TEXT } from './common.ts'
 
 export const VALUES_OVERLAY = {
   type: 'object',
@@ -12,9 +12,9 @@ export const VALUES_OVERLAY = {
       additionalProperties: false,
       required: ['kind', 'name'],
       properties: {
-        kind: { ...RELEASE_KIND, description: "The release object's kind. For a HelmChartConfig, write HelmChart." },
+        kind: { ...RELEASE_KIND, description: `The release object's kind. ${JOINED_KINDS}` },
         name: { ...TEXT, description: "The release object's name." },
-        chart: { ...TEXT, description: 'Picks one source of an Argo CD Application, by its chart.' },
+        chart: { ...TEXT, description: 'Picks one release of an object that has several, by its chart.' },
       },
     },
     order: {

@@ -1,3 +1,4 @@
+import { CHANNELS } from '../../adapters/model.ts'
 import { ACTION, EXCLUDE, MATCH, MAX_ENTRIES, PROTECT, RANK, TEXT, TEXTS } from './common.ts'
 
 const MESSAGE = { type: 'string', maxLength: 2048 } as const
@@ -112,18 +113,7 @@ export const VALUES_POLICY = {
       description:
         'Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that could defeat one of its rules is a finding.',
       maxItems: MAX_ENTRIES,
-      items: {
-        type: 'string',
-        enum: [
-          'postRenderers',
-          'valueFiles',
-          'preserveValues',
-          'jobImage',
-          'unmanaged',
-          'unreadableSources',
-          'manifests',
-        ],
-      },
+      items: { type: 'string', enum: CHANNELS },
     },
     action: {
       ...ACTION,

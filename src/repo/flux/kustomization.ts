@@ -1,8 +1,8 @@
 // Does what kustomize-controller does for a Flux Kustomization whose path is in the tree.
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { GIT_REPOSITORY } from '../../adapters/flux/resources.ts'
 import { releaseResourceOf } from '../../adapters/registry.ts'
-import { GIT_REPOSITORY } from '../../adapters/resources.ts'
 import { isInside } from '../../io/read-file.ts'
 import { entryOf } from '../../kube/entries.ts'
 import { groupOf, isKubeObject, namespaceOf, refOf, type KubeObject } from '../../kube/object.ts'

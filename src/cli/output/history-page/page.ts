@@ -3,13 +3,7 @@ import { createHash } from 'node:crypto'
 import { count } from '../../../base/text.ts'
 import { DAY, medianOf } from '../../../inventory/cadence.ts'
 import type { History, RevisionRow } from '../../../inventory/history.ts'
-import {
-  CONTROLLER_TITLES,
-  describeOwner,
-  describeTime,
-  describeVersion,
-  titleOf,
-} from '../../../inventory/identity.ts'
+import { controllerTitle, describeOwner, describeTime, describeVersion, titleOf } from '../../../inventory/identity.ts'
 import type { Inventory } from '../../../inventory/session.ts'
 import { describeChanges, describeDays, describeReach } from '../history.ts'
 import { axisOver, type Axis } from './axis.ts'
@@ -96,7 +90,7 @@ function row(release: History, axis: Axis): Markup {
   const age = cadence.lastChange && describeDays(Math.max(0, axis.end - Date.parse(cadence.lastChange)) / DAY)
   return markup`<details><summary class="row">
 <span title="${titleOf(release)}">${name}</span>
-<span class="soft" title="${describeOwner(owner)}">${CONTROLLER_TITLES[controller]}</span>
+<span class="soft" title="${describeOwner(owner)}">${controllerTitle(controller)}</span>
 ${timeline(release, axis)}
 <span class="${last?.status === 'failed' && 'failed'}" title="${version}: ${last?.status ?? 'no revision'}">${version}</span>
 <span>${cadence.versionChanges}</span><span>${cadence.medianDays === null ? NONE : describeDays(cadence.medianDays)}</span><span>${age ? `${age} ago` : NONE}</span>

@@ -1,0 +1,28 @@
+import type { Adapter } from '../adapter.ts'
+import { argoPulls, argoReleases, specSources } from './releases.ts'
+import { APPLICATION } from './resources.ts'
+import { argoClaims, argoTrail } from './status.ts'
+import { strayHelmValues } from './typos.ts'
+
+const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
+
+export const argoCd: Adapter = {
+  name: 'argo-cd',
+  title: 'Argo CD',
+  resources: [APPLICATION],
+  sources: [],
+  releases: argoReleases,
+  references: () => [],
+  valueFields: (app) => specSources(app).flatMap((at) => VALUE_FIELDS.map((name) => [...at, 'helm', name])),
+  textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
+  pulls: (app) => specSources(app).flatMap((at) => argoPulls(app, at)),
+  typos: strayHelmValues,
+  sample({ namespace, chart, version, values }) {
+    const pinned = { chart, ...(version && { targetRevision: version }) }
+    const source = { repoURL: 'https://charts.example.com', ...pinned, helm: { valuesObject: values } }
+    const destination = { name: 'in-cluster', namespace }
+    return [{ resource: APPLICATION, spec: { project: 'default', destination, source } }]
+  },
+  claims: argoClaims,
+  trail: argoTrail,
+}

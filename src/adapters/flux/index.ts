@@ -1,0 +1,25 @@
+import { CONFIG_MAP, SECRET } from '../../kube/resources.ts'
+import type { Adapter } from '../adapter.ts'
+import { CHART_SOURCES } from './chart.ts'
+import { fluxReferences, fluxRelease } from './releases.ts'
+import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
+import { fluxClaims, fluxTrail } from './status.ts'
+
+export const flux: Adapter = {
+  name: 'flux',
+  title: 'Flux',
+  resources: [HELM_RELEASE],
+  sources: [CONFIG_MAP, SECRET, ...CHART_SOURCES],
+  releases: (object, view) => [fluxRelease(object, view)],
+  references: fluxReferences,
+  valueFields: () => [['spec', 'values']],
+  pulls: ({ kind }) =>
+    kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
+  sample({ chart, version, values, spec }) {
+    const sourceRef = { kind: HELM_REPOSITORY.kind, name: 'charts' }
+    const template = { chart: { spec: { chart, ...(version && { version }), sourceRef } } }
+    return [{ resource: HELM_RELEASE, spec: { interval: '10m', ...(spec.chartRef ? {} : template), values } }]
+  },
+  claims: fluxClaims,
+  trail: fluxTrail,
+}

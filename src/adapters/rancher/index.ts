@@ -1,0 +1,16 @@
+import type { Adapter } from '../adapter.ts'
+import { projectRelease } from './releases.ts'
+import { PROJECT_HELM_CHART } from './resources.ts'
+import { rancherClaims } from './status.ts'
+
+export const rancher: Adapter = {
+  name: 'rancher',
+  title: 'Rancher',
+  resources: [PROJECT_HELM_CHART],
+  sources: [],
+  releases: (object) => [projectRelease(object)],
+  references: () => [],
+  valueFields: () => [['spec', 'values']],
+  sample: ({ chart, values }) => [{ resource: PROJECT_HELM_CHART, spec: { helmApiVersion: chart, values } }],
+  claims: rancherClaims,
+}
