@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config'
 import { builtinModules } from 'node:module'
 import ts from 'typescript-eslint'
 
-// A folder imports only from the rows above its own.
+// A folder imports only from the rows above its own. `npm run lint:cycles` refuses circles, within a folder too.
 const LAYERS = [
   ['base'],
   ['values'],
@@ -23,6 +23,15 @@ const LAYERS = [
 ]
 const ENGINE = LAYERS.slice(0, 7).flat()
 
+const CONTROLLERS = 'flux fluxcd k3s rke2 rancher argo argocd argoproj fleet k0s k0sproject'.split(' ')
+const MAY_NAME_CONTROLLERS = [
+  'adapters/*/**/*.ts',
+  'adapters/list.ts',
+  'repo/**',
+  'bootstrap/**',
+  'cli/commands/bootstrap.ts',
+]
+
 const IO = [...builtinModules.filter((name) => name !== 'crypto'), 'pino', 'fastify', '@kubernetes']
 
 /** Each rule holds for `import`, for `import()` and for an imported type. */
@@ -39,25 +48,65 @@ function forbidding(...patterns) {
   }
 }
 
-const importRules = LAYERS.flatMap((row, depth) =>
-  row.map((folder) => {
-    const below = LAYERS.slice(depth)
-      .flat()
-      .filter((other) => other !== folder)
-    const oneWay = {
-      regex: `(^|/)\\.\\./(src/)?(${[...below, 'test', 'bench', 'scripts'].join('|')})/`,
-      message: 'Imports point one way.',
-    }
-    if (!ENGINE.includes(folder)) return { files: [`src/${folder}/**`], rules: forbidding(oneWay) }
-    const pure = { regex: `^(node:(?!crypto$)|(${IO.join('|')})(/|$))`, message: 'The engine does no I/O.' }
-    const rules = forbidding(oneWay, pure)
+/** A word of its own, or one in an identifier: `argo`, `isArgo` and `ARGO_CD`, but neither `cargo` nor `argon`. */
+function spellings(name) {
+  const capital = name[0].toUpperCase() + name.slice(1)
+  return `((?<![A-Za-z])${name}|${capital})(?![a-z])|(?<![A-Z])${name.toUpperCase()}(?![A-Z])`
+}
+
+const CONTROLLER_NAME = new RegExp(
+  [
+    ...CONTROLLERS.map(spellings),
+    // "A Helm release", its record and its Secret are Helm's own.
+    '[Hh]elm(Release|Chart)(?!Record|Secret)|HELM_(RELEASE|CHART)(?!_RECORD|_SECRET)|helm(release|chart)',
+    'Application|(?<![A-Z])APPLICATION',
+    'cattle\\.io',
+  ].join('|'),
+  'g',
+)
+
+/** Reads the text, so that identifiers, strings, templates and comments count alike. */
+const noControllerNames = {
+  create: (context) => ({
+    Program() {
+      for (const { 0: name, index } of context.sourceCode.text.matchAll(CONTROLLER_NAME)) {
+        const loc = context.sourceCode.getLocFromIndex(index)
+        context.report({ loc, message: `${name} is particular to one controller. Ask its adapter.` })
+      }
+    },
+  }),
+}
+
+function rulesFor(folder, mayNameControllers) {
+  const below = LAYERS.slice(LAYERS.findIndex((row) => row.includes(folder)))
+    .flat()
+    .filter((other) => other !== folder)
+  const isPure = ENGINE.includes(folder)
+  const rules = forbidding(
+    ...[
+      {
+        regex: `(^|/)\\.\\./(src/)?(${[...below, 'test', 'bench', 'scripts'].join('|')})/`,
+        message: 'Imports point one way.',
+      },
+      isPure && { regex: `^(node:(?!crypto$)|(${IO.join('|')})(/|$))`, message: 'The engine does no I/O.' },
+      folder !== 'engine' && {
+        regex: '\\.\\./(src/)?engine/(?!index\\.ts$)',
+        message: 'The engine has one entrance: engine/index.ts.',
+      },
+      !mayNameControllers && {
+        regex: `(/adapters${folder === 'adapters' ? '|^\\.' : ''})/[^./]+/`,
+        message: 'Reach an adapter through the list of adapters.',
+      },
+    ].filter(Boolean),
+  )
+  if (isPure) {
     rules['no-restricted-syntax'].push({
       selector: 'NewExpression[callee.name="Date"][arguments.length=0]',
       message: 'The engine has no clock.',
     })
-    return { files: [`src/${folder}/**`], rules }
-  }),
-)
+  }
+  return { ...rules, 'design/no-controller-names': mayNameControllers ? 'off' : 'error' }
+}
 
 export default defineConfig(
   { ignores: ['dist', 'build', '.tap', '.tools'] },
@@ -72,7 +121,9 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
   },
-  importRules,
+  { plugins: { design: { rules: { 'no-controller-names': noControllerNames } } } },
+  LAYERS.flat().map((folder) => ({ files: [`src/${folder}/**`], rules: rulesFor(folder, false) })),
+  MAY_NAME_CONTROLLERS.map((glob) => ({ files: [`src/${glob}`], rules: rulesFor(glob.split('/')[0], true) })),
   {
     files: ENGINE.map((folder) => `src/${folder}/**`),
     rules: {

@@ -1,4 +1,5 @@
 // A private copy of a chart that Helm renders without the network, and that tells what values its templates saw.
+// Relies on the order in which Helm renders: https://github.com/helm/helm/blob/main/pkg/engine/engine.go
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'

@@ -17,7 +17,7 @@ export function addInputOptions(command: Command): Command {
     .option('-n, --namespace <name>', 'the namespace of objects that name none (default: "default")')
     .option(
       '--repo <url=dir>',
-      "a checkout of a Git repository, for Argo CD's value files and Flux's paths (repeatable)",
+      'a checkout of a Git repository, for the value files and paths that objects name in it (repeatable)',
       repeated,
     )
 }

@@ -1,4 +1,5 @@
 // Values and paths that are given on a command line.
+// Mirrors the order of Helm's MergeValues: https://github.com/helm/helm/blob/main/pkg/cli/values/options.go
 import { readValues } from '../values/read.ts'
 import { applySet } from '../values/set.ts'
 import { mergeAll } from '../values/tree.ts'

@@ -5,12 +5,11 @@ import { displayPath, isInside } from '../io/read-file.ts'
 import { isKubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { buildTarget, isFluxKustomization, postBuild, readiness, targetOf } from './flux/kustomization.ts'
-import type { LoadOptions } from './inputs.ts'
 import { build, intendedNamespace } from './kustomize/build.ts'
 import { Staging, type Recipe } from './kustomize/staging.ts'
 import { ManifestIndex } from './manifest-index.ts'
 import { manifestOf, type Manifest } from './manifests.ts'
-import type { Unit } from './units.ts'
+import type { LoadOptions, Unit } from './units.ts'
 
 interface Step {
   kustomization: Manifest

@@ -1,4 +1,5 @@
 // Splits a file into YAML or JSON documents as kubectl does, and reads each in Go's dialect of YAML.
+// Mirrors https://github.com/kubernetes/apimachinery/blob/master/pkg/util/yaml/decoder.go
 import { releaseResourceOf } from '../adapters/registry.ts'
 import { InputError } from '../io/input-error.ts'
 import { isKubeObject, refOf } from '../kube/object.ts'
@@ -6,14 +7,7 @@ import { GROUP } from '../policy/kinds.ts'
 import { limitProblem } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value, type ValueMap, type ValuesError } from '../values/value.ts'
-import { itemSlices, yamlListSlices } from './lists.ts'
-
-/** A piece of a file. */
-export interface Slice {
-  text: string
-  /** The line of the file on which the text starts. */
-  line: number
-}
+import { itemSlices, yamlListSlices, type Slice } from './lists.ts'
 
 export interface Document {
   file: string

@@ -1,12 +1,7 @@
 // From the paths on a command line to objects: plain files as they are, kustomizations as they build.
 import { readStdin, STDIN } from '../io/read-file.ts'
-import type { Manifest, Reading } from './manifests.ts'
-import type { Repositories } from './repositories.ts'
-import { UnitFinder, type Unit } from './units.ts'
-
-export interface LoadOptions extends Reading {
-  repositories: Repositories
-}
+import type { Manifest } from './manifests.ts'
+import { UnitFinder, type LoadOptions, type Unit } from './units.ts'
 
 export interface Inputs {
   /** In the order of the paths, of the names in a folder, and of the documents in a file. */

@@ -2,7 +2,13 @@
 import type { Node } from 'yaml'
 import { yaml } from '../base/libraries.ts'
 import type { Value } from '../values/value.ts'
-import type { Slice } from './documents.ts'
+
+/** A piece of a file. */
+export interface Slice {
+  text: string
+  /** The line of the file on which the text starts. */
+  line: number
+}
 
 /** Cuts a List in block style, as `kubectl get -o yaml` prints it, at its dashes. */
 export function yamlListSlices({ text, line }: Slice): Slice[] | undefined {

@@ -7,8 +7,12 @@ import { groupOf, refOf } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { isInline, KUSTOMIZATION_FILES, readKustomization, referencesIn, resolveIn } from './kustomize/kustomization.ts'
 import { manifestOf, objectDocuments, type Manifest, type Reading } from './manifests.ts'
-import { gitRootOf } from './repositories.ts'
+import { gitRootOf, Repositories } from './repositories.ts'
 import { findFiles, type FoundFile } from './walk.ts'
+
+export interface LoadOptions extends Reading {
+  repositories: Repositories
+}
 
 /** A plain file, or a kustomization. */
 export interface Unit extends FoundFile {

@@ -1,4 +1,5 @@
 // Argo CD's value files, read from a checkout.
+// Mirrors https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import picomatch from 'picomatch'

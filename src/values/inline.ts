@@ -10,7 +10,7 @@ const LONGEST_ESCAPE = 6
 const SHORT = 16
 
 /**
- * Flux and Argo CD read the JSON of inline values with a YAML parser and ignore its error, so one bad character drops
+ * Some controllers read the JSON of inline values with a YAML parser and ignore its error, so one bad character drops
  * all of them, the enforced ones too. Only for a tree that is within the limits.
  */
 export function inlineProblem(node: Value | undefined): ValuesError | undefined {

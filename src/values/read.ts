@@ -1,3 +1,4 @@
+// Mirrors Helm's LoadValues: https://github.com/helm/helm/blob/main/pkg/chart/v2/loader/load.go
 import { LRUCache } from 'lru-cache'
 import { MAX_CHARACTERS, MAX_NODES, READ_CACHE_BYTES, TOO_MANY_IN_ALL } from './limits.ts'
 import { ValuesError, type ValueMap } from './value.ts'

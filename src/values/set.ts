@@ -1,3 +1,4 @@
+// Mirrors Helm's parser of --set: https://github.com/helm/helm/blob/main/pkg/strvals/parser.go
 import { MAX_DEPTH, MAX_SET_DOTS, MAX_SET_INDEX, MAX_SET_LIST_ITEMS, TOO_DEEP } from './limits.ts'
 import { childOf, type Path, type Step } from './tree.ts'
 import { getKey, isMap, setKey, ValuesError, type Scalar, type Value, type ValueMap } from './value.ts'
@@ -14,7 +15,7 @@ const budgets = new WeakMap<ValueMap, SetBudget>()
 
 /**
  * Applies one argument of Helm's `--set` family, in place, and returns the paths assigned. As in Go, a write inside a
- * list changes that list, and growing it makes a new one: Flux's `targetPath` precedence depends on the difference.
+ * list changes that list, and growing it makes a new one: the precedence of a `targetPath` depends on it.
  * Calls on the same `values` share one budget; pass one where the root is replaced between calls.
  */
 export function applySet(values: ValueMap, expression: string, mode: SetMode, budget = budgetOf(values)): Path[] {

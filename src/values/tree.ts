@@ -1,3 +1,4 @@
+// Paths in values. `merge` mirrors Helm's MergeMaps: https://github.com/helm/helm/blob/main/pkg/chart/v2/loader/load.go
 import { getKey, isMap, setKey, type Value, type ValueMap } from './value.ts'
 
 /** A map's key or a list's index. */

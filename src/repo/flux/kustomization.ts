@@ -1,4 +1,5 @@
 // Does what kustomize-controller does for a Flux Kustomization whose path is in the tree.
+// Mirrors kustomize_generator.go and kustomize_varsub.go in https://github.com/fluxcd/pkg/tree/main/kustomize
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { GIT_REPOSITORY } from '../../adapters/flux/resources.ts'

@@ -1,4 +1,5 @@
 // Flux's post-build substitution: `${name}` with a subset of the shell's string operations.
+// Mirrors https://github.com/fluxcd/pkg/tree/main/envsubst
 import { RE2JS } from 're2js'
 
 /** A value; undefined when unset; `UNKNOWN` when the cluster has one that we cannot or must not show. */

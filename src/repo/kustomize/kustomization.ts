@@ -1,4 +1,5 @@
 // What a kustomization refers to. Every field through which kustomize loads a path or a URL is listed here.
+// Mirrors https://github.com/kubernetes-sigs/kustomize/blob/master/api/types/kustomization.go
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { displayPath, readText } from '../../io/read-file.ts'

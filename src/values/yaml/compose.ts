@@ -1,3 +1,4 @@
+// Mirrors how Helm's YAML library treats aliases and merge keys: https://github.com/go-yaml/yaml/blob/v2/decode.go
 import { MAX_CHARACTERS, MAX_DEPTH, MAX_NODES, TOO_DEEP, TOO_LARGE, TOO_MANY } from '../limits.ts'
 import { getKey, isEqual, isMap, mapStrings, setKey, ValuesError, type Value, type ValueMap } from '../value.ts'
 import { isCollection, mergeSources, type AliasNode, type CollectionNode, type Entry, type YamlNode } from './nodes.ts'

@@ -1,3 +1,7 @@
+// Our own YAML reader. Helm reads values with go-yaml v2 and converts them to JSON, and JavaScript's libraries differ
+// from that on booleans, numbers, repeated keys and merge keys: each difference would be a way past a lock. It also
+// stops at our limits while it reads, and keeps the offsets that the editor needs to change a text in place.
+// Mirrors https://github.com/kubernetes-sigs/yaml/blob/master/yaml.go
 import { MAX_TEXT_LENGTH, TOO_LONG } from '../limits.ts'
 import { isMap, ValuesError, type ValueMap } from '../value.ts'
 import { Composer } from './compose.ts'

@@ -1,3 +1,4 @@
+// Mirrors the grammar of Helm's YAML library: https://github.com/go-yaml/yaml/blob/v2/parserc.go
 import { MAX_DEPTH, MAX_KEY_SPAN, MAX_NODES, TOO_DEEP, TOO_MANY } from '../limits.ts'
 import { ValuesError } from '../value.ts'
 import type { CollectionNode, Entry, Properties, ScalarNode, YamlNode } from './nodes.ts'
@@ -39,7 +40,7 @@ class Parser extends Scanner {
     do this.skipToToken(false)
     while (this.#takeMarker('---'))
     if (this.at >= this.text.length) return { root, end, problem: undefined }
-    const message = 'there is more than one YAML document: Helm 4 merges them, Helm 3 and Flux read only the first'
+    const message = 'there is more than one YAML document: Helm 4 merges them, Helm 3 and others read only the first'
     return { root, end, problem: new ValuesError(message, this.line) }
   }
 

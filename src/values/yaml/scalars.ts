@@ -1,3 +1,4 @@
+// Mirrors how Helm's YAML library types a scalar: https://github.com/go-yaml/yaml/blob/v2/resolve.go
 import { ValuesError, type Scalar } from '../value.ts'
 import type { ScalarNode } from './nodes.ts'
 

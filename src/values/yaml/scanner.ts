@@ -1,3 +1,4 @@
+// Mirrors the scanner of Helm's YAML library: https://github.com/go-yaml/yaml/blob/v2/scannerc.go
 import { ValuesError } from '../value.ts'
 
 const TAB = 0x09
