@@ -49,6 +49,7 @@ t.test('every link between pages leads to a file, and to a heading in it', async
   const pages = [
     'README.md',
     'CONTRIBUTING.md',
+    'policies/profiles/README.md',
     ...readdirSync(packagePath('docs'))
       .filter((name) => name.endsWith('.md'))
       .map((name) => `docs/${name}`),
@@ -59,14 +60,16 @@ t.test('every link between pages leads to a file, and to a heading in it', async
       .replace(/[^\w -]/g, '')
       .trim()
       .replaceAll(' ', '-')
+  // A comment in an example looks like a heading, and is none.
+  const prose = (page) => read(page).replace(/^```[^]*?^```/gm, '')
   const broken = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
+    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
       .filter(([, file, anchor]) => {
         const target = file ? join(dirname(page), file) : page
         return (
           !existsSync(packagePath(target)) ||
           (anchor &&
-            !read(target)
+            !prose(target)
               .match(/^#+ .*/gm)
               .map(slug)
               .includes(anchor))
