@@ -1,9 +1,10 @@
 // What every command that reads manifests does first.
 import { nearest, quote } from '../base/nearest.ts'
+import { PolicyStore } from '../cluster/policy-store.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
 import { describeError } from '../policy/parse.ts'
-import { PolicySet } from '../policy/policy-set.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import { loadInputs, type Inputs } from '../repo/inputs.ts'
 import { ourKindOf, type Manifest } from '../repo/manifests.ts'
@@ -34,13 +35,14 @@ export async function reviewPaths(
   const diagnostics = new Diagnostics()
   const repositories = new Repositories(options.repo)
   const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
+  const store = new PolicyStore({ files: policyFiles.parsed, bundledProfiles })
   const wantsCluster = options.kubeconfig !== undefined || options.context !== undefined
   const cluster = wantsCluster
-    ? await (await import('./live-cluster.ts')).openCluster(options, inputs.manifests, policyFiles.parsed, diagnostics)
+    ? await (await import('./live-cluster.ts')).openCluster(options, inputs.manifests, store, diagnostics)
     : undefined
   try {
-    const policies = new PolicySet([...policyFiles.parsed, ...(cluster?.policies ?? [])], bundledProfiles)
-    const context = { diagnostics, repositories, policies, fallback: cluster?.source, now: Date.now() }
+    const { policies } = store
+    const context = { diagnostics, repositories, policies, fallback: cluster, now: Date.now() }
     const review = await reviewManifests(inputs.manifests, context)
     noteIdlePaths(inputs, review, diagnostics, needsRelease)
     notePolicies(inputs, policyFiles, diagnostics)

@@ -1,4 +1,9 @@
 // The few calls that we make to the API server, on plain JSON.
+//
+// @kubernetes/client-node supplies only the kubeconfig and credentials (connection.ts). Its informer keeps every object
+// whole and takes a list as one answer, where our memory must stay small on a large cluster: we list in pages, ask for
+// metadata alone, and keep little. It also makes a new agent for each request, so that a review would pay a TLS
+// handshake for every object that it reads.
 import type { IncomingMessage } from 'node:http'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'

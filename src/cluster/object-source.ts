@@ -1,4 +1,4 @@
-import type { ObjectView } from '../engine/model.ts'
+import type { ObjectView } from '../engine/index.ts'
 import type { Lookup } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Overlay } from '../policy/model.ts'

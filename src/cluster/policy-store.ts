@@ -1,15 +1,14 @@
 // Our own kinds as they stand in a cluster, with policy files laid over them.
-import type { Logger } from 'pino'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
+import type { Resource } from '../kube/resources.ts'
 import { OUR_RESOURCES } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { isEqual } from '../values/value.ts'
-import type { ClusterClient } from './client.ts'
+import { ReverseIndex } from './reverse-index.ts'
 import { trimmed } from './trim.ts'
-import { watchIn, type Watch } from './watch.ts'
 
 export interface StoredResource {
   object: KubeObject
@@ -21,51 +20,27 @@ export interface StoredResource {
 }
 
 export interface PolicyStoreOptions {
-  client: ClusterClient
-  log: Logger
   files?: readonly Parsed[]
   bundledProfiles?: ConstructorParameters<typeof PolicySet>[1]
-  /** A label selector on the cluster-scoped kinds. */
-  selector?: string
-  /** Where overlays are watched. Absent: everywhere. */
-  namespaces?: readonly string[]
   /** After an object came, went or changed its spec; not for its status or metadata. */
-  onChange?: (ref: ObjectRef, before: StoredResource | undefined, after: StoredResource | undefined) => void
-  /** After `current` may have changed. */
-  onState?: () => void
+  onPolicy?: (ref: ObjectRef, before: StoredResource | undefined, after: StoredResource | undefined) => void
 }
 
-/** Starts watching at once, until `stop`. */
+/** Lists one kind. Resolves with false when that is forbidden. */
+export type Lister = (resource: Resource, visit: (object: KubeObject) => unknown) => Promise<boolean>
+
+/**
+ * Watches feed it through `put` and `delete`, and a command that runs once through `load`. Either way, a policy that
+ * does not compile is listed in `policies.broken`, and only its last good version is in force.
+ */
 export class PolicyStore {
   readonly #options: PolicyStoreOptions
-  readonly #watches: Watch[]
   readonly #stored = new Map<string, StoredResource>()
-  readonly #overlays = new Map<string, readonly Overlay[]>()
+  readonly #overlays = new ReverseIndex<Overlay>()
   #policies: PolicySet | undefined
 
   constructor(options: PolicyStoreOptions) {
-    const { client, log, onState } = options
     this.#options = options
-    this.#watches = OUR_RESOURCES.flatMap((resource) =>
-      watchIn(resource.namespaced ? options.namespaces : undefined, {
-        client,
-        log,
-        resource,
-        labelSelector: resource.namespaced ? undefined : options.selector,
-        onState,
-        onObject: (object) => {
-          this.#put(trimmed(object))
-        },
-        onDelete: (ref) => {
-          this.#change(ref, undefined)
-        },
-      }),
-    )
-  }
-
-  /** False while a verdict could rest on policies or overlays that are out of date. */
-  get current(): boolean {
-    return this.#watches.every((watch) => watch.current)
   }
 
   /** The same object until something in it changes. */
@@ -73,9 +48,8 @@ export class PolicyStore {
     return (this.#policies ??= this.#build())
   }
 
-  overlays(kind: string, namespace: string, name: string): readonly Overlay[] {
-    return (this.#overlays.size > 0 ? this.#overlays.get(`${kind}/${namespace}/${name}`) : undefined) ?? []
-  }
+  readonly overlays = (kind: string, namespace: string, name: string): readonly Overlay[] =>
+    this.#overlays.get(overlayKey({ namespace, release: { kind, name } }))
 
   get(ref: ObjectRef): StoredResource | undefined {
     return this.#stored.get(refKey(ref))
@@ -86,16 +60,19 @@ export class PolicyStore {
     return this.#stored.values()
   }
 
-  retryNow(): void {
-    for (const watch of this.#watches) if (!watch.current) watch.retryNow()
+  /** Takes all kinds of a scope or, if one is forbidden, none: a policy without its exceptions would deny too much. */
+  async load(scope: 'Cluster' | 'Namespaced', list: Lister): Promise<boolean> {
+    const objects: KubeObject[] = []
+    let complete = true
+    for (const resource of OUR_RESOURCES.filter(({ namespaced }) => namespaced === (scope === 'Namespaced'))) {
+      if (!(await list(resource, (object) => objects.push(object)))) complete = false
+    }
+    if (complete) for (const object of objects) this.put(object)
+    return complete
   }
 
-  stop(): void {
-    for (const watch of this.#watches) watch.stop()
-  }
-
-  #put(object: KubeObject): void {
-    const ref = refOf(object)
+  put(object: KubeObject): void {
+    const ref = refOf(trimmed(object))
     const known = this.get(ref)
     const before = known?.object.metadata.uid === object.metadata.uid ? known : undefined
     if (before && isEqual(before.object.spec, object.spec)) {
@@ -103,34 +80,23 @@ export class PolicyStore {
       return
     }
     const parsed = parseResource(object)
-    const lastGood = parsed.ok ? parsed : before?.lastGood
-    if (!parsed.ok) {
-      const outcome = lastGood ? 'its last good version stays in force' : 'it is not in force'
-      const fields = parsed.errors.map(({ field }) => field.join('.'))
-      this.#options.log.error({ ...ref, fields }, `stored object does not compile; ${outcome}`)
-    }
     const replaced = this.#options.files?.some(({ kind, name }) => kind === ref.kind && name === ref.name) ?? false
-    this.#change(ref, { object, parsed, lastGood, replaced })
+    this.#change(ref, { object, parsed, lastGood: parsed.ok ? parsed : before?.lastGood, replaced })
+  }
+
+  delete(ref: ObjectRef): void {
+    this.#change(ref, undefined)
   }
 
   #change(ref: ObjectRef, after: StoredResource | undefined): void {
     const before = this.get(ref)
     if (after) this.#stored.set(refKey(ref), after)
     else this.#stored.delete(refKey(ref))
-    if (ref.kind === 'ValuesOverlay') this.#moveOverlay(overlayOf(before), overlayOf(after))
-    else this.#policies = undefined
-    this.#options.onChange?.(ref, before, after)
-  }
-
-  #moveOverlay(before: Overlay | undefined, after: Overlay | undefined): void {
-    for (const overlay of [before, after]) {
-      if (!overlay) continue
-      const key = `${overlay.release.kind}/${overlay.namespace}/${overlay.release.name}`
-      const overlays = (this.#overlays.get(key) ?? []).filter(({ name }) => name !== overlay.name)
-      if (overlay === after) overlays.push(overlay)
-      if (overlays.length > 0) this.#overlays.set(key, overlays)
-      else this.#overlays.delete(key)
-    }
+    const [oldOverlay, overlay] = [before, after].map(overlayOf)
+    if (oldOverlay) this.#overlays.set(oldOverlay, [])
+    if (overlay) this.#overlays.add(overlay, overlayKey(overlay))
+    if (ref.kind !== 'ValuesOverlay') this.#policies = undefined
+    this.#options.onPolicy?.(ref, before, after)
   }
 
   #build(): PolicySet {
@@ -142,6 +108,17 @@ export class PolicyStore {
     }
     return new PolicySet(all, this.#options.bundledProfiles)
   }
+}
+
+/** Names the release that an overlay is for. */
+export function overlayKey({
+  namespace,
+  release,
+}: {
+  namespace: string
+  release: Record<'kind' | 'name', string>
+}): string {
+  return `${release.kind}/${namespace}/${release.name}`
 }
 
 /** The overlay that is in force for a stored object. */

@@ -3,9 +3,9 @@ import { hasStatus } from '../cluster/api-error.ts'
 import { EVENT, EventWriter, type Notice } from '../cluster/events.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
+import type { Installation } from './installation.ts'
 import { digestOfNotice } from './report.ts'
 import { Throttle } from './throttle.ts'
-import type { Installation } from './world.ts'
 
 const PER_SECOND = 50
 

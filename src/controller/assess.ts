@@ -1,8 +1,14 @@
 // One review of a stored subject, and the little of it that is remembered. Pure.
 import type { Identity } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
-import { describeFinding, inspect } from '../engine/index.ts'
-import type { Context, Finding, OverlayOutcome, ReleaseReport } from '../engine/model.ts'
+import {
+  describeFinding,
+  inspect,
+  type Context,
+  type Finding,
+  type OverlayOutcome,
+  type ReleaseReport,
+} from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'

@@ -1,31 +1,34 @@
 // The leader's work: turns changes in the cluster into reviews of the subjects that they concern.
 import { adapterOf, releaseKeyOf } from '../adapters/registry.ts'
 import { ApiError } from '../cluster/api-error.ts'
+import { ClusterCache, type ClusterCacheOptions } from '../cluster/cache.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
-import { refKey, type ObjectRef } from '../kube/reference.ts'
+import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { Announcer } from './announcer.ts'
+import type { Installation } from './installation.ts'
 import { JobFailures } from './job-failures.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
+import { reconcile } from './reconcile.ts'
 import { ReportStore } from './report-store.ts'
 import { ReviewCache, type PolicyChange } from './review-cache.ts'
-import { reviewSubject } from './reviewer.ts'
 import { StatusWriter } from './status-writer.ts'
 import { releaseKeyOfOverlay, Statuses } from './status.ts'
-import { refOfKey } from './subject.ts'
-import { World, type Installation, type WorldOptions } from './world.ts'
+import { digestOfRelease } from './subject.ts'
 
 export interface ControllerOptions
   extends
     Installation,
-    Pick<WorldOptions, 'files' | 'bundledProfiles' | 'selector'>,
+    Pick<ClusterCacheOptions, 'files' | 'bundledProfiles' | 'selector'>,
     Pick<ReadmitterOptions, 'rate' | 'onOutcome'> {
   jobLogs: boolean
   isLeader: () => boolean
 }
 
 const PARALLEL_REVIEWS = 4
+/** A page of metadata can be large too: `kubectl apply` copies an object into its annotation. */
+const PAGE_SIZE = 50
 const TICK_MS = 250
 /** How often statuses follow a rollout that is under way. */
 const PROGRESS_MS = 5000
@@ -37,8 +40,9 @@ const noChange = (): PolicyChange => ({ names: new Set(), charts: new Set(), wit
 /** Starts at once, and runs until `stop`. */
 export class Controller {
   readonly #options: ControllerOptions
-  readonly #ledger = new ReviewCache()
-  readonly #world: World
+  readonly #reviewed = new ReviewCache()
+  readonly #releaseDigests = new Map<string, string>()
+  readonly #cache: ClusterCache
   readonly #reports: ReportStore
   readonly #reviews: WorkQueue
   readonly #readmitter: Readmitter
@@ -64,36 +68,28 @@ export class Controller {
     const onChange = (key: string): void => {
       this.#reviews.add(key)
     }
-    const onValues = (ref: ObjectRef): void => {
-      this.#ledger.readersOf(ref).forEach(onChange)
-    }
-    const world = (this.#world = new World({
+    const cache = (this.#cache = new ClusterCache({
       ...options,
-      onState,
-      onValues,
-      onOurs: this.#onOurs.bind(this),
-      onSurrounding: (ref, object) => {
-        this.#onSurrounding(ref, object)
-        onValues(ref)
-      },
-      onRelease: (ref) => {
-        onChange(releaseKeyOf(ref))
-        onValues(ref)
-      },
+      pageSize: PAGE_SIZE,
+      onReady: onState,
+      onPolicy: this.#onPolicy.bind(this),
+      onCached: this.#onCached.bind(this),
+      onRelease: this.#onRelease.bind(this),
     }))
+    cache.watchValues(options.namespace, this.#enqueueReaders.bind(this))
     const onMove = (): void => {
-      for (const [key, { reported }] of this.#ledger.entries) if (reported) onChange(key)
+      for (const [key, { reported }] of this.#reviewed.entries) if (reported) onChange(key)
     }
     const announcer = new Announcer(options)
     const reports = (this.#reports = new ReportStore({ ...options, onChange, onMove, onState }))
-    const readmitter = (this.#readmitter = new Readmitter({ ...options, world, isOpen, onChange }))
-    const parts = { namespace: options.namespace, ledger: this.#ledger, world, readmitter, reports, announcer }
+    const readmitter = (this.#readmitter = new Readmitter({ ...options, cache, isOpen, onChange }))
+    const parts = { ...options, reviewed: this.#reviewed, cache, readmitter, reports, announcer }
     this.#reviews = new WorkQueue({
       concurrency: PARALLEL_REVIEWS,
       isOpen,
       work: async (key) => {
         this.#staleSince ??= performance.now()
-        const againInMs = await reviewSubject(key, parts).finally(() => (this.#staleSince ??= performance.now()))
+        const againInMs = await reconcile(key, parts).finally(() => (this.#staleSince ??= performance.now()))
         if (againInMs !== undefined) this.#reviews.add(key, againInMs)
       },
       onError: this.#onReviewError.bind(this),
@@ -105,7 +101,7 @@ export class Controller {
 
   /** False while it must not write: it has lost the Lease, or its policies may be out of date. */
   get working(): boolean {
-    return !this.#stopped && this.#options.isLeader() && this.#world.current && this.#reports.started
+    return !this.#stopped && this.#options.isLeader() && this.#cache.ready && this.#reports.started
   }
 
   get queueDepth(): number {
@@ -113,11 +109,11 @@ export class Controller {
   }
 
   get violatingReleases(): number {
-    return [...this.#ledger.entries.values()].filter(({ violating }) => violating).length
+    return [...this.#reviewed.entries.values()].filter(({ violating }) => violating).length
   }
 
   get brokenPolicies(): number {
-    return this.#world.store.policies.broken.length
+    return this.#cache.policies.broken.length
   }
 
   /** Starts nothing more, and resolves once the work in hand is done: a pair is never left half written. */
@@ -125,7 +121,7 @@ export class Controller {
     this.#stopped = true
     clearInterval(this.#ticker)
     await Promise.all([this.#reviews.stop(), this.#readmitter.stop(), this.#jobs?.stop(), this.#writingStatuses])
-    this.#world.stop()
+    this.#cache.stop()
     this.#reports.stop()
   }
 
@@ -133,7 +129,7 @@ export class Controller {
     for (const queue of [this.#reviews, this.#readmitter, this.#jobs]) queue?.wake()
   }
 
-  #onOurs({ kind, name }: ObjectRef, ...versions: (StoredResource | undefined)[]): void {
+  #onPolicy({ kind, name }: ObjectRef, ...versions: (StoredResource | undefined)[]): void {
     this.#readmitter.expectLag()
     this.#staleSince ??= performance.now()
     if (kind !== 'ValuesOverlay') (this.#change ??= noChange()).names.add(`${kind}/${name}`)
@@ -146,10 +142,24 @@ export class Controller {
     }
   }
 
-  #onSurrounding(ref: ObjectRef, object: KubeObject | undefined): void {
+  #onCached(ref: ObjectRef, object?: KubeObject): void {
     const movable = object && (adapterOf(object)?.pulls?.(object).length ?? 0) > 0
-    if (movable || this.#ledger.entries.has(refKey(ref))) this.#reviews.add(refKey(ref))
+    if (movable || this.#reviewed.entries.has(refKey(ref))) this.#reviews.add(refKey(ref))
     this.#readmitter.expectLag()
+    this.#enqueueReaders(ref)
+  }
+
+  #onRelease(ref: ObjectRef, object?: KubeObject): void {
+    const digest = object && digestOfRelease(object)
+    if (digest === undefined) this.#releaseDigests.delete(refKey(ref))
+    else if (this.#releaseDigests.get(refKey(ref)) === digest) return
+    else this.#releaseDigests.set(refKey(ref), digest)
+    this.#reviews.add(releaseKeyOf(ref))
+    this.#enqueueReaders(ref)
+  }
+
+  #enqueueReaders(ref: ObjectRef): void {
+    for (const key of this.#reviewed.readers.get(refKey(ref))) this.#reviews.add(key)
   }
 
   #onReviewError(key: string, error: unknown, failures: number): void {
@@ -164,16 +174,16 @@ export class Controller {
     this.#wake()
     if (!this.#synced && this.#reviews.depth === 0) {
       this.#synced = true
-      this.#options.log.info({ subjects: this.#ledger.entries.size }, 'reviewed everything')
+      this.#options.log.info({ subjects: this.#reviewed.entries.size }, 'reviewed everything')
     }
     if (!this.#writingStatuses && this.#statusesAreDue()) {
       this.#writingStatuses = this.#writeStatuses().finally(() => (this.#writingStatuses = undefined))
     }
   }
 
-  /** Changes that came together are looked at together, with one pass over the ledger. */
+  /** Changes that came together are looked at together, with one pass over the reviewed subjects. */
   #applyChange(): void {
-    const { policies } = this.#world.store
+    const { policies } = this.#cache
     const now = Date.now()
     const anyBroken = policies.broken.length > 0
     const change = { ...(this.#change ?? noChange()), withdrawal: anyBroken !== this.#anyBroken }
@@ -182,7 +192,7 @@ export class Controller {
     this.#nextExpiry = policies.nextExpiry(now) ?? Infinity
     this.#staleSince ??= performance.now()
     this.#readmitter.expectLag()
-    const keys = this.#ledger.concernedBy(change, policies, (namespace) => this.#world.labelsOf(namespace), now)
+    const keys = this.#reviewed.concernedBy(change, policies, (namespace) => this.#cache.labelsOf(namespace), now)
     this.#options.log.info({ changed: [...change.names].slice(0, 10), concerned: keys.length }, 'policies changed')
     for (const key of keys) this.#reviews.add(key)
   }
@@ -197,9 +207,9 @@ export class Controller {
   }
 
   async #writeStatuses(): Promise<void> {
-    const { store } = this.#world
+    const { store } = this.#cache
     this.#staleSince = undefined
-    const statuses = new Statuses(this.#ledger.entries, store.policies, Date.now())
+    const statuses = new Statuses(this.#reviewed.entries, store.policies, Date.now())
     const complete = await this.#statusWriter.write(store.all(), statuses, () => this.working)
     // Capped, since one status that cannot be written holds up the others for this long.
     this.#statusFailures = complete ? 0 : Math.min(this.#statusFailures + 1, 6)

@@ -1,8 +1,14 @@
 // Whether a subject is to be re-admitted. Pure.
-import { isRefusal } from '../engine/findings.ts'
-import { describeFinding, preview, RECORD_ANNOTATION, validate } from '../engine/index.ts'
-import type { Context, Preview } from '../engine/model.ts'
-import { assuming } from '../engine/views.ts'
+import {
+  assuming,
+  describeFinding,
+  isRefusal,
+  preview,
+  RECORD_ANNOTATION,
+  validate,
+  type Context,
+  type Preview,
+} from '../engine/index.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'

@@ -1,21 +1,23 @@
 // Sends the empty patches that make the webhook bring stored objects up to date, one subject at a time.
 import { oneLine } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
+import { ClusterCache } from '../cluster/cache.ts'
 import { mutate } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
+import { refOfKey } from '../kube/reference.ts'
 import { isEqual } from '../values/value.ts'
+import type { Installation } from './installation.ts'
 import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
-import { principalOf, refOfKey, resourceOf } from './subject.ts'
+import { principalOf, resourceOf, reviewAfresh } from './subject.ts'
 import { clip } from './text.ts'
 import { Throttle } from './throttle.ts'
-import type { Installation, World } from './world.ts'
 
 export const OUTCOMES = ['updated', 'unexpected', 'refused', 'error'] as const
 export type ReadmissionResult = (typeof OUTCOMES)[number]
 
 export interface ReadmitterOptions extends Installation {
-  world: World
+  cache: ClusterCache
   /** Subjects a second. */
   rate: number
   isOpen: () => boolean
@@ -53,7 +55,7 @@ export class Readmitter {
   readonly #progress = new Map<string, Progress>()
   readonly #stopping = new AbortController()
   /** Since when the webhook may have seen other things than we do. Absent once it has agreed with us. */
-  #doubtedAt: number | undefined = performance.now()
+  #mayLagSince: number | undefined = performance.now()
 
   constructor(options: ReadmitterOptions) {
     const { log, rate, isOpen } = options
@@ -95,7 +97,7 @@ export class Readmitter {
 
   /** Something changed that the webhook learns of through a watch of its own. Dry runs come first until it has. */
   expectLag(): void {
-    this.#doubtedAt = performance.now()
+    this.#mayLagSince = performance.now()
   }
 
   wake(): void {
@@ -108,12 +110,12 @@ export class Readmitter {
   }
 
   async #attempt(key: string): Promise<void> {
-    const { world, namespace, isOpen, onChange } = this.#options
+    const { namespace, isOpen, onChange } = this.#options
     await this.#throttle.free(this.#stopping.signal)
     const progress = this.#progress.get(key)
     if (!progress || this.#stopping.signal.aborted) return
     try {
-      const { result: plan } = await world.review(key, (context) => {
+      const { result: plan } = await reviewAfresh(key, this.#options, (context) => {
         const principal = principalOf(key, context.objects)
         return principal && planReadmission(principal, context, namespace)
       })
@@ -133,9 +135,9 @@ export class Readmitter {
   /** True when every object is now stored as it should be. */
   async #carryOut(key: string, { changes }: ReadmissionPlan, progress: Progress): Promise<boolean> {
     const [first] = changes
-    const doubtedAt = this.#doubtedAt
+    const mayLagSince = this.#mayLagSince
     const started = performance.now()
-    if (first && (doubtedAt !== undefined || progress.failures > 0)) {
+    if (first && (mayLagSince !== undefined || progress.failures > 0)) {
       const trial = await this.#touch(first.before, true)
       // The webhook has the last word. Once it cannot be lagging, what it has to write is stored, expected or not.
       const prevails = progress.failures >= QUIET_FAILURES && recordOf(trial) !== recordOf(first.before)
@@ -151,7 +153,7 @@ export class Readmitter {
       const asExpected = expected && isEqual(object.spec, expected.spec) && recordOf(object) === recordOf(expected)
       if (!asExpected && !(await this.#isSettled(key, object))) return false
     }
-    if (doubtedAt === this.#doubtedAt && started - (doubtedAt ?? 0) >= SETTLE_MS) this.#doubtedAt = undefined
+    if (mayLagSince === this.#mayLagSince && started - (mayLagSince ?? 0) >= SETTLE_MS) this.#mayLagSince = undefined
     return true
   }
 
@@ -162,7 +164,7 @@ export class Readmitter {
 
   /** Other webhooks and a CRD's defaults may add to an object. What counts is that we have nothing left to write. */
   async #isSettled(key: string, object: KubeObject): Promise<boolean> {
-    const { result } = await this.#options.world.review(key, (context) => mutate({ object }, context))
+    const { result } = await reviewAfresh(key, this.#options, (context) => mutate({ object }, context))
     return isEqual(result.object, object)
   }
 

@@ -3,14 +3,14 @@ import { releaseKeyOf } from '../adapters/registry.ts'
 import { hasStatus } from '../cluster/api-error.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
 import { groupOf, refOf, type KubeObject } from '../kube/object.ts'
-import type { ObjectRef } from '../kube/reference.ts'
+import { refOfKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
+import type { Installation } from './installation.ts'
 import { digestOfNotice, faultIn, noticesIn, SOURCE } from './report.ts'
-import { digestOf, refOfKey } from './subject.ts'
-import type { Installation } from './world.ts'
+import { digestOf } from './subject.ts'
 
 /** The preferred one first. */
 export const REPORT_RESOURCES: readonly Resource[] = [

@@ -1,6 +1,6 @@
 // What the controller remembers of each subject: names and digests, never an object.
 import type { Identity } from '../adapters/model.ts'
-import { refKey, type ObjectRef } from '../kube/reference.ts'
+import { ReverseIndex } from '../cluster/reverse-index.ts'
 import type { Labels } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { namesOf, type Summary } from './assess.ts'
@@ -25,29 +25,8 @@ export interface PolicyChange {
 
 export class ReviewCache {
   readonly entries = new Map<string, CachedReview>()
-  readonly #reads = new Map<string, Set<string>>()
-  readonly #readers = new Map<string, Set<string>>()
-
-  /** Call it before the read, so that a change during the review is not missed. */
-  noteRead(key: string, ref: ObjectRef): void {
-    const read = refKey(ref)
-    this.#reads.set(key, (this.#reads.get(key) ?? new Set<string>()).add(read))
-    this.#readers.set(read, (this.#readers.get(read) ?? new Set<string>()).add(key))
-  }
-
-  setReads(key: string, refs: readonly ObjectRef[]): void {
-    for (const read of this.#reads.get(key) ?? []) {
-      const readers = this.#readers.get(read)
-      readers?.delete(key)
-      if (readers?.size === 0) this.#readers.delete(read)
-    }
-    this.#reads.delete(key)
-    for (const ref of refs) this.noteRead(key, ref)
-  }
-
-  readersOf(ref: ObjectRef): string[] {
-    return [...(this.#readers.get(refKey(ref)) ?? [])]
-  }
+  /** The subjects, by the `refKey` of each object that their last review read. */
+  readonly readers = new ReverseIndex<string>()
 
   /** The subjects that a change matched, or selects now. `labelsOf` is undefined for a namespace that it cannot see. */
   concernedBy(

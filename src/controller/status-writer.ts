@@ -6,8 +6,8 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { OUR_RESOURCES } from '../policy/kinds.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
+import type { Installation } from './installation.ts'
 import type { Statuses } from './status.ts'
-import type { Installation } from './world.ts'
 
 export class StatusWriter {
   readonly #scope: Installation

@@ -2,7 +2,7 @@
 import { membersOf } from '../adapters/registry.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
-import { refKey } from '../kube/reference.ts'
+import { refKey, refOfKey } from '../kube/reference.ts'
 import type { Condition } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { describeError, type Exception } from '../policy/parse.ts'
@@ -11,7 +11,6 @@ import { listAt, textAt } from '../values/fields.ts'
 import type { ValueMap } from '../values/value.ts'
 import { isFault } from './plan.ts'
 import type { CachedReview } from './review-cache.ts'
-import { refOfKey } from './subject.ts'
 import { clip } from './text.ts'
 
 type Claim = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>

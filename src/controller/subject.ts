@@ -1,23 +1,44 @@
 // A subject is what the controller reviews as one: a release with all its objects, or a Flux chart source.
 import { createHash } from 'node:crypto'
-import { CHART_SOURCES, membersOf, RELEASE_RESOURCES, releaseResourceOf } from '../adapters/registry.ts'
-import type { ObjectView } from '../engine/model.ts'
+import { CHART_SOURCES, membersOf, RELEASE_RESOURCES, releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
+import { ClusterCache } from '../cluster/cache.ts'
+import { ClusterClient } from '../cluster/client.ts'
+import { withObjects, type Loaded, type ObjectSource } from '../cluster/object-source.ts'
+import { readLive } from '../cluster/read-live.ts'
+import type { Context, ObjectView } from '../engine/index.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
-import { isOf, type ObjectRef } from '../kube/reference.ts'
+import { isOf, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { canonicalJson, type Value } from '../values/value.ts'
-
-/** The reverse of `releaseKeyOf`, which names subjects. */
-export function refOfKey(key: string): ObjectRef {
-  const [group = '', kind = '', namespace = '', name = ''] = key.split('/')
-  return { group, kind, namespace, name }
-}
 
 export function resourceOf(object: KubeObject): Resource {
   const resource = [...RELEASE_RESOURCES, ...CHART_SOURCES].find((one) => isOf(one, refOf(object)))
   if (!resource) throw new Error(`${object.kind} is neither a release nor a chart source`)
   return resource
+}
+
+/** Runs a pure review of a subject. Its own objects are read from the API server, never from the cache. */
+export async function reviewAfresh<T>(
+  key: string,
+  { client, cache }: { client: ClusterClient; cache: ClusterCache },
+  review: (context: Context) => T,
+  onOtherRead?: (ref: ObjectRef) => void,
+): Promise<Loaded<T>> {
+  const [{ policies, overlays }, now] = [cache, Date.now()]
+  const get: ObjectSource['get'] = (ref) => {
+    if (releaseKeyOf(ref) === key) return readLive(client, ref)
+    onOtherRead?.(ref)
+    return cache.get(ref)
+  }
+  return withObjects({ get, overlays }, (objects) => review({ policies, objects, now }))
+}
+
+/** Equal for two versions of a release object that differ only in status and bookkeeping. */
+export function digestOfRelease(object: KubeObject): string {
+  const { uid, labels, annotations, deletionTimestamp } = object.metadata
+  const fields = ['spec', ...(releaseResourceOf(refOf(object))?.otherFields ?? [])].map((field) => object[field])
+  return digestOf(uid, labels, annotations, deletionTimestamp, ...fields)
 }
 
 /** The object that stands for a subject. One that is being deleted counts as gone. */

@@ -1,6 +1,7 @@
 // Reads a cluster with whatever rights the user has, and remembers what was refused.
 import { hasStatus, KindNotServedError } from '../cluster/api-error.ts'
 import type { ClusterClient, ListOptions } from '../cluster/client.ts'
+import type { Lister } from '../cluster/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
 
@@ -35,6 +36,10 @@ export class Reader {
     const outcome = await this.tryEach(resource, options, visit)
     if (outcome === 'forbidden') this.refused(resourceName(resource), placeOf(options.namespace))
     return outcome
+  }
+
+  listerIn(namespace?: string): Lister {
+    return async (resource, visit) => (await this.each(resource, { namespace }, visit)) !== 'forbidden'
   }
 
   /** Undefined when the object is missing or refused. */

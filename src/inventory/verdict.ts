@@ -1,17 +1,15 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { LRUCache } from 'lru-cache'
 import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../adapters/registry.ts'
-import { NOT_IN_A_CLUSTER, readLive } from '../cluster/cluster-source.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
+import { PolicyStore } from '../cluster/policy-store.ts'
+import { NOT_IN_A_CLUSTER, readLive } from '../cluster/read-live.ts'
 import { trimmed } from '../cluster/trim.ts'
 import { inspect, type Finding, type ReleaseReport } from '../engine/index.ts'
 import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE, resourceName, SECRET } from '../kube/resources.ts'
-import { OUR_RESOURCES } from '../policy/kinds.ts'
-import type { Overlay } from '../policy/model.ts'
-import { parseResource, type Parsed } from '../policy/parse.ts'
-import { PolicySet } from '../policy/policy-set.ts'
+import type { Parsed } from '../policy/parse.ts'
 import { bundledProfiles } from '../repo/policies.ts'
 import { placeOf } from './reader.ts'
 import type { Session } from './session.ts'
@@ -37,12 +35,12 @@ type Judgements = Map<string | undefined, Judgement>
 
 export class Judge {
   readonly #session: Session
-  readonly #policies: PolicySet
+  readonly #store: PolicyStore
   /** False when admission may know a policy that we do not. */
   readonly #knowsAll: boolean
   readonly #now = Date.now()
-  /** By namespace; undefined where they may not be read. */
-  readonly #overlays = new Map<string, Promise<Overlay[] | undefined>>()
+  /** By namespace: whether its overlays could be read. */
+  readonly #overlaysRead = new Map<string, Promise<boolean>>()
   readonly #judged = new WeakMap<KubeObject, Judgements>()
   readonly #lookups = new LRUCache<string, Lookup>({
     maxSize: CACHE_BYTES,
@@ -50,24 +48,18 @@ export class Judge {
   })
 
   static async load(session: Session, files: readonly Parsed[]): Promise<Judge> {
-    const stored: Parsed[] = []
-    let readable = true
-    for (const resource of OUR_RESOURCES.filter(({ namespaced }) => !namespaced)) {
-      const outcome = await session.reader.each(resource, {}, (object) => stored.push(parseResource(object)))
-      if (outcome === 'forbidden') readable = false
-    }
-    // A policy without its exceptions would deny what admission lets in.
-    const kept = readable ? stored.filter((one) => !files.some((f) => f.kind === one.kind && f.name === one.name)) : []
-    const broken = kept.filter(({ ok }) => !ok)
+    const store = new PolicyStore({ files, bundledProfiles })
+    const readable = await store.load('Cluster', session.reader.listerIn())
+    const { broken } = store.policies
     for (const { kind, name } of broken) {
       session.diagnostics.warn(`${kind}/${name} does not compile, so no release is shown as admitted`)
     }
-    return new Judge(session, new PolicySet([...kept, ...files], bundledProfiles), readable && broken.length === 0)
+    return new Judge(session, store, readable && broken.length === 0)
   }
 
-  private constructor(session: Session, policies: PolicySet, knowsAll: boolean) {
+  private constructor(session: Session, store: PolicyStore, knowsAll: boolean) {
     this.#session = session
-    this.#policies = policies
+    this.#store = store
     this.#knowsAll = knowsAll
   }
 
@@ -79,7 +71,7 @@ export class Judge {
   }
 
   async #judgeParts(object: KubeObject): Promise<Judgements> {
-    const overlays = await this.#overlaysIn(namespaceOf(object))
+    const sawOverlays = await this.#loadOverlays(namespaceOf(object))
     const refused: ObjectRef[] = []
     const source: ObjectSource = {
       get: async (ref) => {
@@ -87,17 +79,17 @@ export class Judge {
         if (lookup.state === 'unreadable' && lookup !== NOT_IN_A_CLUSTER) refused.push(ref)
         return lookup
       },
-      overlays: (kind, _, name) => overlays?.filter(({ release: to }) => to.kind === kind && to.name === name) ?? [],
+      overlays: this.#store.overlays,
     }
     const { result } = await withObjects(source, (objects) =>
-      inspect(object, { objects, policies: this.#policies, now: this.#now }),
+      inspect(object, { objects, policies: this.#store.policies, now: this.#now }),
     )
-    return new Map(result.map((report) => [report.part, this.#judgementOf(report, refused, overlays !== undefined)]))
+    return new Map(result.map((report) => [report.part, this.#judgementOf(report, refused, sawOverlays)]))
   }
 
   #judgementOf(report: ReleaseReport, refused: readonly ObjectRef[], sawOverlays: boolean): Judgement {
     const { policies, mirrors } = report.matched
-    const hasRules = this.#policies.policies.length + this.#policies.mirrors.length > 0
+    const hasRules = this.#store.policies.policies.length + this.#store.policies.mirrors.length > 0
     const sawAll = !hasRules || (refused.length === 0 && (sawOverlays || policies.length === 0))
     const findings = sawAll ? report.findings : certainFindings(report, refused)
     return {
@@ -121,21 +113,11 @@ export class Judge {
     return lookup
   }
 
-  #overlaysIn(namespace: string): Promise<Overlay[] | undefined> {
-    const read = async (): Promise<Overlay[] | undefined> => {
-      const overlays: Overlay[] = []
-      for (const resource of OUR_RESOURCES.filter(({ namespaced }) => namespaced)) {
-        const outcome = await this.#session.reader.each(resource, { namespace }, (object) => {
-          const parsed = parseResource(object)
-          if (parsed.ok && parsed.kind === 'ValuesOverlay') overlays.push(parsed.resource)
-        })
-        if (outcome === 'forbidden') return undefined
-      }
-      return overlays
-    }
-    const overlays = this.#overlays.get(namespace) ?? read()
-    this.#overlays.set(namespace, overlays)
-    return overlays
+  #loadOverlays(namespace: string): Promise<boolean> {
+    const { reader } = this.#session
+    const read = this.#overlaysRead.get(namespace) ?? this.#store.load('Namespaced', reader.listerIn(namespace))
+    this.#overlaysRead.set(namespace, read)
+    return read
   }
 }
 

@@ -13,6 +13,12 @@ export function refKey({ group, kind, namespace, name }: ObjectRef): string {
   return `${group}/${kind}/${namespace}/${name}`
 }
 
+/** The reverse of `refKey`, for an object that a cluster can hold: its name has no slash. */
+export function refOfKey(key: string): ObjectRef {
+  const [group = '', kind = '', namespace = '', name = ''] = key.split('/')
+  return { group, kind, namespace, name }
+}
+
 export function sameRef(a: ObjectRef, b: ObjectRef): boolean {
   return a.name === b.name && a.kind === b.kind && a.namespace === b.namespace && a.group === b.group
 }

@@ -2,6 +2,8 @@
 import { join } from 'node:path'
 import { VALUE_FILE } from '../adapters/sources.ts'
 import type { ObjectSource } from '../cluster/object-source.ts'
+import { overlayKey } from '../cluster/policy-store.ts'
+import { ReverseIndex } from '../cluster/reverse-index.ts'
 import type { Location } from '../engine/index.ts'
 import { OVERLAY } from '../engine/overlays.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
@@ -40,7 +42,7 @@ export class FileSource {
   /** The manifests that reviews have read. */
   readonly read = new Set<Manifest>()
   readonly #options: FileSourceOptions
-  readonly #overlaysOf = new Map<string, FileOverlay[]>()
+  readonly #overlaysOf = new ReverseIndex<FileOverlay>()
   readonly #valueFiles = new Map<string, { checkout: string; lookup: Lookup }>()
 
   constructor(manifests: readonly Manifest[], options: FileSourceOptions) {
@@ -55,9 +57,8 @@ export class FileSource {
       get: (ref, signal) => (isOf(VALUE_FILE, ref) ? this.#valueFile(ref) : this.#get(ref, from, signal)),
       overlays: (kind, namespace, name) => {
         const inCluster = this.#options.fallback?.overlays(kind, namespace, name) ?? []
-        const here = (this.#overlaysOf.get(`${kind}/${namespace}/${name}`) ?? []).filter(({ manifest }) =>
-          this.#belongsTo(manifest, from),
-        )
+        const key = overlayKey({ namespace, release: { kind, name } })
+        const here = this.#overlaysOf.get(key).filter(({ manifest }) => this.#belongsTo(manifest, from))
         for (const { manifest } of here) this.read.add(manifest)
         const all = [...inCluster, ...here.map(({ overlay }) => overlay)]
         return [...new Map(all.map((overlay) => [overlay.name, overlay])).values()]
@@ -103,9 +104,8 @@ export class FileSource {
     const parsed = parseOurs(manifest.object, (field) => manifest.locate({ field }), this.#options.diagnostics)
     if (!parsed.ok || parsed.kind !== 'ValuesOverlay') return
     const entry = { overlay: parsed.resource, manifest }
-    const key = `${entry.overlay.release.kind}/${entry.overlay.namespace}/${entry.overlay.release.name}`
     this.overlays.push(entry)
-    this.#overlaysOf.set(key, [...(this.#overlaysOf.get(key) ?? []), entry])
+    this.#overlaysOf.add(entry, overlayKey(entry.overlay))
   }
 
   /** One cluster's overlay stays out of another cluster's copy of the release. */

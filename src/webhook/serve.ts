@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
 import { messageOf } from '../base/errors.ts'
+import { ClusterCache } from '../cluster/cache.ts'
 import type { ClusterClient } from '../cluster/client.ts'
 import { EventWriter } from '../cluster/events.ts'
 import { InputError } from '../io/input-error.ts'
@@ -13,7 +14,6 @@ import { CertificateFiles } from './certificates/files.ts'
 import { throwawayCertificate } from './certificates/issue.ts'
 import type { Certificates, KeyPair } from './certificates/key-pair.ts'
 import { ManagedCertificates } from './certificates/managed.ts'
-import { ClusterSurroundings } from './cluster-surroundings.ts'
 import { LONGEST_MS } from './deadline.ts'
 import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
@@ -38,7 +38,10 @@ export interface ServeOptions {
 export async function serve(options: ServeOptions): Promise<void> {
   const { log, client, files, name, host, port, watchNamespaces: namespaces, policySelector: selector } = options
   const certificates = await openCertificates(options)
-  const cluster = client && new ClusterSurroundings({ client, log, files, bundledProfiles, namespaces, selector })
+  const onReady = (ready: boolean): void => {
+    log[ready ? 'info' : 'warn'](`policies are ${ready ? 'current' : 'out of date'}`)
+  }
+  const cluster = client && new ClusterCache({ client, log, files, bundledProfiles, namespaces, selector, onReady })
   const draining = new AbortController()
   const app = createServer({
     log,

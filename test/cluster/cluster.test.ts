@@ -6,8 +6,8 @@ import { HELM_RELEASE, OCI_REPOSITORY } from '../../src/adapters/flux/resources.
 import { HELM_CHART } from '../../src/adapters/k3s/resources.ts'
 import { VALUE_FILE } from '../../src/adapters/sources.ts'
 import { KindNotServedError, KubeconfigError } from '../../src/cluster/api-error.ts'
+import { ClusterCache } from '../../src/cluster/cache.ts'
 import { ClusterClient } from '../../src/cluster/client.ts'
-import { ClusterSource } from '../../src/cluster/cluster-source.ts'
 import { EVENT, EventWriter } from '../../src/cluster/events.ts'
 import { PolicyStore } from '../../src/cluster/policy-store.ts'
 import { longestPauseMs, Watch } from '../../src/cluster/watch.ts'
@@ -53,10 +53,10 @@ function follow(t, options) {
 }
 
 async function openStore(t, options = {}) {
-  const store = new PolicyStore({ client, log: recordingLogger().log, ...options })
-  t.teardown(() => store.stop())
-  await eventually('the store is current', () => store.current)
-  return store
+  const cache = new ClusterCache({ client, log: recordingLogger().log, ...options })
+  t.teardown(() => cache.stop())
+  await eventually('the cache is ready', () => cache.ready)
+  return cache.store
 }
 
 const configMap = (namespace, name, data = {}) => client.apply(CONFIG_MAP, { metadata: { namespace, name }, data })
@@ -219,6 +219,28 @@ t.test('a stored policy that stops compiling keeps its last good version, and is
   t.strictSame(store.policies.policies, [])
 })
 
+t.test('one list gives the policies that watches give, and none when a kind is forbidden', real, async (t) => {
+  await client.apply(POLICY, { metadata: { name: 'unclosed' }, spec: { lock: ['a[b'] } })
+  t.teardown(() => client.delete(POLICY, '', 'unclosed'))
+  const files = [parseResource({ ...(await client.get(POLICY, '', 'both')), spec: { priority: 9 } })]
+  const load = async (forbidden?) => {
+    const store = new PolicyStore({ files })
+    const complete = await store.load('Cluster', async (resource, visit) => {
+      for await (const object of client.list(resource)) visit(object)
+      return resource.kind !== forbidden
+    })
+    return [complete, ...namesIn(store)]
+  }
+  const namesIn = ({ policies }) => [
+    policies.policies.map(({ name, priority }) => `${name} ${priority}`),
+    policies.broken.map(({ name }) => name),
+  ]
+  const expected = [['both 9', 'theirs 3', 'ours 2'], ['unclosed']]
+  t.strictSame(namesIn(await openStore(t, { files })), expected)
+  t.strictSame(await load(), [true, ...expected])
+  t.strictSame(await load('ValuesException'), [false, ['both 9'], []])
+})
+
 t.test('overlays are found by their release, in the watched namespaces only', real, async (t) => {
   const overlay = (namespace, name) =>
     client.apply(OVERLAY, { metadata: { namespace, name: 'extra' }, spec: { release: { kind: 'HelmRelease', name } } })
@@ -237,7 +259,7 @@ t.test('namespaces and chart sources come from memory, and everything else is re
   await client.create(OCI_REPOSITORY, { metadata: { namespace: 'default', name: 'web' }, spec })
   await client.create(SECRET, { metadata: { namespace: 'default', name: 'token' }, stringData: { a: 'b' } })
   const open = async (client) => {
-    const source = new ClusterSource({ client, log: recordingLogger().log, overlays: {}, namespaces: ['default'] })
+    const source = new ClusterCache({ client, log: recordingLogger().log, namespaces: ['default'] })
     t.teardown(() => source.stop())
     await eventually('the source has started', () => source.started)
     return source
@@ -267,9 +289,10 @@ t.test('a chart source is found as soon as its CRD is installed, before any watc
   await client.delete(CRD, '', crd.metadata.name)
   await eventually('the kind is gone', async () => !(await client.find(CRD, '', crd.metadata.name)))
   const { log, lines } = recordingLogger()
-  const source = new ClusterSource({ client, log, overlays: {} })
+  const source = new ClusterCache({ client, log })
   t.teardown(() => source.stop())
-  await eventually('the kind is absent', () => lines.some(({ msg }) => msg.includes('not installed')))
+  const isAbsent = ({ msg, resource }) => resource === crd.metadata.name && msg.includes('not installed')
+  await eventually('the kind is absent', () => lines.some(isAbsent))
   // Stands for the pause between two looks.
   source.stop()
   t.has(await source.get(ref), { state: 'missing' })

@@ -76,12 +76,12 @@ void t.test('a change concerns the releases that it matched or now selects, and 
   const setOf = (...objects) => new PolicySet(objects.map(parseResource))
   const objects = { get: () => ({ state: 'missing' }), overlays: () => [] }
   const context = { policies: setOf(base, mirror), objects, now: 0 }
-  const ledger = new ReviewCache()
+  const reviewed = new ReviewCache()
   for (const name of ['a', 'b', 'c']) {
-    ledger.entries.set(name, assess(preview(helmRelease(name), context).objects[0].after, context, 'ours').summary)
+    reviewed.entries.set(name, assess(preview(helmRelease(name), context).objects[0].after, context, 'ours').summary)
   }
   const concerned = ({ names = [], charts = [], withdrawal = false, labels = () => ({}) }, ...all) =>
-    ledger.concernedBy({ names: new Set(names), charts: new Set(charts), withdrawal }, setOf(...all), labels, 0)
+    reviewed.concernedBy({ names: new Set(names), charts: new Set(charts), withdrawal }, setOf(...all), labels, 0)
   const labelled = policy('new', { match: [{ namespaceSelector: { matchLabels: { tier: 'one' } } }] })
 
   t.same(concerned({}, base, mirror), [])

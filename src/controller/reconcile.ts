@@ -1,23 +1,22 @@
 // Reviews one stored subject: remembers the outcome, asks for its re-admission, and tells its team.
 import { releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
 import { ApiError } from '../cluster/api-error.ts'
-import { refTo, type ObjectRef } from '../kube/reference.ts'
+import { ClusterCache } from '../cluster/cache.ts'
+import { refKey, refOfKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
 import type { Announcer } from './announcer.ts'
 import { assess, type Assessment } from './assess.ts'
+import type { Installation } from './installation.ts'
 import type { Readmitter } from './readmitter.ts'
 import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
 import type { CachedReview, ReviewCache } from './review-cache.ts'
-import { principalOf, refOfKey } from './subject.ts'
+import { principalOf, reviewAfresh } from './subject.ts'
 import { clip } from './text.ts'
-import type { World } from './world.ts'
 
-export interface Parts {
-  /** Our own. */
-  namespace: string
-  world: World
-  ledger: ReviewCache
+export interface ReconcileContext extends Installation {
+  cache: ClusterCache
+  reviewed: ReviewCache
   readmitter: Readmitter
   reports: ReportStore
   announcer: Announcer
@@ -27,33 +26,35 @@ export interface Parts {
 const POLL_MS = 60_000
 
 /** Resolves with the time until the next review, if one is needed although no watch will ask for it. */
-export async function reviewSubject(key: string, parts: Parts): Promise<number | undefined> {
-  const { namespace, world, ledger, readmitter, reports } = parts
-  const { policies } = world.store
+export async function reconcile(key: string, parts: ReconcileContext): Promise<number | undefined> {
+  const { namespace, cache, reviewed, readmitter, reports } = parts
+  const { policies } = cache
   const expiry = policies.nextExpiry(Date.now()) ?? Infinity
-  const isOthers = (ref: ObjectRef): boolean => releaseKeyOf(ref) !== key
-  const { result: assessment, reads } = await world.review(
+  const { result: assessment, reads } = await reviewAfresh(
     key,
+    parts,
     (context) => {
       const principal = principalOf(key, context.objects)
       return principal && assess(principal, context, namespace)
     },
     (ref) => {
-      if (isOthers(ref)) ledger.noteRead(key, ref)
+      // Noted before the read, so that a change during the review is not missed.
+      reviewed.readers.add(key, refKey(ref))
     },
   )
-  // The change came too early to find this review's outcome in the ledger.
-  if (world.store.policies !== policies || expiry <= Date.now()) return 0
+  // The change came too early to find this review's outcome among the others.
+  if (cache.policies !== policies || expiry <= Date.now()) return 0
   if (!assessment) {
-    ledger.entries.delete(key)
-    ledger.setReads(key, [])
+    reviewed.entries.delete(key)
+    reviewed.readers.set(key, [])
     readmitter.cancel(key)
     await reports.put(key, undefined)
     return undefined
   }
-  ledger.setReads(key, [...reads.filter(isOthers), ...namespacesOf(key, assessment)])
+  const others = reads.filter((ref) => releaseKeyOf(ref) !== key)
+  reviewed.readers.set(key, [...others, ...namespacesOf(key, assessment)].map(refKey))
   await actOn(key, assessment, parts)
-  return reads.every((ref) => world.follows(ref)) ? undefined : POLL_MS
+  return reads.every((ref) => cache.follows(ref)) ? undefined : POLL_MS
 }
 
 /** Tomorrow's policy may select by their labels, although none does today. */
@@ -62,8 +63,8 @@ function namespacesOf(key: string, { summary }: Assessment): ObjectRef[] {
   return [refOfKey(key).namespace, ...names].map((name) => refTo(NAMESPACE, '', name))
 }
 
-async function actOn(key: string, assessment: Assessment, parts: Parts): Promise<void> {
-  const { ledger, readmitter, reports, announcer } = parts
+async function actOn(key: string, assessment: Assessment, parts: ReconcileContext): Promise<void> {
+  const { reviewed, readmitter, reports, announcer } = parts
   const { owner, summary, goal, findings, lasting } = assessment
   const due = goal !== undefined && !assessment.obstacle
   if (due) readmitter.schedule(key, goal)
@@ -75,9 +76,9 @@ async function actOn(key: string, assessment: Assessment, parts: Parts): Promise
   const account = accountOf(owner, coming ? lasting : findings, obstacle)
 
   const stored = reports.get(key)
-  const announced = ledger.entries.get(key)?.announced
+  const announced = reviewed.entries.get(key)?.announced
   const entry: CachedReview = { ...summary, obstacle, announced, reported: account.report !== undefined }
-  ledger.entries.set(key, entry)
+  reviewed.entries.set(key, entry)
   // An earlier leader found it stalled. That stands until we have tried for ourselves.
   if (coming && !announced && stored?.stalled) return
 

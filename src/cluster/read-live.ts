@@ -1,0 +1,25 @@
+import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import type { Lookup } from '../kube/object.ts'
+import { isOf, type ObjectRef } from '../kube/reference.ts'
+import { CONFIG_MAP, NAMESPACE, SECRET } from '../kube/resources.ts'
+import { hasStatus } from './api-error.ts'
+import type { ClusterClient } from './client.ts'
+
+const READABLE = [CONFIG_MAP, SECRET, NAMESPACE, ...CHART_SOURCES, ...RELEASE_RESOURCES]
+const MISSING: Lookup = { state: 'missing' }
+
+export const NOT_IN_A_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard cannot read it from a cluster' }
+
+/** One read from the API server. A command that runs once needs no more than this as its source's `get`. */
+export function readLive(client: ClusterClient, ref: ObjectRef, signal?: AbortSignal): Lookup | Promise<Lookup> {
+  const resource = READABLE.find((candidate) => isOf(candidate, ref))
+  if (!resource) return NOT_IN_A_CLUSTER
+  return client.get(resource, ref.namespace, ref.name, { signal }).then(
+    (object): Lookup => ({ state: 'found', object }),
+    (error: unknown): Lookup => {
+      if (hasStatus(error, 404)) return MISSING
+      if (hasStatus(error, 403)) return { state: 'unreadable', reason: 'valuesguard is not allowed to read it' }
+      throw error
+    },
+  )
+}

@@ -1,0 +1,13 @@
+import type { Logger } from 'pino'
+import type { ClusterClient } from '../cluster/client.ts'
+
+export interface Installation {
+  client: ClusterClient
+  log: Logger
+  /** The installation's. */
+  name: string
+  /** Our own. */
+  namespace: string
+  /** Absent: all. */
+  namespaces?: readonly string[]
+}
