@@ -92,11 +92,11 @@ if (plane) {
 
 t.test('a change to any field that an adapter declares is judged', options, async (t) => {
   for (const resource of RELEASE_RESOURCES) {
-    const { kind, specFields, otherFields = [], annotations = [], labels = [] } = resource
+    const { kind, specFields, otherFields = [], annotations = {}, labels = [] } = resource
     const changes = [
       ...specFields.map((field) => ({ spec: { [field]: 'x' } })),
       ...otherFields.map((field) => ({ [field]: { x: 1 } })),
-      ...annotations.map((key) => ({ metadata: { annotations: { [key]: '' } } })),
+      ...Object.keys(annotations).map((key) => ({ metadata: { annotations: { [key]: '' } } })),
       ...labels.map((key) => ({ metadata: { labels: { [key]: 'x' } } })),
     ]
     for (const change of changes) {

@@ -18,7 +18,7 @@ export const CRD: Resource = {
 const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }
 const HELM_JOB_SPEC = { ...OPEN, properties: { failurePolicy: { type: 'string', default: 'reinstall' } } }
 
-function standIn({ group, versions, kind, plural }: Resource, properties: ValueMap = {}): KubeObject {
+export function standIn({ group, versions, kind, plural }: Resource, properties: ValueMap = {}): KubeObject {
   const version = {
     name: versions[0] ?? 'v1',
     served: true,
