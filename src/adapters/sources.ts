@@ -27,7 +27,7 @@ export interface SourceReader {
   texts: ReadBudget
 }
 
-type Reader = 'flux' | 'helm'
+type Reader = 'helm' | 'helm3'
 
 /** A review reads its layers several times. A Secret stays out of the shared cache, and its reading goes with it. */
 const readings = new WeakMap<KubeObject, Map<string, ReadBudget & { reading: Reading }>>()

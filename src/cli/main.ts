@@ -30,7 +30,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 const program = new Command('valuesguard')
-  .description('Policy for Helm values: base values, locks and image mirrors for Flux, k3s, Argo CD and Rancher')
+  .description('Policy for Helm values: base values, locks and image mirrors, whichever controller runs Helm')
   .version(version())
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()

@@ -20,8 +20,8 @@ export interface ReadOptions {
   budget?: ReadBudget
   /** Default true. Turn it off for a Secret, and for values that will be changed in place. */
   cache?: boolean
-  /** Default `helm`. Flux does not end an unterminated last line, so a block scalar there has no final newline. */
-  reader?: 'helm' | 'flux'
+  /** Default `helm`. Helm 3 does not end an unterminated last line, so a block scalar there has no final newline. */
+  reader?: 'helm' | 'helm3'
 }
 
 const BYTES_PER_ENTRY = 1024

@@ -49,7 +49,7 @@ withEachHelm('texts in bulk are read as fromYaml reads them', async (t, helm, ra
   for (let done = 0; done < CASES * 100; done += BATCH) {
     const texts = random.some(BATCH, BATCH, () => anyYaml(random))
     for (const [i, theirs] of (await helm.read(texts)).entries()) {
-      comparison.add(texts[i], ourReading(texts[i], 'flux'), theirs)
+      comparison.add(texts[i], ourReading(texts[i], 'helm3'), theirs)
     }
   }
   comparison.conclude(t)

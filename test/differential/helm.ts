@@ -13,16 +13,16 @@ answer: {{ toJson $all | b64enc }}`
 /** Helm 4, and Helm 3 too when HELM3 names it. Helm 3 reads a values file as Flux does. */
 export function helms(folder: string): Helm[] {
   const four = new Helm('Helm 4', 'helm', tool('helm'), folder)
-  return process.env.HELM3 ? [four, new Helm('Helm 3', 'flux', process.env.HELM3, folder)] : [four]
+  return process.env.HELM3 ? [four, new Helm('Helm 3', 'helm3', process.env.HELM3, folder)] : [four]
 }
 
 class Helm {
   name: string
-  reader: 'helm' | 'flux'
+  reader: 'helm' | 'helm3'
   #program: string
   #folder: string
 
-  constructor(name: string, reader: 'helm' | 'flux', program: string, folder: string) {
+  constructor(name: string, reader: 'helm' | 'helm3', program: string, folder: string) {
     this.name = name
     this.reader = reader
     this.#program = program

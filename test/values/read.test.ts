@@ -25,7 +25,7 @@ t.test('ambiguous text still has its best reading', async (t) => {
 
 t.test('a block scalar on an unterminated last line ends in a newline for Helm 4 and not for Flux', async (t) => {
   t.equal(readValues('a: |\n  x').values.a, 'x\n')
-  t.equal(readValues('a: |\n  x', { reader: 'flux' }).values.a, 'x')
+  t.equal(readValues('a: |\n  x', { reader: 'helm3' }).values.a, 'x')
 })
 
 t.test('no message quotes the input', async (t) => {

@@ -88,7 +88,7 @@ function referencedLayers(object: KubeObject, view: ObjectReader): Layer[] {
     const source = sourceKeyOf(object, entry)
     if (!source) return invalidLayer(site, 'it needs a name, and the kind ConfigMap or Secret', entry)
     const targetPath = textAt(entry, 'targetPath')
-    if (targetPath === undefined) return sourceLayer(site, source, shelf, 'flux')
+    if (targetPath === undefined) return sourceLayer(site, source, shelf, 'helm3')
 
     const probe = assignmentLayer(site, `${targetPath}=x`, 'string', budget)
     if (probe.unread) return probe

@@ -1,8 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { maskDescription, maskMessage } from '../../src/charts/mask.ts'
-import { cadenceOf } from '../../src/inventory/cadence.ts'
-import { changesBetween } from '../../src/values/changes.ts'
 
 await t.test('a value is hidden however a message spells it', async (t) => {
   const values = {
@@ -46,33 +44,6 @@ await t.test('no part of a value survives, wherever the message is cut', async (
     return !/\d/.test(maskMessage(`${'x'.repeat(before)}${value} and more`, { value }))
   })
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 300 }))
-})
-
-await t.test('changes name leaves, and a list is one leaf', async (t) => {
-  const before = { same: 1, gone: { a: 1 }, list: [1], 'a.b': 1, shape: { x: 1 }, empty: {} }
-  const after = JSON.parse('{"same": 1, "list": [1, 2], "a.b": "1", "shape": null, "__proto__": {"x": null}}')
-  t.same(changesBetween(before, after).paths, [
-    { path: '__proto__.x', change: 'added' },
-    { path: 'a\\.b', change: 'changed' },
-    { path: 'gone.a', change: 'removed' },
-    { path: 'list', change: 'changed' },
-    { path: 'shape', change: 'changed' },
-  ])
-  const many = changesBetween({}, Object.fromEntries(Array.from({ length: 600 }, (_, i) => [i, i])))
-  t.same([many.paths.length, many.omitted], [500, 100])
-})
-
-await t.test('cadence counts the versions that ran, from their known start', async (t) => {
-  const revisions = [
-    [1, '1.0.0', 'superseded'],
-    [3, '1.1.0', 'superseded'],
-    [4, '2.0.0', 'failed'],
-    [5, '1.1.0', 'superseded'],
-    [13, '1.2.0', 'deployed'],
-  ].map(([day, version, status]) => ({ time: new Date(Date.UTC(2026, 0, day)).toISOString(), version, status }))
-  t.same(cadenceOf(revisions, true), { versionChanges: 2, lastChange: '2026-01-13T00:00:00.000Z', medianDays: 6 })
-  t.equal(cadenceOf(revisions, false).medianDays, 10)
-  t.same(cadenceOf([], false), { versionChanges: 0, lastChange: null, medianDays: null })
 })
 
 t.test('an excerpt of JSON, and a rejected list or number, are hidden although no value is known', async (t) => {

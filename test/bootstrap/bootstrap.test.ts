@@ -8,6 +8,8 @@ import { HELM_CHART, HELM_CHART_CONFIG } from '../../src/adapters/k3s/resources.
 import { OWNER_GVK } from '../../src/adapters/rancher/resources.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../../src/webhook/certificates/ca-bundle.ts'
+import { named, NAMESPACE } from '../chart/chart.ts'
+import { getJson, startPod } from '../chart/pod.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { objectsIn } from '../support/crds.ts'
@@ -15,8 +17,6 @@ import { eventually } from '../support/eventually.ts'
 import { freePort } from '../support/ports.ts'
 import { succeeded } from '../support/process.ts'
 import { needs } from '../support/tools.ts'
-import { named, NAMESPACE } from './chart.ts'
-import { getJson, startPod } from './pod.ts'
 
 const BASE = { kubeProxyReplacement: true, k8sServiceHost: 'localhost', k8sServicePort: '6443' }
 const CILIUM = 'rke2-cilium'

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { packagePath } from '../../src/io/package-root.ts'
+import { DIGEST, simple } from '../charts/charts.ts'
 import { helmRelease, ours, secret, stream, tree, valuesFrom } from '../cli/tree.ts'
 import { needs } from '../support/tools.ts'
-import { DIGEST, simple } from './charts.ts'
 
 const mirror = (to, more = '') => ({
   'm.yaml': ours('RegistryMirror', 'm', `mirrors: [{from: "*", to: "${to}"}]\n${more}`),
