@@ -1,12 +1,11 @@
 // Policies and missing objects from a cluster, for a command that runs once. It only reads.
-import { ApiError, KindNotServedError, KubeconfigError } from '../cluster/api-error.ts'
+import { asInputError, KindNotServedError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import type { ConnectOptions } from '../cluster/connection.ts'
 import type { ObjectSource } from '../cluster/object-source.ts'
 import type { Lister, PolicyStore } from '../cluster/policy-store.ts'
 import { readLive } from '../cluster/read-live.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
-import { InputError } from '../io/input-error.ts'
 import { namespaceOf } from '../kube/object.ts'
 import type { Manifest } from '../repo/manifests.ts'
 import { isRelease } from './review-manifests.ts'
@@ -46,9 +45,4 @@ export async function openCluster(
     overlays: store.overlays,
     close: client.close.bind(client),
   }
-}
-
-function asInputError(error: unknown): never {
-  const known = error instanceof ApiError || error instanceof KubeconfigError
-  throw known ? new InputError(`cannot read the cluster: ${error.message}`) : error
 }

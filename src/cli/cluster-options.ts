@@ -1,7 +1,5 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import type { ClusterClient } from '../cluster/client.ts'
-import { InputError } from '../io/input-error.ts'
 import { collectGarbageSooner } from './heap.ts'
 import { repeated } from './options.ts'
 
@@ -42,17 +40,6 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', port.description, parsePort, port.default)
     .hook('preAction', collectGarbageSooner)
-}
-
-/** A kubeconfig that cannot be used is wrong usage. */
-export async function connect(options: ClusterOptions): Promise<ClusterClient> {
-  const [{ ClusterClient }, { KubeconfigError }] = await Promise.all([
-    import('../cluster/client.ts'),
-    import('../cluster/api-error.ts'),
-  ])
-  return ClusterClient.connect(options).catch((error: unknown) => {
-    throw error instanceof KubeconfigError ? new InputError(error.message) : error
-  })
 }
 
 export function parseName(text: string): string {

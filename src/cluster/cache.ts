@@ -72,10 +72,7 @@ export class ClusterCache implements ObjectSource {
       },
     })
     this.overlays = this.store.overlays
-    const toStore: Handler = (ref, object) => {
-      if (object) this.store.put(object)
-      else this.store.delete(ref)
-    }
+    const toStore = this.store.update.bind(this.store)
     for (const resource of OUR_RESOURCES) {
       const labelSelector = resource.namespaced ? undefined : selector
       for (const namespace of (resource.namespaced ? namespaces : undefined) ?? ['']) {
@@ -90,7 +87,7 @@ export class ClusterCache implements ObjectSource {
       for (const resource of RELEASE_RESOURCES) {
         this.#watch({ resource, namespace, pageSize }, (ref, object) => {
           onRelease?.(ref, object)
-          this.#index(ref, object)
+          this.#references.update(ref, object)
         })
       }
     }
@@ -199,12 +196,7 @@ export class ClusterCache implements ObjectSource {
     else this.#objects.delete(refKey(ref))
     if (before && object && isSameToReviews(before, object)) return
     this.#options.onCached?.(ref, object)
-    this.#index(ref, object)
-  }
-
-  #index(ref: ObjectRef, object: KubeObject | undefined): void {
-    if (object) this.#references.update(object)
-    else this.#references.remove(ref)
+    this.#references.update(ref, object)
   }
 
   #logIfBroken(ref: ObjectRef, { parsed, lastGood }: StoredResource): void {

@@ -30,7 +30,7 @@ export interface PolicyStoreOptions {
 export type Lister = (resource: Resource, visit: (object: KubeObject) => unknown) => Promise<boolean>
 
 /**
- * Watches feed it through `put` and `delete`, and a command that runs once through `load`. Either way, a policy that
+ * Watches feed it through `update`, and a command that runs once through `load`. Either way, a policy that
  * does not compile is listed in `policies.broken`, and only its last good version is in force.
  */
 export class PolicyStore {
@@ -67,29 +67,19 @@ export class PolicyStore {
     for (const resource of OUR_RESOURCES.filter(({ namespaced }) => namespaced === (scope === 'Namespaced'))) {
       if (!(await list(resource, (object) => objects.push(object)))) complete = false
     }
-    if (complete) for (const object of objects) this.put(object)
+    if (complete) for (const object of objects) this.update(refOf(object), object)
     return complete
   }
 
-  put(object: KubeObject): void {
-    const ref = refOf(trimmed(object))
-    const known = this.get(ref)
-    const before = known?.object.metadata.uid === object.metadata.uid ? known : undefined
-    if (before && isEqual(before.object.spec, object.spec)) {
-      before.object = object
+  /** `object` is absent when it was deleted. */
+  update(ref: ObjectRef, object?: KubeObject): void {
+    const before = this.get(ref)
+    const earlier = before?.object.metadata.uid === object?.metadata.uid ? before : undefined
+    if (object && earlier && isEqual(earlier.object.spec, object.spec)) {
+      earlier.object = trimmed(object)
       return
     }
-    const parsed = parseResource(object)
-    const replaced = this.#options.files?.some(({ kind, name }) => kind === ref.kind && name === ref.name) ?? false
-    this.#change(ref, { object, parsed, lastGood: parsed.ok ? parsed : before?.lastGood, replaced })
-  }
-
-  delete(ref: ObjectRef): void {
-    this.#change(ref, undefined)
-  }
-
-  #change(ref: ObjectRef, after: StoredResource | undefined): void {
-    const before = this.get(ref)
+    const after = object && this.#compile(trimmed(object), earlier?.lastGood)
     if (after) this.#stored.set(refKey(ref), after)
     else this.#stored.delete(refKey(ref))
     const [oldOverlay, overlay] = [before, after].map(overlayOf)
@@ -97,6 +87,12 @@ export class PolicyStore {
     if (overlay) this.#overlays.add(overlay, overlayKey(overlay))
     if (ref.kind !== 'ValuesOverlay') this.#policies = undefined
     this.#options.onPolicy?.(ref, before, after)
+  }
+
+  #compile(object: KubeObject, lastGood: Parsed | undefined): StoredResource {
+    const parsed = parseResource(object)
+    const replaced = (this.#options.files ?? []).some(({ kind, name }) => kind === parsed.kind && name === parsed.name)
+    return { object, parsed, lastGood: parsed.ok ? parsed : lastGood, replaced }
   }
 
   #build(): PolicySet {
@@ -111,13 +107,7 @@ export class PolicyStore {
 }
 
 /** Names the release that an overlay is for. */
-export function overlayKey({
-  namespace,
-  release,
-}: {
-  namespace: string
-  release: Record<'kind' | 'name', string>
-}): string {
+export function overlayKey({ namespace, release }: Pick<Overlay, 'namespace' | 'release'>): string {
   return `${release.kind}/${namespace}/${release.name}`
 }
 

@@ -1,17 +1,13 @@
 import { referencesOf, releaseResourceOf } from '../adapters/registry.ts'
-import { refOf, type KubeObject } from '../kube/object.ts'
+import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { ReverseIndex } from './reverse-index.ts'
 
 /** Which release objects use a ConfigMap, Secret or chart source. It holds names, never the objects. */
 export class ReferenceIndex extends ReverseIndex<string> {
-  /** Takes a release object or a chart source. */
-  update(object: KubeObject): void {
-    this.set(refKey(refOf(object)), referencesOf(object).map(refKey))
-  }
-
-  remove(ref: ObjectRef): void {
-    this.set(refKey(ref), [])
+  /** Takes a release object or a chart source. `object` is absent when it was deleted. */
+  update(ref: ObjectRef, object?: KubeObject): void {
+    this.set(refKey(ref), object ? referencesOf(object).map(refKey) : [])
   }
 
   /** The release objects that refer to an object, directly or through chart sources. */

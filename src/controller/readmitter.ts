@@ -2,6 +2,7 @@
 import { oneLine } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
+import { readableResourceOf } from '../cluster/read-live.ts'
 import { mutate } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey } from '../kube/reference.ts'
@@ -9,7 +10,7 @@ import { isEqual } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
-import { principalOf, resourceOf, reviewAfresh } from './subject.ts'
+import { principalOf, reviewAfresh } from './subject.ts'
 import { clip } from './text.ts'
 import { Throttle } from './throttle.ts'
 
@@ -158,8 +159,10 @@ export class Readmitter {
   }
 
   #touch(object: KubeObject, dryRun: boolean): Promise<KubeObject> {
-    const { namespace, name } = refOf(object)
-    return this.#options.client.patch(resourceOf(object), namespace, name, {}, { dryRun })
+    const ref = refOf(object)
+    const resource = readableResourceOf(ref)
+    if (!resource) throw new Error(`${object.kind} is neither a release nor a chart source`)
+    return this.#options.client.patch(resource, ref.namespace, ref.name, {}, { dryRun })
   }
 
   /** Other webhooks and a CRD's defaults may add to an object. What counts is that we have nothing left to write. */

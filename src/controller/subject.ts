@@ -1,22 +1,15 @@
 // A subject is what the controller reviews as one: a release with all its objects, or a Flux chart source.
 import { createHash } from 'node:crypto'
-import { CHART_SOURCES, membersOf, RELEASE_RESOURCES, releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
+import { membersOf, releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import { withObjects, type Loaded, type ObjectSource } from '../cluster/object-source.ts'
 import { readLive } from '../cluster/read-live.ts'
 import type { Context, ObjectView } from '../engine/index.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
-import { isOf, refOfKey, type ObjectRef } from '../kube/reference.ts'
-import type { Resource } from '../kube/resources.ts'
+import { refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'
 import { canonicalJson, type Value } from '../values/value.ts'
-
-export function resourceOf(object: KubeObject): Resource {
-  const resource = [...RELEASE_RESOURCES, ...CHART_SOURCES].find((one) => isOf(one, refOf(object)))
-  if (!resource) throw new Error(`${object.kind} is neither a release nor a chart source`)
-  return resource
-}
 
 /** Runs a pure review of a subject. Its own objects are read from the API server, never from the cache. */
 export async function reviewAfresh<T>(

@@ -1,8 +1,7 @@
 // What `releases` and `history` share: the connection, the namespace and the warnings.
-import { ApiError, KubeconfigError } from '../cluster/api-error.ts'
+import { asInputError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
-import { InputError } from '../io/input-error.ts'
 import { Reader } from './reader.ts'
 
 export interface InventoryOptions {
@@ -43,8 +42,7 @@ export async function inSession<Row>(
     if (refusals) diagnostics.warn(`releases, owners or details may be missing: you may not read ${refusals}`)
     return { releases, namespace, warnings: diagnostics.all.map(({ reason }) => reason).sort() }
   } catch (error) {
-    const known = error instanceof ApiError || error instanceof KubeconfigError
-    throw known ? new InputError(`cannot read the cluster: ${error.message}`) : error
+    return asInputError(error)
   } finally {
     client?.close()
   }

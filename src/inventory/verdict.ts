@@ -1,21 +1,20 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { LRUCache } from 'lru-cache'
-import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../adapters/registry.ts'
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
 import { PolicyStore } from '../cluster/policy-store.ts'
-import { NOT_IN_A_CLUSTER, readLive } from '../cluster/read-live.ts'
+import { NOT_IN_A_CLUSTER, readableResourceOf, readLive } from '../cluster/read-live.ts'
 import { trimmed } from '../cluster/trim.ts'
 import { inspect, type Finding, type ReleaseReport } from '../engine/index.ts'
 import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'
-import { CONFIG_MAP, NAMESPACE, resourceName, SECRET } from '../kube/resources.ts'
+import { CONFIG_MAP, resourceName, SECRET } from '../kube/resources.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { bundledProfiles } from '../repo/policies.ts'
 import { placeOf } from './reader.ts'
 import type { Session } from './session.ts'
 
 const CACHE_BYTES = 16 * 2 ** 20
-const READ_KINDS = [NAMESPACE, ...SOURCE_RESOURCES, ...RELEASE_RESOURCES]
 
 /** Worst first. */
 export const VERDICTS = ['denied', 'unknown', 'warned', 'admitted'] as const
@@ -108,7 +107,7 @@ export class Judge {
     const lookup = this.#lookups.get(refKey(ref)) ?? (await readLive(reader.client, ref))
     if (lookup.state === 'found') trimmed(lookup.object)
     this.#lookups.set(refKey(ref), lookup)
-    const resource = READ_KINDS.find((kind) => isOf(kind, ref))
+    const resource = readableResourceOf(ref)
     if (resource && lookup.state === 'unreadable') reader.refused(resourceName(resource), placeOf(ref.namespace))
     return lookup
   }

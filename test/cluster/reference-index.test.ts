@@ -12,28 +12,29 @@ const release = (name, spec) => ({
   spec,
 })
 const usingConfigMap = (name, configMap) => release(name, { valuesFrom: [{ kind: 'ConfigMap', name: configMap }] })
+const put = (index, object) => index.update(refOf(object), object)
 const usersOf = (index, resource, name) => index.dependents(refTo(resource, 'apps', name)).map((ref) => ref.name)
 
 t.test('a source knows the releases that use it, as they change and go', async (t) => {
   const index = new ReferenceIndex()
-  index.update(usingConfigMap('web', 'shared'))
-  index.update(usingConfigMap('db', 'shared'))
+  put(index, usingConfigMap('web', 'shared'))
+  put(index, usingConfigMap('db', 'shared'))
   t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), ['web', 'db'])
   t.strictSame(index.dependents(refTo(CONFIG_MAP, 'other', 'shared')), [])
 
-  index.update(usingConfigMap('web', 'own'))
+  put(index, usingConfigMap('web', 'own'))
   t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), ['db'])
   t.strictSame(usersOf(index, CONFIG_MAP, 'own'), ['web'])
 
-  index.remove(refOf(release('db', {})))
+  index.update(refOf(release('db', {})))
   t.strictSame(usersOf(index, CONFIG_MAP, 'shared'), [])
 })
 
 t.test('a repository reaches a release through a Flux HelmChart, which is not itself a release', async (t) => {
   const index = new ReferenceIndex()
-  index.update(release('web', { chartRef: { kind: 'HelmChart', name: 'podinfo' } }))
+  put(index, release('web', { chartRef: { kind: 'HelmChart', name: 'podinfo' } }))
   t.strictSame(usersOf(index, HELM_REPOSITORY, 'charts'), [])
-  index.update({
+  put(index, {
     apiVersion: 'source.toolkit.fluxcd.io/v1',
     kind: 'HelmChart',
     metadata: { name: 'podinfo', namespace: 'apps' },

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander'
-import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples } from '../options.ts'
 
 interface ControllerFlags extends ClusterOptions {
@@ -30,13 +30,15 @@ function parseRate(text: string): number {
 }
 
 async function run(flags: ControllerFlags): Promise<void> {
-  const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { runController }] = await Promise.all([
-    import('../../io/log.ts'),
-    import('../../repo/policies.ts'),
-    import('../../controller/run.ts'),
-  ])
+  const [{ createLogger }, { bundledProfiles, readPolicyFiles }, { ClusterClient }, { runController }] =
+    await Promise.all([
+      import('../../io/log.ts'),
+      import('../../repo/policies.ts'),
+      import('../../cluster/client.ts'),
+      import('../../controller/run.ts'),
+    ])
   const files = readPolicyFiles(flags.policies ?? []).parsed
-  const client = await connect(flags)
+  const client = await ClusterClient.connect(flags)
   const given = flags.namespace ?? client.namespace
   await runController({
     ...flags,

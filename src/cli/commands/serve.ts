@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { InputError } from '../../io/input-error.ts'
-import { addClusterOptions, connect, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
+import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples } from '../options.ts'
 
 interface ServeFlags extends ClusterOptions {
@@ -45,13 +45,14 @@ function parseSeconds(text: string): number {
 async function run(flags: ServeFlags): Promise<void> {
   const { tlsCert: cert, tlsKey: key } = flags
   if ((cert === undefined) !== (key === undefined)) throw new InputError('--tls-cert and --tls-key go together.')
-  const [{ createLogger }, { readPolicyFiles }, { serve }] = await Promise.all([
+  const [{ createLogger }, { readPolicyFiles }, { ClusterClient }, { serve }] = await Promise.all([
     import('../../io/log.ts'),
     import('../../repo/policies.ts'),
+    import('../../cluster/client.ts'),
     import('../../webhook/serve.ts'),
   ])
   const files = readPolicyFiles(flags.policies ?? []).parsed
-  const client = flags.standalone ? undefined : await connect(flags)
+  const client = flags.standalone ? undefined : await ClusterClient.connect(flags)
   const generated = flags.manageCertificates ? 'managed' : 'throwaway'
   await serve({
     ...flags,
