@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import { Agent, request } from 'node:https'
 import { text } from 'node:stream/consumers'
-import type { Phase } from '../../src/webhook/handler.ts'
+import type { Phase } from '../../src/webhook/protocol.ts'
 
 export interface Answer {
   allowed: boolean

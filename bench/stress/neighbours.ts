@@ -1,6 +1,6 @@
 // A quiet namespace's latency while another sends as much as it can.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { LIGHT } from '../../src/webhook/meter.ts'
+import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
 import type { Server } from '../../test/support/webhook.ts'
 import { markdownTable, memoryMiB } from '../usage.ts'
 import { IMAGES_IN_TEXT } from './cases.ts'
@@ -12,6 +12,9 @@ const SECONDS = 30
 const CONNECTIONS = 4
 /** The quiet namespace does not wait for its answers, so a stall counts for as long as it lasts. */
 const QUIET_EVERY_MS = 50
+
+/** What a line of `IMAGES_IN_TEXT` counts towards the main thread's limit. */
+const NODES_PER_IMAGE = 5
 
 const ordinary = (namespace: string): string => {
   const env = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`SETTING_${i}`, `value-${i}`]))
@@ -28,10 +31,11 @@ function noises(): Record<string, ((serial: number) => string) | undefined> {
   return {
     Nothing: undefined,
     'Ordinary releases': () => rollout,
-    'The costliest text that stays on the main thread': neverSeen(Math.floor(LIGHT.nodes / 3) - 10),
+    'The costliest text that stays on the main thread': neverSeen(
+      Math.floor(MAIN_THREAD_LIMITS.nodes / NODES_PER_IMAGE) - 10,
+    ),
     'The costliest text under the limits': worst,
-    'The same, each from a new namespace, so that no budget applies': (serial) =>
-      worst(serial).replaceAll('"team"', `"team-${serial}"`),
+    'The same, each from a new namespace': (serial) => worst(serial).replaceAll('"team"', `"team-${serial}"`),
   }
 }
 

@@ -5,7 +5,7 @@ import { ApiError } from '../../src/cluster/api-error.ts'
 import type { KubeObject } from '../../src/kube/object.ts'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
-import { LIGHT } from '../../src/webhook/meter.ts'
+import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
 import { ControlPlane } from '../../test/support/control-plane.ts'
 import { eventually } from '../../test/support/eventually.ts'
 import { call, register, Server } from '../../test/support/webhook.ts'
@@ -24,14 +24,14 @@ const SAMPLE_MS = 1000
 const STALL_MS = 12_000
 const FILLER = Array.from({ length: 200 }, (_, i) => `key${i}: {port: ${i}, name: service-${i}}\n`).join('')
 /** Just too much for the main thread. */
-const HEAVY = { items: Array.from({ length: LIGHT.nodes }, () => 1) }
+const HEAVY = { items: Array.from({ length: MAIN_THREAD_LIMITS.nodes }, () => 1) }
 
 const valuesText = (bad: boolean, serial: number): string =>
   `${FILLER}serial: ${serial}\nhostNetwork${bad ? '' : 'ing'}: true\n`
 const reading = (kind: string, name: string): KubeObject => helmRelease({ valuesFrom: [{ kind, name }] })
 
 function outcomeOf(bad: boolean, refusal: string | undefined): Outcome {
-  if (refusal?.includes('of CPU time')) return 'throttled'
+  if (refusal?.includes('waiting for each other')) return 'throttled'
   if (refusal?.includes('retry the write')) return 'retry'
   if (bad ? refusal?.includes('is locked') : refusal === undefined) return 'right'
   console.error(`A ${bad ? 'bad' : 'good'} release got: ${refusal ?? 'admitted'}`)

@@ -1,5 +1,3 @@
-import type { Meter } from './meter.ts'
-
 const DEFAULT_MS = 10_000
 /** The longest that an API server waits for a review. */
 export const LONGEST_MS = 30_000
@@ -7,10 +5,8 @@ export const LONGEST_MS = 30_000
 const FOR_READS = 0.8
 const FOR_THE_ANSWER = 0.9
 
-/** How long a review may wait for others, and work. Most wait for nobody, so the timer is made on demand. */
+/** How long a review may wait for others. Most wait for nobody, so the timer is made on demand. */
 export class Deadline {
-  /** Absent when the review may work for as long as it needs. */
-  meter: Meter | undefined
   readonly #timeout: unknown
   readonly #started = performance.now()
   #signal: AbortSignal | undefined

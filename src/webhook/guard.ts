@@ -2,15 +2,14 @@
 import { releaseKeyOf } from '../adapters/registry.ts'
 import type { ObjectSource } from '../cluster/object-source.ts'
 import { validateSource } from '../engine/index.ts'
-import type { ReleaseFindings, Write } from '../engine/model.ts'
+import type { ReleaseFindings } from '../engine/model.ts'
 import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import { HELM_RELEASE_SECRET } from '../kube/resources.ts'
-import type { Deadline } from './deadline.ts'
 import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
-import { TooHeavy } from './meter.ts'
 import type { Answer } from './protocol.ts'
-import { isPassing, judge, type ClusterState } from './state.ts'
+import { TooLarge } from './size.ts'
+import { isPassing, judge, type ReviewContext } from './state.ts'
 
 /** Releases in memory at a time: thousands may share one ConfigMap. */
 const BATCH = 16
@@ -18,39 +17,36 @@ const BATCH = 16
 export const guardSource: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
-  concerns(request, world): request is WriteRequest {
+  concerns(request, cluster): request is WriteRequest {
     if (!isWrite(request) || request.object.type === HELM_RELEASE_SECRET) return false
     // The envelope need not name its object.
     const { namespace, name } = request.ref
-    return namespace === '' || name === '' || world.dependents(request.ref).length > 0
+    return namespace === '' || name === '' || cluster.dependents(request.ref).length > 0
   },
-  review: (request, world, deadline) => judgeDependents(request, world.dependents(request.ref), world, deadline),
+  review: judgeDependents,
 }
 
-async function judgeDependents(
-  write: Write,
-  dependents: readonly ObjectRef[],
-  world: ClusterState,
-  deadline: Deadline,
-): Promise<Answer> {
-  const refs = [...new Map(dependents.map((ref) => [releaseKeyOf(ref), ref])).values()]
+async function judgeDependents(write: WriteRequest, review: ReviewContext): Promise<Answer> {
+  const { cluster, deadline } = review
+  const refs = [...new Map(cluster.dependents(write.ref).map((ref) => [releaseKeyOf(ref), ref])).values()]
   const releases: ReleaseFindings[] = []
   const refused = new Map<ReleaseFindings, KubeObject>()
-  // Each release is a step of its own, so that many ordinary ones do not pass for a heavy one.
+  // Each release is sized by itself, so that many ordinary ones do not pass for a large one.
   const judgeOne = async (ref: ObjectRef, source: ObjectSource): Promise<void> => {
     const object = foundObject(await source.get(ref))
     if (!object) return
-    const verdict = await judge(world, deadline, (context) => validateSource(write, [object], context), source)
+    const sized = { ...review, sizeLimit: review.sizeLimit?.copy().count(object) }
+    const verdict = await judge(sized, (context) => validateSource(write, [object], context), source)
     releases.push(...verdict.releases)
     if (!verdict.allowed) for (const release of verdict.releases) refused.set(release, nameOnly(object))
   }
   for (let start = 0; start < refs.length; start += BATCH) {
-    const source = remembering(world.objects(deadline))
+    const source = remembering(cluster.objects(deadline))
     const results = await Promise.allSettled(refs.slice(start, start + BATCH).map((ref) => judgeOne(ref, source)))
     const failure = results.find((result) => result.status === 'rejected')
     if (!failure) continue
     // A failure does not undo a refusal that is already certain.
-    if (refused.size === 0 || !(isPassing(failure.reason) || failure.reason instanceof TooHeavy)) throw failure.reason
+    if (refused.size === 0 || !(isPassing(failure.reason) || failure.reason instanceof TooLarge)) throw failure.reason
     break
   }
   return answerOf({ allowed: refused.size === 0, releases: releases.sort(byName) }, (release) => refused.get(release))

@@ -3,23 +3,20 @@ import { refusalMessage, warningsOf } from '../engine/messages.ts'
 import type { ReleaseFindings, Verdict } from '../engine/model.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
-import type { Deadline } from './deadline.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
-import type { ClusterState } from './state.ts'
-
-export type Phase = 'mutate' | 'validate'
+import type { ClusterState, ReviewContext } from './state.ts'
 
 /** Reviews one family of kinds in one phase. */
 export interface Handler<Reviewed extends Request = Request> {
   /** False for a request that passes whatever the policies say. It is quick, and is also asked of a bare envelope. */
-  concerns(request: Request, world: ClusterState): request is Reviewed
-  review(request: Reviewed, world: ClusterState, deadline: Deadline): Answer | Promise<Answer>
+  concerns(request: Request, cluster: ClusterState): request is Reviewed
+  review(request: Reviewed, context: ReviewContext): Answer | Promise<Answer>
   /** What happens to the write when we are not ready, or a read fails. */
   whenUnavailable: 'admit' | 'refuse'
   /** What happens to the write when `review` fails in any other way. */
   whenCrashed: 'admit' | 'refuse'
-  /** Never held back by what its namespace has spent. */
-  unmetered?: true
+  /** What happens to the write when its namespace has too much waiting. By default it is told to retry. */
+  whenThrottled?: 'admit'
 }
 
 export type WriteRequest = Request & { object: KubeObject }

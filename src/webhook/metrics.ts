@@ -1,6 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
-import type { Phase } from './handler.ts'
-import type { Answer } from './protocol.ts'
+import type { Answer, Phase } from './protocol.ts'
 
 export interface Readings {
   brokenPolicies(): number
@@ -34,7 +33,7 @@ export class Metrics {
 
   readonly #heavy = new Counter({
     name: 'valuesguard_heavy_reviews_total',
-    help: 'Reviews that were too large or too slow for the main thread.',
+    help: 'Reviews that were too large for the main thread.',
     registers: [this.registry],
   })
 

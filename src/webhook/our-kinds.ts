@@ -19,10 +19,10 @@ export const validatePolicy: Handler = {
   whenCrashed: 'refuse',
   concerns: (request): request is Request =>
     isWrite(request) || (request.operation === 'DELETE' && request.subResource === undefined),
-  review(request, { selector }) {
+  review(request, { cluster }) {
     const { oldObject } = request
     if (!isWrite(request)) return unprotected(oldObject, undefined)
-    const deselected = deselection(request, selector)
+    const deselected = deselection(request, cluster.selector)
     if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
     const warnings = (): string[] => warningsAbout(request.object).map((warning) => oneLine(describeError(warning)))
     return invalidity(request.object) ?? { ...unprotected(oldObject, request.object), warnings: warnings() }
@@ -33,10 +33,10 @@ export const validateOverlayWrite: Handler<WriteRequest> = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
   concerns: (request): request is WriteRequest => isWrite(request) && !keepsSpec(request),
-  review(request, world, deadline) {
+  review(request, review) {
     return (
       invalidity(request.object) ??
-      judge(world, deadline, (context) =>
+      judge(review, (context) =>
         answerOf(validateOverlay(request, context), (release) =>
           membersOf(release)
             .map((member) => foundObject(context.objects.get(member)))

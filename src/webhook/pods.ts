@@ -13,14 +13,14 @@ import { judge } from './state.ts'
 export const mutatePod: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
-  unmetered: true,
+  whenThrottled: 'admit',
   concerns(request): request is WriteRequest {
     const { operation, subResource, object: pod } = request
     const addsImages = subResource === undefined ? operation === 'CREATE' : subResource === 'ephemeralcontainers'
     return pod !== undefined && addsImages && !isOurs(pod) && !isStatic(pod)
   },
-  review({ ref, object: pod, oldObject }, world, deadline) {
-    return judge(world, deadline, ({ policies, objects }) => {
+  review({ ref, object: pod, oldObject }, review) {
+    return judge(review, ({ policies, objects }) => {
       const labels = (): Labels => {
         const namespace = foundObject(objects.get(refTo(NAMESPACE, '', ref.namespace)))
         return (getAt(namespace, ['metadata', 'labels']) ?? {}) as Labels

@@ -5,8 +5,18 @@ import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'
 import { isMap, type Value } from '../values/value.ts'
+import type { Deadline } from './deadline.ts'
 
 const API_VERSION = 'admission.k8s.io/v1'
+
+export type Phase = 'mutate' | 'validate'
+
+/** One call from the API server. */
+export interface Call {
+  phase: Phase
+  body: string
+  deadline: Deadline
+}
 
 /** A request without its objects. */
 export interface Heading {
@@ -41,10 +51,8 @@ export interface Answer {
   findings?: readonly Pick<Finding, 'rule' | 'severity' | 'policy' | 'path'>[]
   /** The release objects on which a refusal is to be reported. */
   reportOn?: readonly KubeObject[]
-  /** True when no verdict could be reached. */
-  failed?: boolean
-  /** True when it was refused unjudged, because its namespace is throttled. */
-  throttled?: boolean
+  /** Why no verdict could be reached. */
+  failure?: { error: unknown }
 }
 
 export const UNTOUCHED: Answer = {}

@@ -15,8 +15,8 @@ export const mutateRelease: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'refuse',
   concerns,
-  review: (request, world, deadline) =>
-    judge(world, deadline, (context) => {
+  review: (request, review) =>
+    judge(review, (context) => {
       const { object, releases } = mutate(request, context)
       return { patch: encodePatch(request.object, object), warnings: warningsOf(releases) }
     }),
@@ -26,10 +26,10 @@ export const validateRelease: Handler<WriteRequest> = {
   whenUnavailable: 'refuse',
   whenCrashed: 'refuse',
   concerns,
-  review(request, world, deadline) {
+  review(request, review) {
     const { object, oldObject } = request
     // A refused create has a new uid on each attempt, which no object will ever have.
     const reportOn = (): typeof object => oldObject ?? { ...object, metadata: { ...object.metadata, uid: '' } }
-    return judge(world, deadline, (context) => answerOf(validate(request, context), reportOn))
+    return judge(review, (context) => answerOf(validate(request, context), reportOn))
   },
 }

@@ -3,10 +3,10 @@ import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { CONFIG_MAP, POD, SECRET, type Resource } from '../kube/resources.ts'
 import { OUR_RESOURCES } from '../policy/kinds.ts'
 import { guardSource } from './guard.ts'
-import type { Handler, Phase } from './handler.ts'
+import type { Handler } from './handler.ts'
 import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
 import { mutatePod } from './pods.ts'
-import type { Heading, Request } from './protocol.ts'
+import type { Heading, Phase, Request } from './protocol.ts'
 import { mutateRelease, validateRelease } from './releases.ts'
 import type { ClusterState } from './state.ts'
 
@@ -38,7 +38,9 @@ export function handlerOf(phase: Phase, { ref }: Heading): Handler | undefined {
   return HANDLERS[phase].get(ref.group)?.get(ref.kind)
 }
 
-export function needsReview(handler: Handler | undefined, request: Request, world: ClusterState): handler is Handler {
+export function needsReview(handler: Handler | undefined, request: Request, cluster: ClusterState): handler is Handler {
   const { namespace } = request.ref
-  return handler !== undefined && (namespace === '' || world.looksAfter(namespace)) && handler.concerns(request, world)
+  return (
+    handler !== undefined && (namespace === '' || cluster.looksAfter(namespace)) && handler.concerns(request, cluster)
+  )
 }

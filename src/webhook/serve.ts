@@ -46,7 +46,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const app = createServer({
     log,
     certificates,
-    world: cluster ?? standalone(new PolicySet([...files], bundledProfiles)),
+    cluster: cluster ?? standalone(new PolicySet([...files], bundledProfiles)),
     events: client && new EventWriter({ client, log, component: name }),
     draining: draining.signal,
   })

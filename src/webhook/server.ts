@@ -1,9 +1,10 @@
 // HTTP, and nothing else.
 import { fastify, type FastifyInstance } from 'fastify'
 import type { Server } from 'node:https'
-import { Admission, type AdmissionOptions } from './admission.ts'
+import { respond, type AdmissionOptions } from './admission.ts'
 import { expiryOf, type Certificates } from './certificates/key-pair.ts'
 import { Deadline } from './deadline.ts'
+import { Dispatcher } from './dispatcher.ts'
 import { Metrics } from './metrics.ts'
 
 /** An update carries two objects of up to 3 MiB each, and an envelope. */
@@ -17,7 +18,7 @@ interface ReviewRoute {
   Querystring: { timeout?: unknown }
 }
 
-export interface ServerOptions extends Omit<AdmissionOptions, 'metrics'> {
+export interface ServerOptions extends Omit<AdmissionOptions, 'metrics' | 'dispatcher'> {
   certificates: Certificates
   /** Once aborted, the server reports that it is not ready and asks callers to reconnect, but still answers. */
   draining?: AbortSignal
@@ -25,12 +26,12 @@ export interface ServerOptions extends Omit<AdmissionOptions, 'metrics'> {
 
 /** The caller listens, and closes. */
 export function createServer(options: ServerOptions): FastifyInstance<Server> {
-  const { world, certificates, draining } = options
+  const { cluster, certificates, draining } = options
   const metrics = new Metrics({
-    brokenPolicies: () => world.policies.broken.length,
+    brokenPolicies: () => cluster.policies.broken.length,
     certificateExpiry: () => expiryOf(certificates.current),
   })
-  const admission = new Admission({ ...options, metrics })
+  const admission = { ...options, metrics, dispatcher: new Dispatcher(cluster, metrics) }
   const app = fastify({
     https: { ...certificates.current },
     bodyLimit: BODY_LIMIT,
@@ -38,7 +39,7 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     requestTimeout: REQUEST_MS,
     return503OnClosing: false,
   })
-  app.addHook('onClose', () => admission.close())
+  app.addHook('onClose', () => admission.dispatcher.close())
   certificates.onChange = (pair) => {
     app.server.setSecureContext(pair)
   }
@@ -53,13 +54,13 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     app.post<ReviewRoute>(`/${phase}`, ({ body = '', query }, reply) => {
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
-      return admission.respond({ phase, body, deadline: new Deadline(query.timeout) })
+      return respond({ phase, body, deadline: new Deadline(query.timeout) }, admission)
     })
   }
 
   app.get('/healthz', () => 'ok\n')
   app.get('/readyz', (_request, reply) => {
-    const waitingFor = !world.ready ? 'policies' : !certificates.ready ? 'a certificate' : undefined
+    const waitingFor = !cluster.ready ? 'policies' : !certificates.ready ? 'a certificate' : undefined
     const problem = draining?.aborted ? 'shutting down' : waitingFor && `waiting for ${waitingFor}`
     return reply.code(problem ? 503 : 200).send(`${problem ?? 'ok'}\n`)
   })

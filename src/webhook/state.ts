@@ -1,4 +1,4 @@
-// What reviews know of the world: a cluster's state, or policy files alone.
+// What reviews know: a cluster's state, or policy files alone.
 import { VALUE_FILE } from '../adapters/sources.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
@@ -8,6 +8,7 @@ import type { ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Deadline } from './deadline.ts'
+import type { SizeLimit } from './size.ts'
 
 export interface ClusterState {
   /** False until the policies are loaded, and whenever they may be out of date. */
@@ -23,6 +24,14 @@ export interface ClusterState {
   looksAfter(namespace: string): boolean
 }
 
+/** What one review has to work with. */
+export interface ReviewContext {
+  cluster: ClusterState
+  deadline: Deadline
+  /** Absent on the worker thread. */
+  sizeLimit?: SizeLimit
+}
+
 /** No verdict can be reached just now. */
 export class Unavailable extends Error {}
 
@@ -31,24 +40,22 @@ export function isPassing(error: unknown): error is Error {
   return error instanceof Unavailable || error instanceof ApiError
 }
 
-/** Runs the engine, never against policies that are missing or stale. Fails with TooHeavy or a passing failure. */
+/** Runs the engine, never against policies that are missing or stale. Fails with TooLarge or a passing failure. */
 export function judge<T>(
-  world: ClusterState,
-  deadline: Deadline,
+  { cluster, deadline, sizeLimit }: ReviewContext,
   review: (context: Context) => T,
-  source = world.objects(deadline),
+  source = cluster.objects(deadline),
 ): T | Promise<T> {
   const run = (): T | Promise<T> => {
-    if (!world.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
-    const { policies } = world
-    const { meter } = deadline
+    if (!cluster.ready) throw new Unavailable('its policies are not loaded, or may be out of date')
+    const { policies } = cluster
     const now = Date.now()
     const loaded = withObjects(source, (objects) =>
-      meter ? meter.run({ policies, objects, now }, review) : review({ policies, objects, now }),
+      review({ policies, objects: sizeLimit?.counting(objects) ?? objects, now }),
     )
     return loaded instanceof Promise ? loaded.then(({ result }) => result) : loaded.result
   }
-  return world.ready ? run() : world.awaitReady(deadline).then(run)
+  return cluster.ready ? run() : cluster.awaitReady(deadline).then(run)
 }
 
 const HOLD_VALUES = [CONFIG_MAP, SECRET, VALUE_FILE]

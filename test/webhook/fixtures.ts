@@ -54,13 +54,6 @@ export function reviewOf(object, { name, namespace, ...request } = {}) {
   })
 }
 
-/** Clocks that only the test moves. */
-export function simulatedClocks() {
-  const time = { now: 0, cpu: 0 }
-  const pass = (ms, cpuMs = ms) => Object.assign(time, { now: time.now + ms, cpu: time.cpu + cpuMs })
-  return { clocks: { now: () => time.now, cpu: () => time.cpu }, pass }
-}
-
 /** Short ways to read and write through a control plane with the webhook registered. */
 export function through(plane) {
   const address = (object) => [resourceOf(object), object.metadata.namespace ?? '', object.metadata.name]

@@ -9,18 +9,18 @@ import { refOf } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
 import { bundledProfiles } from '../../src/repo/policies.ts'
-import { LARGE_BODY } from '../../src/webhook/admission.ts'
-import { FREE_MS, WINDOW_MS } from '../../src/webhook/budget.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { Deadline } from '../../src/webhook/deadline.ts'
-import { BUDGET_MS, IDLE_MS, MAX_WAITING_BYTES, NAMESPACE_WAITING_BYTES } from '../../src/webhook/heavy/lane.ts'
-import { openLine } from '../../src/webhook/heavy/line.ts'
-import { HEAP_MIB, Thread } from '../../src/webhook/heavy/thread.ts'
-import { LIGHT, LONGEST_STEP_MS, SHARE_MS } from '../../src/webhook/meter.ts'
+import { IDLE_MS, LARGE_BODY } from '../../src/webhook/dispatcher.ts'
+import { MAX_WAITING_BYTES, NAMESPACE_WAITING_BYTES } from '../../src/webhook/heavy/queue.ts'
+import { openSyncPort } from '../../src/webhook/heavy/sync-port.ts'
+import { HEAP_MIB, WorkerThread } from '../../src/webhook/heavy/thread.ts'
 import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
+import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
 import { standalone } from '../../src/webhook/state.ts'
+import { eventually } from '../support/eventually.ts'
 import { recordingLogger } from '../support/log.ts'
-import { core, helmRelease, ours, policy, reviewOf, simulatedClocks } from './fixtures.ts'
+import { core, helmRelease, ours, policy, reviewOf } from './fixtures.ts'
 
 const certificates = { current: await throwawayCertificate(), ready: true }
 const MIRROR = { mirrors: [{ from: '*', to: 'mirror.test' }], pods: { namespaceSelector: {} } }
@@ -34,35 +34,41 @@ const configMap = (name, text) => core('ConfigMap', name, { data: { 'values.yaml
 const overlay = (name, values) =>
   ours('ValuesOverlay', 'o', { release: { kind: 'HelmRelease', name }, values }, { namespace: 'default' })
 const pod = core('Pod', 'web', { spec: { containers: [{ name: 'a', image: 'nginx' }] } })
-const manyKeys = Object.fromEntries(times(LIGHT.nodes, (i) => [`k${i}`, 1]))
+const manyKeys = Object.fromEntries(times(10_000, (i) => [`k${i}`, 1]))
+
+const ALIASES = `host: &a [${times(50, () => 1)}]\nb: [${times(50, () => '*a')}]\n`
+const HALF = `host: a\nb: [${times(MAIN_THREAD_LIMITS.nodes / 2, () => 1)}]\n`
 
 const STORED = [
   using('used'),
   configMap('used', 'b: 1'),
+  configMap('half', HALF),
+  configMap('rest', HALF),
+  configMap('index', 'a,b[65000]=1'),
+  core('Secret', 'aliases', { data: { 'values.yaml': btoa(ALIASES) } }),
   configMap('bad', 'host: a\n__proto__: {a: 1}'),
-  configMap('long', `host: ${'a'.repeat(LIGHT.characters)}`),
+  configMap('long', `host: ${'a'.repeat(MAIN_THREAD_LIMITS.characters)}`),
 ]
 const OVERLAYS = { layered: { b: 2 }, buried: manyKeys }
 
-/** `onRead` runs before each read. The clocks stand still unless it moves them. */
+/** `onRead` runs before each read. */
 function start(t, { onRead = () => undefined, ...more } = {}) {
-  const { clocks, pass } = simulatedClocks()
-  const get = (ref, deadline) => {
+  const get = (ref) => {
     const object = STORED.find(({ kind, metadata }) => kind === ref.kind && metadata.name === ref.name)
-    return onRead(ref, { pass, deadline }) ?? (object ? { state: 'found', object } : { state: 'missing' })
+    return onRead(ref) ?? (object ? { state: 'found', object } : { state: 'missing' })
   }
   const overlays = (_kind, _namespace, name) =>
     OVERLAYS[name] ? [parseResource(overlay(name, OVERLAYS[name])).resource] : []
-  const world = {
+  const cluster = {
     ...standalone(POLICIES),
-    objects: (deadline) => ({ get: (ref) => get(ref, deadline), overlays }),
+    objects: () => ({ get, overlays }),
     dependents: ({ name }) => (name === 'used' ? [refOf(STORED[0])] : []),
     ...more,
   }
   const { log, lines } = recordingLogger()
   const notices = []
   const events = { record: (object, { message }) => notices.push([object, message]) }
-  const app = createServer({ log, certificates, clocks, world, events })
+  const app = createServer({ log, certificates, cluster, events })
   t.teardown(() => app.close())
   const post = (url, payload) =>
     app.inject({ method: 'POST', url, payload, headers: { 'content-type': 'application/json' } })
@@ -71,10 +77,9 @@ function start(t, { onRead = () => undefined, ...more } = {}) {
     return (await post(url, body.padEnd(size))).json().response
   }
   return {
-    world,
+    cluster,
     lines,
     notices,
-    pass,
     post,
     review: (url, object, request) => send(url, object, request, 0),
     padded: (url, object, request, size = LARGE_BODY + 1) => send(url, object, request, size),
@@ -83,8 +88,17 @@ function start(t, { onRead = () => undefined, ...more } = {}) {
   }
 }
 
-/** Reading the ConfigMap `costly` takes a whole budget. */
-const onCostly = ({ name }, { pass }) => void (name === 'costly' && pass(BUDGET_MS + FREE_MS))
+/** Holds the worker thread in a review from the namespace `default`, until `release` is called. */
+async function startHeld(t, onRead = () => undefined) {
+  let release, reached
+  const held = new Promise((resolve) => (reached = resolve))
+  const hang = () => new Promise((resolve) => reached((release = resolve)))
+  const server = start(t, { onRead: (ref) => (ref.name === 'hangs' ? hang() : onRead(ref)) })
+  const first = server.padded('/validate?timeout=30s', using('hangs'))
+  await held
+  const queued = (count) => eventually('the reviews are queued', async () => (await server.heavy()) === count + 1)
+  return { ...server, first, queued, release: () => release({ state: 'found', object: configMap('hangs', 'host: a') }) }
+}
 
 t.test('both threads give the same answers, logs and Events', async (t) => {
   const onRead = ({ name }) => {
@@ -126,14 +140,20 @@ t.test('both threads give the same answers, logs and Events', async (t) => {
 
 t.test('a review is heavy for its body, or for what a small body leads to, and is judged all the same', async (t) => {
   const { review, heavy } = start(t)
-  const aliases = `host: &a [${times(100, () => 1)}]\nb: [${times(LIGHT.nodes / 100, () => '*a')}]\n`
+  const from = (...valuesFrom) => helmRelease('web', { valuesFrom })
   const cases = {
-    body: helmRelease('web', { values: { host: 'a'.repeat(LIGHT.characters) } }),
+    body: helmRelease('web', { values: { host: 'a'.repeat(MAIN_THREAD_LIMITS.characters) } }),
     keys: helmRelease('web', { values: { host: 'a', ...manyKeys } }),
-    'other fields': helmRelease('web', { values: { host: 'a' }, dependsOn: times(LIGHT.nodes, () => ({})) }),
-    aliases: helmChart({ valuesContent: aliases }),
+    'other fields': helmRelease('web', {
+      values: { host: 'a' },
+      dependsOn: times(MAIN_THREAD_LIMITS.nodes, () => ({})),
+    }),
+    aliases: helmChart({ valuesContent: ALIASES }),
     'a list index': helmChart({ set: { 'host[65536]': 1 } }),
     'a ConfigMap': using('long'),
+    'two ConfigMaps together': from({ kind: 'ConfigMap', name: 'half' }, { kind: 'ConfigMap', name: 'rest' }),
+    'aliases in a Secret': from({ kind: 'Secret', name: 'aliases' }),
+    'a list index in a ConfigMap': from({ kind: 'ConfigMap', name: 'index', targetPath: 'host' }),
   }
   let count = 0
   for (const [name, object] of Object.entries(cases)) {
@@ -149,46 +169,71 @@ t.test('a review is heavy for its body, or for what a small body leads to, and i
   t.equal(await heavy(), count + 1, 'the old object')
 })
 
-t.test('a step that takes too long moves the review, and so does a namespace that has had its share', async (t) => {
-  const cost = { slow: LONGEST_STEP_MS + FREE_MS + 1, fair: LONGEST_STEP_MS + FREE_MS }
-  const { review, heavy, pass } = start(t, { onRead: ({ name }, { pass }) => void pass(cost[name] ?? 0) })
-  await review('/mutate', using('slow'))
-  t.equal(await heavy(), 1)
-  pass(WINDOW_MS)
-  for (let spent = 0; spent < SHARE_MS; spent += LONGEST_STEP_MS) await review('/mutate', using('fair'))
-  await review('/mutate', helmRelease('web', {}, 'quiet'))
-  await review('/mutate', pod)
-  t.equal(await heavy(), 1)
-  t.ok((await review('/mutate', helmRelease('web'))).patch)
-  t.equal(await heavy(), 2)
-  pass(2 * WINDOW_MS)
-  await review('/mutate', helmRelease('web'))
-  t.equal(await heavy(), 2)
+t.test('a small review stays on the main thread, whatever it looks like and however long it takes', async (t) => {
+  const stall = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150)
+  const { review, heavy } = start(t, { onRead: ({ name }) => (name === 'slow' ? stall() : undefined) })
+  const valuesContent = 'host: &a {b: 1}\nc: *a\nports: [8080]\nrun: ls *.txt && curl "a?b=1&c=2"\n'
+  const bookkeeping = { metadata: { name: 'web', namespace: 'default', managedFields: [manyKeys] }, status: manyKeys }
+  for (const object of [
+    helmChart({ valuesContent, set: { 'list[3]': 1 } }),
+    helmRelease('web', { ...using('slow').spec, values: { host: 'a' } }),
+    { ...using('half'), ...bookkeeping },
+  ]) {
+    t.match(await review('/validate', object), { status: { code: 403, message: /host is locked/ } })
+  }
+  t.equal(await heavy(), 0)
 })
 
-t.test('past its budget a namespace is told when to retry, and others are still judged', async (t) => {
-  const { review, padded, post, pass, metrics } = start(t, { onRead: onCostly })
-  t.ok((await padded('/mutate', using('costly'))).allowed)
-  t.ok((await padded('/validate', using('costly'))).allowed, 'a costly mutation is followed by its validation')
+t.test('a small write to a source is heavy when a release that uses it is large', async (t) => {
+  const object = helmRelease('web', { ...using('used').spec, values: manyKeys })
+  const onRead = ({ kind }) => (kind === 'HelmRelease' ? { state: 'found', object } : undefined)
+  const { review, heavy } = start(t, { onRead })
+  t.equal((await review('/validate', configMap('used', 'host: a'))).status.code, 403)
+  t.equal(await heavy(), 1)
+})
+
+t.test('namespaces take turns on the worker thread', async (t) => {
+  const order = new Set()
+  const { padded, queued, release } = await startHeld(
+    t,
+    ({ kind, name }) => void (kind === 'ConfigMap' && order.add(name)),
+  )
+  const answers = []
+  for (const name of ['default-1', 'a-1', 'a-2', 'a-3', 'b-1', 'b-2']) {
+    answers.push(padded('/validate?timeout=30s', helmRelease('web', using(name).spec, name.split('-')[0])))
+    await queued(answers.length)
+  }
+  release()
+  await Promise.all(answers)
+  t.strictSame([...order], ['a-1', 'b-1', 'default-1', 'a-2', 'b-2', 'a-3'])
+})
+
+t.test('a namespace with too much waiting is told when to retry, and others are still judged', async (t) => {
+  const { review, padded, post, metrics, queued, release } = await startHeld(t)
+  const filling = padded('/mutate?timeout=30s', helmRelease('web'), {}, NAMESPACE_WAITING_BYTES - 1.5 * LARGE_BODY)
+  await queued(1)
   const { allowed, status } = await padded('/validate', helmRelease('web'))
-  t.has({ allowed, ...status }, { allowed: false, code: 429, reason: 'TooManyRequests' })
+  t.has(
+    { allowed, ...status },
+    { allowed: false, code: 429, reason: 'TooManyRequests', details: { retryAfterSeconds: 1 } },
+  )
   t.match(status.message, /namespace default .* retry the write in \d+ s/)
   t.match(await metrics(), 'phase="validate",kind="HelmRelease",outcome="throttled"} 1')
   t.equal((await padded('/mutate', helmRelease('web'))).status.code, 429)
-  t.ok((await padded('/mutate', helmRelease('web', {}, 'quiet'))).patch)
+  const quiet = padded('/mutate?timeout=30s', helmRelease('web', {}, 'quiet'))
   t.ok((await review('/mutate', helmRelease('web'))).patch, 'its light reviews go on')
-  t.equal((await padded('/validate', configMap('used', 'host: a'))).status.code, 403, 'and so does the guard')
+  t.equal((await review('/validate', configMap('used', 'host: a'))).status.code, 403, 'and so does the guard')
 
-  const oldObject = { ...using('costly'), metadata: { ...using('costly').metadata, finalizers: ['a'] } }
-  t.ok((await padded('/validate', using('costly'), { operation: 'UPDATE', oldObject }, LARGE_BODY)).allowed)
+  const oldObject = { ...using('long'), metadata: { ...using('long').metadata, finalizers: ['a'] } }
+  t.ok((await padded('/validate', using('long'), { operation: 'UPDATE', oldObject }, LARGE_BODY)).allowed)
 
   const kind = { group: 'helm.toolkit.fluxcd.io', kind: 'HelmRelease' }
   const request = { uid: 'u1', kind, namespace: 'default', operation: 'UPDATE', object: 'a'.repeat(LARGE_BODY) }
   const truncated = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }).slice(0, -5)
   t.equal((await post('/validate', truncated)).json().response.status.code, 429, 'a large body is not even read')
-  pass((status.details.retryAfterSeconds - 1) * 1000)
-  t.notOk((await padded('/validate', helmRelease('web'))).allowed)
-  pass(1000)
+  release()
+  t.ok((await quiet).patch)
+  t.ok((await filling).patch)
   t.ok((await padded('/validate', helmRelease('web'))).allowed)
   t.equal((await post('/validate', truncated)).statusCode, 400)
 })
@@ -196,7 +241,7 @@ t.test('past its budget a namespace is told when to retry, and others are still 
 t.test('an unused ConfigMap passes on its envelope alone, and one that has none is read', async (t) => {
   const { post, heavy } = start(t)
   const bodyOf = (name, named) => {
-    const object = configMap(name, `host: a\n# ${'a'.repeat(named ? LARGE_BODY : LIGHT.characters / 2)}\n`)
+    const object = configMap(name, `host: a\n# ${'a'.repeat(named ? LARGE_BODY : MAIN_THREAD_LIMITS.characters / 2)}\n`)
     return reviewOf(object, named ? object.metadata : {})
   }
   t.has((await post('/validate', bodyOf('unused', true))).json(), { response: { allowed: true } })
@@ -207,12 +252,7 @@ t.test('an unused ConfigMap passes on its envelope alone, and one that has none 
 })
 
 t.test('while one heavy review hangs, light ones go on, and heavy ones are answered in time', async (t) => {
-  let release, reached
-  const hanging = new Promise((resolve) => (reached = resolve))
-  const onRead = ({ name }) => (name === 'hangs' ? new Promise((resolve) => reached((release = resolve))) : undefined)
-  const { review, padded } = start(t, { onRead })
-  const first = padded('/validate?timeout=30s', using('hangs'))
-  await hanging
+  const { review, padded, first, release } = await startHeld(t)
   t.ok((await review('/mutate', helmRelease('web'))).patch)
   const [refused, admitted, own, ownPod] = await Promise.all([
     padded('/validate?timeout=100ms', helmRelease('web', {}, 'a')),
@@ -229,30 +269,30 @@ t.test('while one heavy review hangs, light ones go on, and heavy ones are answe
   t.equal((await largest('default')).status.code, 429, 'one namespace cannot fill the queue')
   const flood = times(Math.floor(MAX_WAITING_BYTES / BODY_LIMIT), (i) => largest(`team-${i}`))
   t.match((await Promise.race(flood)).warnings, [/too many reviews/])
-  release({ state: 'found', object: configMap('hangs', 'host: a') })
+  release()
   t.equal((await first).status.code, 403)
   t.equal((await Promise.all(flood)).filter(({ patch }) => patch).length, flood.length - 1)
 })
 
-t.test('the heavy thread follows the policies, and judges nothing while they are out of date', async (t) => {
-  const { padded, review, world } = start(t)
+t.test('the worker thread follows the policies, and judges nothing while they are out of date', async (t) => {
+  const { padded, review, cluster } = start(t)
   const release = helmRelease('web', { values: { port: 1 } })
   t.ok((await padded('/validate', release)).allowed)
-  world.policies = setOf(policy('base', { lock: ['port'] }))
+  cluster.policies = setOf(policy('base', { lock: ['port'] }))
   t.equal((await padded('/validate', release)).status.code, 403)
-  world.ready = false
+  cluster.ready = false
   t.match(await padded('/validate', release), { status: { code: 503, message: /not loaded/ } })
   const oldObject = { ...release, metadata: { ...release.metadata, finalizers: ['a'] } }
   t.ok((await padded('/validate', release, { operation: 'UPDATE', oldObject })).allowed)
 
-  world.ready = true
+  cluster.ready = true
   const record = { v: 1, edits: [{ at: ['values', 'port'], by: 'x', rule: 'enforce', wrote: 1 }], made: [], texts: [] }
   release.metadata.annotations = { 'valuesguard.dev/record': JSON.stringify(record) }
   for (const [stored, withdraws] of [
     [[], true],
     [[policy('broken', { lock: ['a..b'] })], false],
   ]) {
-    world.policies = setOf(...stored)
+    cluster.policies = setOf(...stored)
     const answer = await padded('/mutate', release)
     t.strictSame(answer, await review('/mutate', release))
     t.equal(Buffer.from(answer.patch ?? '', 'base64').includes('"remove"'), withdraws)
@@ -262,33 +302,31 @@ t.test('the heavy thread follows the policies, and judges nothing while they are
 t.test('a source that many ordinary releases share is judged on the main thread, with few reads', async (t) => {
   const valuesFrom = ['used', 'shared'].map((name) => ({ kind: 'ConfigMap', name }))
   const releases = times(160, (i) => helmRelease(`r${i}`, { valuesFrom }))
-  let [reads, clock] = [0, undefined]
+  let reads = 0
   const get = async ({ kind, name }) => {
     if (kind === 'HelmRelease') return { state: 'found', object: releases[Number(name.slice(1))] }
     if (name === 'shared') reads++
     return { state: 'missing' }
   }
-  // Each release is asked for its overlays a few times, and costs a few milliseconds.
-  const objects = () => ({ get, overlays: () => (clock(1), []) })
-  const { review, heavy, pass } = start(t, { dependents: () => releases.map(refOf), objects })
-  clock = pass
+  const objects = () => ({ get, overlays: () => [] })
+  const { review, heavy } = start(t, { dependents: () => releases.map(refOf), objects })
   t.match((await review('/validate', configMap('used', 'host: a'))).status, { code: 403, message: /r0 breaks/ })
   t.strictSame([await heavy(), reads], [0, 10])
 })
 
 t.test('a question gets its own answer, however often the thread is woken', async (t) => {
-  const line = openLine(async (question) => {
+  const syncPort = openSyncPort(async (question) => {
     await sleep(5)
-    Atomics.notify(line.flag, 0)
+    Atomics.notify(syncPort.flag, 0)
     await sleep(5)
     return question * 2
   })
-  const module = new URL(`../../src/webhook/heavy/line${import.meta.url.slice(-3)}`, import.meta.url)
-  const program = `import('${module}').then(({ askOn }) => {
+  const module = new URL(`../../src/webhook/heavy/sync-port${import.meta.url.slice(-3)}`, import.meta.url)
+  const program = `import('${module}').then(({ askSync }) => {
     const { parentPort, workerData } = require('node:worker_threads')
-    parentPort.postMessage([1, 2, 3].map((question) => askOn(workerData, question)))
+    parentPort.postMessage([1, 2, 3].map((question) => askSync(workerData, question)))
   })`
-  const worker = new Worker(program, { eval: true, workerData: line, transferList: [line.port] })
+  const worker = new Worker(program, { eval: true, workerData: syncPort, transferList: [syncPort.port] })
   t.strictSame(await once(worker, 'message'), [[2, 4, 6]])
 })
 
@@ -300,22 +338,20 @@ t.test('a stored object too deep to pass between threads counts as unreadable', 
 
 t.test('a thread that ends fails the review under way, with the cause', async (t) => {
   const objects = () => ({ get: () => new Promise(() => void thread.stop(new Error('no memory'))), overlays: () => [] })
-  const thread = new Thread({ ...standalone(POLICIES), objects })
-  await thread.load()
-  await t.rejects(thread.review('validate', reviewOf(using('used')), new Deadline()), /no memory/)
+  const thread = new WorkerThread({ ...standalone(POLICIES), objects })
+  await t.rejects(
+    thread.review({ phase: 'validate', body: reviewOf(using('used')), deadline: new Deadline() }),
+    /no memory/,
+  )
   t.notOk(thread.running)
 })
 
 t.test('the manual states the limits', async (t) => {
   const page = readFileSync(packagePath('docs', 'webhook.md'), 'utf8').replace(/\s+/g, ' ')
   const stated = [
-    `over ${LIGHT.characters / 1024} KiB`,
-    `${LIGHT.nodes.toLocaleString('en')} keys and values`,
-    `worked for ${LONGEST_STEP_MS} ms`,
+    `over ${MAIN_THREAD_LIMITS.characters / 1024} KiB`,
+    `${MAIN_THREAD_LIMITS.nodes.toLocaleString('en')} keys and values`,
     `${NAMESPACE_WAITING_BYTES / 2 ** 20} MiB of its own`,
-    `${SHARE_MS} ms of the main thread in ${WINDOW_MS / 1000} s`,
-    `${BUDGET_MS / 1000} s of it in ${WINDOW_MS / 1000} s`,
-    `first ${FREE_MS} ms`,
     `over ${LARGE_BODY / 2 ** 20} MiB is refused unread`,
     `${MAX_WAITING_BYTES / 2 ** 20} MiB of requests`,
     `heap of ${HEAP_MIB} MiB`,

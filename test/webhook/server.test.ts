@@ -24,16 +24,16 @@ const configMap = core('ConfigMap', 'values', { data: { 'values.yaml': 'host: a'
 const pod = core('Pod', 'web', { spec: { containers: [{ name: 'web', image: 'nginx' }] } })
 const overlay = ours('ValuesOverlay', 'o', { release: { kind: 'HelmRelease', name: 'web' } }, { namespace: 'default' })
 
-function start(world = {}, options = {}) {
+function start(cluster = {}, options = {}) {
   const { log, lines } = recordingLogger()
-  const app = createServer({ log, certificates, world: { ...standalone(POLICIES), ...world }, ...options })
+  const app = createServer({ log, certificates, cluster: { ...standalone(POLICIES), ...cluster }, ...options })
   const post = (url, payload) =>
     app.inject({ method: 'POST', url, payload, headers: { 'content-type': 'application/json' } })
   const review = async (url, object, request) => (await post(url, reviewOf(object, request))).json().response
   return { app, lines, post, review }
 }
 
-/** A world in which the release uses the ConfigMap, and objects come from `get`. */
+/** A cluster in which the release uses the ConfigMap, and objects come from `get`. */
 const reading = (get) => ({
   dependents: () => [refOf(fromConfigMap)],
   objects: (deadline) => ({ get: (ref) => get(ref, deadline), overlays: () => [] }),
@@ -193,9 +193,9 @@ t.test('while not ready, nothing is mutated and releases are refused, but finali
 })
 
 t.test("the guard reads nothing for an unused ConfigMap or for Helm's own Secrets", async (t) => {
-  const world = reading(() => t.fail('nothing is read'))
-  t.strictSame(await start({ ...world, dependents: () => [] }).review('/validate', configMap), UNTOUCHED)
-  t.strictSame(await start(world).review('/validate', core('Secret', 's', { type: 'helm.sh/release.v1' })), UNTOUCHED)
+  const cluster = reading(() => t.fail('nothing is read'))
+  t.strictSame(await start({ ...cluster, dependents: () => [] }).review('/validate', configMap), UNTOUCHED)
+  t.strictSame(await start(cluster).review('/validate', core('Secret', 's', { type: 'helm.sh/release.v1' })), UNTOUCHED)
 })
 
 t.test('the guard keeps a refusal that it reached before its time ran out', async (t) => {

@@ -2,18 +2,17 @@
 import { messageOf } from '../../base/errors.ts'
 import type { ObjectRef } from '../../kube/reference.ts'
 import type { ValueMap } from '../../values/value.ts'
-import type { Phase } from '../handler.ts'
-import { MalformedRequest, type Answer, type Heading } from '../protocol.ts'
+import { MalformedRequest, type Answer, type Heading, type Phase } from '../protocol.ts'
 import { isPassing, Unavailable } from '../state.ts'
 
-export interface Job {
+export interface ReviewOrder {
   phase: Phase
   body: string
   ready: boolean
   selector: string | undefined
 }
 
-export type Order = { policies: readonly ValueMap[] } | Job
+export type Order = { policies: readonly ValueMap[] } | ReviewOrder
 
 export interface Reviewed {
   request: Heading

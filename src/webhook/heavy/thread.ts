@@ -1,34 +1,34 @@
-// The main thread's end of the heavy thread: gives it one order at a time, and answers its questions.
+// The main thread's end of the worker thread: gives it one order at a time, and answers its questions.
 import { once } from 'node:events'
 import { extname } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import type { Lookup } from '../../kube/object.ts'
 import type { PolicySet } from '../../policy/policy-set.ts'
 import { Deadline, LONGEST_MS } from '../deadline.ts'
-import type { Phase } from '../handler.ts'
+import type { Call } from '../protocol.ts'
 import type { ClusterState } from '../state.ts'
-import { openLine } from './line.ts'
 import { replyOf, valueOf, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+import { openSyncPort } from './sync-port.ts'
 
 const PROGRAM = new URL(`worker${extname(import.meta.url)}`, import.meta.url)
 /** Past it the thread ends, and the process lives on. */
 export const HEAP_MIB = 256
 const TOO_DEEP: Lookup = { state: 'unreadable', reason: 'it is nested too deep' }
 
-export class Thread {
+export class WorkerThread {
   readonly #worker: Worker
-  readonly #world: ClusterState
+  readonly #cluster: ClusterState
   readonly #ended = new AbortController()
   #policies: PolicySet | undefined
   /** That of the review under way. */
   #deadline = new Deadline()
 
-  constructor(world: ClusterState) {
-    const line = openLine((question: Question) => replyOf(() => this.#answer(question)))
-    this.#world = world
+  constructor(cluster: ClusterState) {
+    const syncPort = openSyncPort((question: Question) => replyOf(() => this.#answer(question)))
+    this.#cluster = cluster
     this.#worker = new Worker(PROGRAM, {
-      workerData: line,
-      transferList: [line.port],
+      workerData: syncPort,
+      transferList: [syncPort.port],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
     }).on('error', (error) => {
       this.#ended.abort(error)
@@ -40,22 +40,19 @@ export class Thread {
     return !this.#ended.signal.aborted
   }
 
-  /** Compiles today's policies there, unless it has them. */
-  async load(): Promise<void> {
-    while (this.#policies !== this.#world.policies) {
-      const { policies } = this.#world
+  /** First compiles today's policies there, unless it has them. */
+  async review({ phase, body, deadline }: Call): Promise<Reviewed> {
+    while (this.#policies !== this.#cluster.policies) {
+      const { policies } = this.#cluster
       await this.#send({ policies: policies.sources.objects })
       this.#policies = policies
     }
-  }
-
-  review(phase: Phase, body: string, deadline: Deadline): Promise<Reviewed> {
-    const { ready, selector } = this.#world
+    const { ready, selector } = this.#cluster
     this.#deadline = deadline
     return this.#send({ phase, body, ready, selector })
   }
 
-  async stop(reason = new Error('the heavy thread was stopped')): Promise<void> {
+  async stop(reason = new Error('the worker thread was stopped')): Promise<void> {
     this.#ended.abort(reason)
     await this.#worker.terminate()
   }
@@ -76,10 +73,10 @@ export class Thread {
 
   /** As JSON, which the other side can read at any depth. */
   async #answer(question: Question): Promise<string> {
-    const world = this.#world
-    if (question.about === 'profiles') return JSON.stringify(world.policies.sources.bundledProfiles())
-    if (question.about === 'dependents') return JSON.stringify(world.dependents(question.ref))
-    const source = world.objects(this.#deadline)
+    const cluster = this.#cluster
+    if (question.about === 'profiles') return JSON.stringify(cluster.policies.sources.bundledProfiles())
+    if (question.about === 'dependents') return JSON.stringify(cluster.dependents(question.ref))
+    const source = cluster.objects(this.#deadline)
     if (question.about === 'overlays') return JSON.stringify(source.overlays(...question.release))
     const lookup = await source.get(question.ref)
     try {

@@ -1,4 +1,4 @@
-// The heavy thread's program: the same handlers, with the main thread as their surroundings.
+// The worker thread's program: the same handlers, with the main thread as their view of the cluster.
 import { parentPort, workerData } from 'node:worker_threads'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
@@ -6,18 +6,18 @@ import { Deadline } from '../deadline.ts'
 import { headingOf, parseRequest, UNTOUCHED } from '../protocol.ts'
 import { handlerOf, needsReview } from '../routes.ts'
 import type { ClusterState } from '../state.ts'
-import { askOn, type Line } from './line.ts'
-import { replyOf, valueOf, type Job, type Order, type Question, type Reply, type Reviewed } from './messages.ts'
+import { replyOf, valueOf, type Order, type Question, type Reply, type Reviewed, type ReviewOrder } from './messages.ts'
+import { askSync, type SyncPort } from './sync-port.ts'
 
 let policies = new PolicySet([])
 
 /** Blocks, so that a costly review runs once and not again after each read. */
 function ask(question: Question): never {
-  return JSON.parse(valueOf(askOn(workerData as Line, question) as Reply<string>)) as never
+  return JSON.parse(valueOf(askSync(workerData as SyncPort, question) as Reply<string>)) as never
 }
 
-async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> {
-  const world: ClusterState = {
+async function review({ phase, body, ready, selector }: ReviewOrder): Promise<Reviewed> {
+  const cluster: ClusterState = {
     ready,
     policies,
     selector,
@@ -31,7 +31,9 @@ async function review({ phase, body, ready, selector }: Job): Promise<Reviewed> 
   }
   const request = parseRequest(body)
   const handler = handlerOf(phase, request)
-  const answer = needsReview(handler, request, world) ? await handler.review(request, world, new Deadline()) : UNTOUCHED
+  const answer = needsReview(handler, request, cluster)
+    ? await handler.review(request, { cluster, deadline: new Deadline() })
+    : UNTOUCHED
   return { request: headingOf(request), answer }
 }
 

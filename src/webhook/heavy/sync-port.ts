@@ -2,14 +2,14 @@
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads'
 
 /** The worker's end. */
-export interface Line {
+export interface SyncPort {
   port: MessagePort
   /** Raised once the answer is on the port. */
   flag: Int32Array
 }
 
 /** `answer` must not reject. */
-export function openLine(answer: (question: never) => Promise<unknown>): Line {
+export function openSyncPort(answer: (question: never) => Promise<unknown>): SyncPort {
   const { port1: ours, port2: port } = new MessageChannel()
   const flag = new Int32Array(new SharedArrayBuffer(4))
   ours.on('message', (question) => {
@@ -23,7 +23,7 @@ export function openLine(answer: (question: never) => Promise<unknown>): Line {
   return { port, flag }
 }
 
-export function askOn({ port, flag }: Line, question: unknown): unknown {
+export function askSync({ port, flag }: SyncPort, question: unknown): unknown {
   Atomics.store(flag, 0, 0)
   port.postMessage(question)
   // The last answer's `notify` can come late. Waking for it would pair every later question with the wrong answer.

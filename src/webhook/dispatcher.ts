@@ -1,0 +1,66 @@
+// Picks the thread for a review, by the size of its input alone.
+import type { Handler } from './handler.ts'
+import type { Reviewed } from './heavy/messages.ts'
+import { FairQueue } from './heavy/queue.ts'
+import { WorkerThread } from './heavy/thread.ts'
+import type { Metrics } from './metrics.ts'
+import { headingOf, type Call, type Request } from './protocol.ts'
+import { SizeLimit, TooLarge } from './size.ts'
+import type { ClusterState } from './state.ts'
+
+/** A larger body is never parsed on the main thread. The update of a release with 250 KB of values is smaller. */
+export const LARGE_BODY = 1024 * 1024
+/** Then the worker thread ends, which gives its memory back. */
+export const IDLE_MS = 60_000
+
+export class Dispatcher {
+  readonly #cluster: ClusterState
+  readonly #metrics: Metrics
+  readonly #queue = new FairQueue()
+  #worker: WorkerThread | undefined
+  #idle: NodeJS.Timeout | undefined
+
+  constructor(cluster: ClusterState, metrics: Metrics) {
+    this.#cluster = cluster
+    this.#metrics = metrics
+  }
+
+  /** Most reviews wait for nothing, and are answered without a promise. Of a large body, the envelope will do. */
+  review(call: Call, request: Request, handler: Handler): Reviewed | Promise<Reviewed> {
+    // Nothing that waits holds on to the parsed objects.
+    const heading = headingOf(request)
+    if (call.body.length > LARGE_BODY) return this.#reviewOnWorker(call, heading.ref.namespace)
+    const moveIfTooLarge = (error: unknown): Promise<Reviewed> => {
+      if (error instanceof TooLarge) return this.#reviewOnWorker(call, heading.ref.namespace)
+      throw error
+    }
+    try {
+      // Counted apart, so that an update may be as large as a create.
+      new SizeLimit().count(request.oldObject)
+      const sizeLimit = new SizeLimit().count(request.object)
+      const answer = handler.review(request, { cluster: this.#cluster, deadline: call.deadline, sizeLimit })
+      if (!(answer instanceof Promise)) return { request: heading, answer }
+      return answer.then((late) => ({ request: heading, answer: late }), moveIfTooLarge)
+    } catch (error) {
+      return moveIfTooLarge(error)
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#worker?.stop()
+  }
+
+  async #reviewOnWorker(call: Call, namespace: string): Promise<Reviewed> {
+    this.#metrics.countHeavy()
+    if (!this.#cluster.ready) await this.#cluster.awaitReady(call.deadline)
+    return this.#queue.add(namespace, call, async () => {
+      clearTimeout(this.#idle)
+      const worker = (this.#worker = this.#worker?.running ? this.#worker : new WorkerThread(this.#cluster))
+      try {
+        return await worker.review(call)
+      } finally {
+        this.#idle = setTimeout(() => void worker.stop(), IDLE_MS).unref()
+      }
+    })
+  }
+}

@@ -1,0 +1,92 @@
+// How much input a review may have on the main thread, for which every other request waits.
+import { RECORD_ANNOTATION, type Context } from '../engine/index.ts'
+import { entryOf } from '../kube/entries.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { SECRET } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
+import { MAX_DEPTH, type Limits } from '../values/limits.ts'
+import { readValues } from '../values/read.ts'
+import { isMap, type Value } from '../values/value.ts'
+
+/** For the written object together with all that the review of one release reads. */
+export const MAIN_THREAD_LIMITS: Limits = { nodes: 2000, characters: 256 * 1024 }
+
+/** Any string may be YAML or a `--set` argument. There, each of these can begin a key or a value. */
+const SEPARATOR = /[\n\r,:.[{]|- /g
+/** `a[65000]=1` makes a list that long. */
+const LIST_INDEX = /\[([-+\\\d]+)\](?=[=.[\\]|$)/g
+
+/** The review must be done on the worker thread. */
+export class TooLarge extends Error {}
+
+/** Counts input down from a limit, and throws TooLarge past it. So counting is itself never much work. */
+export class SizeLimit {
+  readonly #left: Limits
+  readonly #counted = new Set<object>()
+
+  constructor(limits = MAIN_THREAD_LIMITS) {
+    this.#left = { ...limits }
+  }
+
+  /** Leaves out the status and most metadata, such as `managedFields`, over which no review passes. */
+  count(object: KubeObject | undefined): this {
+    if (!object || this.#counted.has(object)) return this
+    this.#counted.add(object)
+    const secret = object.kind === SECRET.kind
+    const data =
+      secret && isMap(object.data)
+        ? Object.keys(object.data).map((key) => entryOf(object, key)?.text ?? '')
+        : object.data
+    const record = textAt(object, 'metadata', 'annotations', RECORD_ANNOTATION) ?? null
+    this.#countValue({ ...object, metadata: record, status: null, data: data ?? null }, !secret)
+    return this
+  }
+
+  copy(): SizeLimit {
+    return new SizeLimit(this.#left)
+  }
+
+  /** The same objects, counted as they are read against a copy of what is left. */
+  counting(objects: Context['objects']): Context['objects'] {
+    const limit = this.copy()
+    return {
+      get(ref) {
+        const lookup = objects.get(ref)
+        if (lookup.state === 'found') limit.count(lookup.object)
+        return lookup
+      },
+      overlays(...release) {
+        const overlays = objects.overlays(...release)
+        for (const { values } of overlays) if (!limit.#counted.has(values)) limit.#countValue(values, true)
+        for (const { values } of overlays) limit.#counted.add(values)
+        return overlays
+      },
+    }
+  }
+
+  #countValue(value: Value | undefined, cache: boolean, depth = 0): void {
+    if (--this.#left.nodes < 0 || depth > MAX_DEPTH) throw new TooLarge()
+    if (typeof value === 'string') this.#countText(value, cache, depth)
+    else if (Array.isArray(value)) for (const item of value) this.#countValue(item, cache, depth + 1)
+    else if (isMap(value)) {
+      for (const key in value) {
+        this.#countValue(key, cache, depth)
+        this.#countValue(value[key], cache, depth + 1)
+      }
+    }
+  }
+
+  #countText(text: string, cache: boolean, depth: number): void {
+    const left = this.#left
+    if ((left.characters -= text.length) < 0) throw new TooLarge()
+    for (SEPARATOR.lastIndex = 0; left.nodes >= 0 && SEPARATOR.test(text);) left.nodes--
+    if (text.includes('['))
+      for (const [, index = ''] of text.matchAll(LIST_INDEX)) left.nodes -= Number(index.replace(/\D/g, ''))
+    if (left.nodes < 0) throw new TooLarge()
+    if (!text.includes('*') || !/(^|[\s,:?[{])&[\w-]/.test(text)) return
+    // Only reading it tells what aliases expand to, and a read that fails does not tell.
+    const { values, problem } = readValues(text, { cache })
+    if (problem) throw new TooLarge()
+    this.#countValue(values, cache, depth + 1)
+  }
+}
