@@ -3,10 +3,12 @@ import { readdirSync, readFileSync } from 'node:fs'
 
 /** Over all its threads, so garbage collection and compilation count. */
 export function cpuMilliseconds(pid: number): number {
-  const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
-    Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8').split(' ')[0]),
-  )
-  return nanoseconds.reduce((sum, part) => sum + part, 0) / 1e6
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + threadCpuMilliseconds(pid, thread), 0)
+}
+
+/** The main thread has the process's id. */
+export function threadCpuMilliseconds(pid: number, thread = String(pid)): number {
+  return Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8').split(' ')[0]) / 1e6
 }
 
 /** `VmHWM` is the high-water mark, which no sampling can miss; `VmRSS` is the present. */

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
 import type { Server } from '../../test/support/webhook.ts'
-import { markdownTable, memoryMiB } from '../usage.ts'
+import { markdownTable, memoryMiB, threadCpuMilliseconds } from '../usage.ts'
 import { IMAGES_IN_TEXT } from './cases.ts'
 import { review } from './client.ts'
 import { helmRelease, reviewOf } from './objects.ts'
@@ -15,6 +15,12 @@ const QUIET_EVERY_MS = 50
 
 /** What a line of `IMAGES_IN_TEXT` counts towards the main thread's limit. */
 const NODES_PER_IMAGE = 5
+
+interface Wait {
+  ms: number
+  /** What the server's main thread worked meanwhile. Other programs on the machine change this far less. */
+  cpuMs: number
+}
 
 const ordinary = (namespace: string): string => {
   const env = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`SETTING_${i}`, `value-${i}`]))
@@ -52,18 +58,19 @@ async function beside(
       if ((await review(url, 'mutate', noise(sent++))).status?.code === 429) throttled++
     }
   })
-  const timed = async (): Promise<number> => {
-    const started = performance.now()
+  const timed = async (): Promise<Wait> => {
+    const [started, cpuBefore] = [performance.now(), threadCpuMilliseconds(pid)]
     if (!(await review(url, 'mutate', quiet)).patch) throw new Error('The quiet namespace got no patch.')
-    return performance.now() - started
+    return { ms: performance.now() - started, cpuMs: threadCpuMilliseconds(pid) - cpuBefore }
   }
-  const pending: Promise<number>[] = []
+  const pending: Promise<Wait>[] = []
   while (performance.now() < end) {
     pending.push(timed())
     await sleep(QUIET_EVERY_MS)
   }
   const [waits] = await Promise.all([Promise.all(pending), ...noisy])
-  return [String(sent), String(throttled), quantiles(waits), String(memoryMiB(pid))]
+  const spreads = [quantiles(waits.map(({ ms }) => ms)), quantiles(waits.map(({ cpuMs }) => cpuMs))]
+  return [String(sent), String(throttled), ...spreads, String(memoryMiB(pid))]
 }
 
 function quantiles(samples: number[]): string {
@@ -78,7 +85,7 @@ export async function measureNeighbours(): Promise<string> {
     console.error(rows.at(-1)?.join('  '))
   }
   return markdownTable(
-    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p99 / most', 'Peak MiB'],
+    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p99 / most', "The same in the main thread's CPU time", 'Peak MiB'],
     rows,
   )
 }

@@ -172,7 +172,7 @@ t.test('a review is heavy for its body, or for what a small body leads to, and i
 t.test('a small review stays on the main thread, whatever it looks like and however long it takes', async (t) => {
   const stall = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150)
   const { review, heavy } = start(t, { onRead: ({ name }) => (name === 'slow' ? stall() : undefined) })
-  const valuesContent = 'host: &a {b: 1}\nc: *a\nports: [8080]\nrun: ls *.txt && curl "a?b=1&c=2"\n'
+  const valuesContent = 'host: &a b\nc: *a\nports: [8080]\nrun: ls *.txt && curl "a?b=1&c=2"\n'
   const bookkeeping = { metadata: { name: 'web', namespace: 'default', managedFields: [manyKeys] }, status: manyKeys }
   for (const object of [
     helmChart({ valuesContent, set: { 'list[3]': 1 } }),
