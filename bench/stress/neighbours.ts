@@ -85,7 +85,14 @@ export async function measureNeighbours(): Promise<string> {
     console.error(rows.at(-1)?.join('  '))
   }
   return markdownTable(
-    ['The neighbour sends', 'Sent', 'Throttled', 'Quiet wait, ms: p50 / p99 / most', "The same in the main thread's CPU time", 'Peak MiB'],
+    [
+      'The neighbour sends',
+      'Sent',
+      'Throttled',
+      'Quiet wait, ms: p50 / p99 / most',
+      "The same in the main thread's CPU time",
+      'Peak MiB',
+    ],
     rows,
   )
 }
