@@ -22,7 +22,7 @@ const PERIODS = 10
 const SAMPLE_MS = 1000
 /** Longer than a review's deadline. */
 const STALL_MS = 12_000
-const FILLER = Array.from({ length: 200 }, (_, i) => `key${i}: {port: ${i}, name: service-${i}}\n`).join('')
+const FILLER = Array.from({ length: 100 }, (_, i) => `key${i}: {port: ${i}, name: service-${i}}\n`).join('')
 /** Just too much for the main thread. */
 const HEAVY = { items: Array.from({ length: MAIN_THREAD_LIMITS.nodes }, () => 1) }
 

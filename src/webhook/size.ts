@@ -8,8 +8,11 @@ import { MAX_DEPTH, type Limits } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value } from '../values/value.ts'
 
-/** For the written object together with all that the review of one release reads. */
-export const MAIN_THREAD_LIMITS: Limits = { nodes: 2000, characters: 256 * 1024 }
+/**
+ * For the written object together with all that the review of one release reads. Nothing limits how many such reviews
+ * a namespace sends, so the costliest of them must be short.
+ */
+export const MAIN_THREAD_LIMITS: Limits = { nodes: 1000, characters: 256 * 1024 }
 
 /** Any string may be YAML or a `--set` argument. There, each of these can begin a key or a value. */
 const SEPARATOR = /[\n\r,:.[{]|- /g
