@@ -1,4 +1,4 @@
-// A subject is what the controller reviews as one: a release with all its objects, or a Flux chart source.
+// A subject is what the controller reviews as one: a release with all its objects, or a chart source.
 import { createHash } from 'node:crypto'
 import { membersOf, releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
 import { ClusterCache } from '../cluster/cache.ts'

@@ -19,7 +19,7 @@ export function register(program: Command): void {
   const command = program.command('controller').description('keep stored releases in line with policy, and report')
   addClusterOptions(command, { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' })
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
-    .option('--job-logs', "put Helm's error line in an Event when a k3s or RKE2 Helm job fails")
+    .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
     .addHelpText('after', EXAMPLES)
     .action(run)
 }
