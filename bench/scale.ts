@@ -2,7 +2,7 @@
 // Each HelmRelease reads its own Secret of 50 KB. One policy is then rolled out to all of them. Linux only.
 import { HELM_RELEASE } from '../src/adapters/flux/resources.ts'
 import { SECRET, type Resource } from '../src/kube/resources.ts'
-import { OUR_RESOURCES } from '../src/policy/kinds.ts'
+import { KINDS } from '../src/policy/kinds.ts'
 import { getAt } from '../src/values/tree.ts'
 import { logsOf, startCli } from '../test/support/cli.ts'
 import { ControlPlane } from '../test/support/control-plane.ts'
@@ -35,7 +35,7 @@ export async function measureScale(
   releases: number,
   note: (text: string) => void = () => undefined,
 ): Promise<ScaleResult> {
-  const policies = OUR_RESOURCES.find(({ kind }) => kind === 'ValuesPolicy') as Resource
+  const policies = KINDS.find(({ kind }) => kind === 'ValuesPolicy') as Resource
   const plane = await ControlPlane.start({ crds: ['valuesguard', 'flux', 'openreports'] })
   let webhook: Server | undefined
   let controller: Process | undefined

@@ -77,7 +77,7 @@ function structural(schema: Schema): object {
   }
 }
 
-function crdOf({ kind, plural, namespaced, schema }: Kind): object {
+function crdOf({ kind, plural, scope, schema }: Kind): object {
   const { shortName, columns } = LISTINGS[kind]
   const root = structural({ ...schema, required: [] }) as { properties: object }
   const standard = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } }
@@ -87,7 +87,7 @@ function crdOf({ kind, plural, namespaced, schema }: Kind): object {
     metadata: { name: `${plural}.${GROUP}` },
     spec: {
       group: GROUP,
-      scope: namespaced ? 'Namespaced' : 'Cluster',
+      scope: scope ?? 'Namespaced',
       names: {
         kind,
         listKind: `${kind}List`,

@@ -9,7 +9,7 @@ import { adapterOf, CHART_SOURCES, RELEASE_RESOURCES, SOURCE_RESOURCES } from '.
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from '../src/bootstrap/chart.ts'
 import { packagePath } from '../src/io/package-root.ts'
 import type { Resource } from '../src/kube/resources.ts'
-import { KINDS } from '../src/policy/kinds.ts'
+import { POLICY_KINDS } from '../src/policy/kinds.ts'
 import { tool } from '../test/support/tools.ts'
 import { changeCondition, installsCondition, isFor, notStatusCondition } from './deploy/match-conditions.ts'
 import { VALUES_SCHEMA } from './deploy/values-schema.ts'
@@ -35,7 +35,7 @@ function resourcesFile(): string {
     releases: RELEASE_RESOURCES.map(names),
     chartSources: CHART_SOURCES.map(names),
     movableSources: SOURCE_RESOURCES.filter(isMovable).map(names),
-    policies: KINDS.filter(({ namespaced }) => !namespaced).map(({ plural }) => plural),
+    policies: POLICY_KINDS.map(({ plural }) => plural),
     changeConditions: RELEASE_RESOURCES.map(changeCondition),
     notStatusConditions: RELEASE_RESOURCES.filter(({ statusInline }) => statusInline).map(notStatusCondition),
     installsCondition: installsCondition(RELEASE_RESOURCES),

@@ -1,6 +1,6 @@
 // The chart's values.schema.json. It refuses unknown keys, so that a misspelt switch is an error.
 import { ADAPTERS } from '../../src/adapters/list.ts'
-import { API_VERSION, KINDS } from '../../src/policy/kinds.ts'
+import { API_VERSION, POLICY_KINDS } from '../../src/policy/kinds.ts'
 
 type Schema = Record<string, unknown>
 
@@ -46,7 +46,7 @@ const PROCESS = {
 const POLICY = struct(
   {
     apiVersion: oneOf(API_VERSION),
-    kind: oneOf(...KINDS.filter(({ namespaced }) => !namespaced).map(({ kind }) => kind)),
+    kind: oneOf(...POLICY_KINDS.map(({ kind }) => kind)),
     metadata: struct({ name: NAME, labels: STRINGS, annotations: STRINGS }, ['name']),
     spec: OBJECT,
   },

@@ -8,7 +8,7 @@ import type { Release, Typo } from './model.ts'
 import type { Claim, Trail } from './status.ts'
 
 export interface Adapter {
-  /** As JSON output spells it, such as `argo-cd`. */
+  /** As JSON output spells it: in lower case, with hyphens. */
   name: string
   /** As people spell it. */
   title: string

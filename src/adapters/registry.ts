@@ -40,16 +40,20 @@ export function referencesOf(object: KubeObject): ObjectRef[] {
   return adapterOf(object)?.references(object) ?? []
 }
 
-/** The objects that may make up a release, the one that takes defaults first. */
-export function membersOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>): ObjectRef[] {
-  const adapter = ADAPTERS.find(({ resources }) => resources.some((resource) => resource.kind === kind))
-  return adapter?.resources.map((resource) => refTo(resource, namespace, name)) ?? []
+/** The objects that may make up a release, given any of them. The one that takes defaults comes first. */
+export function membersOf(ref: ObjectRef): ObjectRef[] {
+  return releaseAdapterOf(ref)?.resources.map((resource) => refTo(resource, ref.namespace, ref.name)) ?? [ref]
+}
+
+/** The same for a release as an overlay names it: by one of `RELEASE_KINDS`, which no two adapters share. */
+export function membersOfNamed({ kind, name }: Pick<ObjectRef, 'kind' | 'name'>, namespace: string): ObjectRef[] {
+  const adapter = ADAPTERS[RELEASE_KINDS.indexOf(kind)]
+  return adapter ? membersOf(refTo(adapter.resources[0], namespace, name)) : []
 }
 
 /** Equal for the objects of one release. */
 export function releaseKeyOf(ref: ObjectRef): string {
-  const first = releaseAdapterOf(ref)?.resources[0]
-  return refKey(first ? refTo(first, ref.namespace, ref.name) : ref)
+  return refKey(membersOf(ref)[0] ?? ref)
 }
 
 export const CHART_SOURCES: readonly Resource[] = SOURCE_RESOURCES.filter(({ group }) => group !== '')

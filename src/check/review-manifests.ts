@@ -1,5 +1,5 @@
 // Previews every release among the inputs, once each.
-import { adapterOf, membersOf, releaseResourceOf } from '../adapters/registry.ts'
+import { adapterOf, membersOfNamed, releaseResourceOf } from '../adapters/registry.ts'
 import { withObjects } from '../cluster/object-source.ts'
 import { preview, type Location, type Preview, type ReleaseReport } from '../engine/index.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
@@ -86,7 +86,7 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
   const fetched = new Set<string>()
   for (const { overlay, manifest } of source.overlays) {
     const { kind, name } = overlay.release
-    const members = membersOf({ kind, namespace: overlay.namespace, name })
+    const members = membersOfNamed(overlay.release, overlay.namespace)
     const key = `${kind} ${overlay.namespace}/${name}`
     if (fetched.has(key) || members.some((ref) => source.index.all(ref).length > 0)) continue
     const lookups = await Promise.all(members.map(async (ref) => source.around(manifest).get(ref)))

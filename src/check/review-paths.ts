@@ -1,13 +1,15 @@
 // What every command that reads manifests does first.
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
 import { PolicyStore } from '../cluster/policy-store.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
+import { isPolicyKind } from '../policy/kinds.ts'
 import { describeError } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import { loadInputs, type Inputs } from '../repo/inputs.ts'
-import { ourKindOf, type Manifest } from '../repo/manifests.ts'
+import type { Manifest } from '../repo/manifests.ts'
 import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
@@ -62,7 +64,7 @@ function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnost
     const helps = appliedElsewhere || manifests.some((manifest) => review.used.has(manifest))
     if (helps && review.releases.length > 0) continue
     const position = { file: path === STDIN ? STDIN_NAME : path }
-    const reason = 'no release found (a HelmRelease, HelmChart, HelmChartConfig, ProjectHelmChart or Helm Application)'
+    const reason = `no release found (a ${RELEASE_RESOURCES.map(({ kind }) => kind).join(', ')})`
     if (needsRelease && (manifests.length === 0 || review.releases.length === 0)) diagnostics.error(reason, position)
     else diagnostics.warn(reason, position)
   }
@@ -71,8 +73,7 @@ function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnost
 function notePolicies({ manifests }: Inputs, { parsed }: PolicyFiles, diagnostics: Diagnostics): void {
   const ignored = manifests.find(
     ({ object: { kind, metadata } }) =>
-      ourKindOf(kind)?.namespaced === false &&
-      !parsed.some((given) => given.kind === kind && given.name === metadata.name),
+      isPolicyKind(kind) && !parsed.some((given) => given.kind === kind && given.name === metadata.name),
   )
   if (ignored) diagnostics.warn(`a ${ignored.object.kind} counts only when -p names it`, ignored.locate())
 }

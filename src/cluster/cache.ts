@@ -6,7 +6,7 @@ import { VALUE_FILE } from '../adapters/sources.ts'
 import { refOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET } from '../kube/resources.ts'
-import { OUR_RESOURCES } from '../policy/kinds.ts'
+import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { isEqual } from '../values/value.ts'
@@ -73,9 +73,9 @@ export class ClusterCache implements ObjectSource {
     })
     this.overlays = this.store.overlays
     const toStore = this.store.update.bind(this.store)
-    for (const resource of OUR_RESOURCES) {
-      const labelSelector = resource.namespaced ? undefined : selector
-      for (const namespace of (resource.namespaced ? namespaces : undefined) ?? ['']) {
+    for (const resource of KINDS) {
+      const labelSelector = resource.scope ? selector : undefined
+      for (const namespace of (resource.scope ? undefined : namespaces) ?? ['']) {
         this.#policyWatches.push(this.#watch({ resource, namespace, labelSelector }, toStore))
       }
     }

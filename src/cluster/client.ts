@@ -10,7 +10,7 @@ import { text } from 'node:stream/consumers'
 import { isKubeObject, type KubeObject } from '../kube/object.ts'
 import { POD, resourceName, type Resource } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isMap, parseJson, type Value, type ValueMap } from '../values/value.ts'
 import { ApiError, hasStatus, KindNotServedError } from './api-error.ts'
 import { Connection, type ConnectOptions } from './connection.ts'
 
@@ -307,15 +307,6 @@ function typed(value: Value | undefined, { kind }: Resource, apiVersion: string)
   const object = isMap(value) ? Object.assign(value, { apiVersion, kind }) : undefined
   if (!isKubeObject(object)) throw unexpectedAnswer()
   return object
-}
-
-/** The parser's own error would quote the text, which may be a Secret. */
-function parseJson(json: string): Value | undefined {
-  try {
-    return JSON.parse(json) as Value
-  } catch {
-    return undefined
-  }
 }
 
 function refusal(code = 0, status: Value | undefined): ApiError {

@@ -2,7 +2,7 @@
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
-import { OUR_RESOURCES } from '../policy/kinds.ts'
+import { OVERLAY, POLICY_KINDS } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
@@ -64,7 +64,7 @@ export class PolicyStore {
   async load(scope: 'Cluster' | 'Namespaced', list: Lister): Promise<boolean> {
     const objects: KubeObject[] = []
     let complete = true
-    for (const resource of OUR_RESOURCES.filter(({ namespaced }) => namespaced === (scope === 'Namespaced'))) {
+    for (const resource of scope === 'Cluster' ? POLICY_KINDS : [OVERLAY]) {
       if (!(await list(resource, (object) => objects.push(object)))) complete = false
     }
     if (complete) for (const object of objects) this.update(refOf(object), object)

@@ -2,8 +2,10 @@
 import type { Identity } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
 import {
+  authorOf,
   describeFinding,
   inspect,
+  recordText,
   type Context,
   type Finding,
   type OverlayOutcome,
@@ -11,7 +13,7 @@ import {
 } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
-import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
+import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { clip } from './text.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
@@ -62,10 +64,6 @@ export function assess(principal: KubeObject, context: Context, ownNamespace: st
   }
 }
 
-export function authorOf({ rule, policy }: Finding): string | undefined {
-  return policy && `${rule === 'mirror' || rule === 'profile' ? 'RegistryMirror' : 'ValuesPolicy'}/${policy}`
-}
-
 export function namesOf(matched: Partial<ReleaseReport['matched']>): string[] {
   const of = (kind: string, names: readonly string[] = []): string[] => names.map((name) => `${kind}/${name}`)
   return [
@@ -102,7 +100,7 @@ function summarize(
     ties: stored.flatMap(({ ties }) => ties).slice(0, MAX_LISTED),
     overlays: stored.flatMap(({ overlays }) => overlays).map(summarizeOverlay),
     violating: violations.some(({ severity }) => severity !== 'audit'),
-    edited: plan.preview.objects.some(({ before }) => recordOf(before) !== undefined),
+    edited: plan.preview.objects.some(({ before }) => recordText(before) !== undefined),
   }
   // A string cut from a longer one keeps that alive, and it may be the text of a Secret.
   return JSON.parse(JSON.stringify(summary)) as Summary

@@ -2,10 +2,9 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
 import { messageOf } from '../base/errors.ts'
 import { hasStatus } from '../cluster/api-error.ts'
-import type { ClusterClient } from '../cluster/client.ts'
+import type { Installation } from '../cluster/installation.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
@@ -13,11 +12,7 @@ import { getAt } from '../values/tree.ts'
 
 export const LEASE: Resource = { group: 'coordination.k8s.io', versions: ['v1'], kind: 'Lease', plural: 'leases' }
 
-export interface LeaseOptions {
-  client: ClusterClient
-  log: Logger
-  name: string
-  namespace: string
+export interface LeaseOptions extends Installation {
   /** Where the Lease goes when `namespace` does not exist. */
   fallbackNamespace?: string
 }

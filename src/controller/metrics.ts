@@ -1,4 +1,4 @@
-import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client'
+import { MetricsRegistry } from '../io/metrics.ts'
 import type { Controller } from './controller.ts'
 import { OUTCOMES } from './readmitter.ts'
 
@@ -10,28 +10,21 @@ const GAUGES: [name: string, help: string, read: (leader: Controller) => number]
 ]
 
 export class Metrics {
-  readonly registry = new Registry()
+  readonly registry = new MetricsRegistry()
 
-  readonly readmissions = new Counter({
-    name: 'valuesguard_readmissions_total',
-    help: 'Attempts to re-admit, by outcome: updated, unexpected, refused or error.',
-    labelNames: ['outcome'],
-    registers: [this.registry],
-  })
+  readonly readmissions = this.registry.counter(
+    'readmissions_total',
+    'Attempts to re-admit, by outcome: updated, unexpected, refused or error.',
+    ['outcome'],
+  )
 
   /** On a standby, `leader` gives nothing and every gauge is 0. */
   constructor(leader: () => Controller | undefined) {
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 })
     for (const outcome of OUTCOMES) this.readmissions.inc({ outcome }, 0)
     for (const [name, help, read] of GAUGES) {
-      const gauge: Gauge = new Gauge({
-        name: `valuesguard_${name}`,
-        help,
-        registers: [this.registry],
-        collect: () => {
-          const controller = leader()
-          gauge.set(controller ? read(controller) : 0)
-        },
+      this.registry.gauge(name, help, () => {
+        const controller = leader()
+        return controller ? read(controller) : 0
       })
     }
   }

@@ -4,7 +4,7 @@ import {
   describeFinding,
   isRefusal,
   preview,
-  RECORD_ANNOTATION,
+  recordText,
   validate,
   type Context,
   type Preview,
@@ -12,7 +12,6 @@ import {
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
-import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { digestOf, isTerminating } from './subject.ts'
@@ -38,10 +37,6 @@ export function isFault({ reason }: Obstacle): boolean {
   return reason === 'ReadmissionRefused' || reason === 'ReadmissionFailed'
 }
 
-export function recordOf(object: KubeObject): string | undefined {
-  return textAt(object, 'metadata', 'annotations', RECORD_ANNOTATION)
-}
-
 export function planReadmission(principal: KubeObject, context: Context, ownNamespace: string): ReadmissionPlan {
   const expected = preview(principal, context)
   const changes = expected.objects.filter(({ before, after }) => !isEqual(before, after))
@@ -49,7 +44,7 @@ export function planReadmission(principal: KubeObject, context: Context, ownName
   return {
     preview: expected,
     changes,
-    goal: digestOf(...changes.flatMap(({ after }) => [after.spec, recordOf(after)])),
+    goal: digestOf(...changes.flatMap(({ after }) => [after.spec, recordText(after)])),
     obstacle:
       pauseOf(principal, expected) ?? exemptionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
   }

@@ -2,13 +2,13 @@
 import { oneLine } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
+import type { Installation } from '../cluster/installation.ts'
 import { readableResourceOf } from '../cluster/read-live.ts'
-import { mutate } from '../engine/index.ts'
+import { mutate, recordText } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey } from '../kube/reference.ts'
 import { isEqual } from '../values/value.ts'
-import type { Installation } from './installation.ts'
-import { planReadmission, recordOf, type Obstacle, type ReadmissionPlan } from './plan.ts'
+import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { principalOf, reviewAfresh } from './subject.ts'
 import { clip } from './text.ts'
@@ -141,7 +141,7 @@ export class Readmitter {
     if (first && (mayLagSince !== undefined || progress.failures > 0)) {
       const trial = await this.#touch(first.before, true)
       // The webhook has the last word. Once it cannot be lagging, what it has to write is stored, expected or not.
-      const prevails = progress.failures >= QUIET_FAILURES && recordOf(trial) !== recordOf(first.before)
+      const prevails = progress.failures >= QUIET_FAILURES && recordText(trial) !== recordText(first.before)
       if (!prevails && !(await this.#isSettled(key, trial))) return false
     }
     this.#throttle.spend()
@@ -151,7 +151,7 @@ export class Readmitter {
     for (const { before } of changes) stored.push(await this.#touch(before, false))
     for (const [index, object] of stored.entries()) {
       const expected = changes[index]?.after
-      const asExpected = expected && isEqual(object.spec, expected.spec) && recordOf(object) === recordOf(expected)
+      const asExpected = expected && isEqual(object.spec, expected.spec) && recordText(object) === recordText(expected)
       if (!asExpected && !(await this.#isSettled(key, object))) return false
     }
     if (mayLagSince === this.#mayLagSince && started - (mayLagSince ?? 0) >= SETTLE_MS) this.#mayLagSince = undefined

@@ -1,6 +1,7 @@
 // Keeps this installation's reports, in whichever report API the cluster serves.
 import { releaseKeyOf } from '../adapters/registry.ts'
 import { hasStatus } from '../cluster/api-error.ts'
+import type { Installation } from '../cluster/installation.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
 import { groupOf, refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey, type ObjectRef } from '../kube/reference.ts'
@@ -8,7 +9,6 @@ import type { Resource } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
-import type { Installation } from './installation.ts'
 import { digestOfNotice, faultIn, noticesIn, SOURCE } from './report.ts'
 import { digestOf } from './subject.ts'
 

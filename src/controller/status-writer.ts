@@ -1,12 +1,12 @@
 import { messageOf } from '../base/errors.ts'
 import { hasStatus } from '../cluster/api-error.ts'
+import type { Installation } from '../cluster/installation.ts'
 import type { StoredResource } from '../cluster/policy-store.ts'
 import { trimmed } from '../cluster/trim.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
-import { OUR_RESOURCES } from '../policy/kinds.ts'
+import { KINDS } from '../policy/kinds.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
-import type { Installation } from './installation.ts'
 import type { Statuses } from './status.ts'
 
 export class StatusWriter {
@@ -31,7 +31,7 @@ export class StatusWriter {
     let complete = true
     for (const { watched, object, status } of updates) {
       const ref = refOf(object)
-      const resource = OUR_RESOURCES.find(({ kind }) => kind === ref.kind)
+      const resource = KINDS.find(({ kind }) => kind === ref.kind)
       if (!resource || !mayWrite()) return false
       const patch = { metadata: { resourceVersion: object.metadata.resourceVersion ?? '' }, status }
       try {

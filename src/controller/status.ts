@@ -1,5 +1,5 @@
 // The status that each of our objects should have. Pure.
-import { membersOf } from '../adapters/registry.ts'
+import { membersOfNamed } from '../adapters/registry.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
@@ -36,7 +36,7 @@ const ready = (holds: boolean, reason: string, message: string): Claim => ({
 })
 
 export function releaseKeyOfOverlay({ namespace, release }: Overlay): string | undefined {
-  const [base] = membersOf({ ...release, namespace })
+  const [base] = membersOfNamed(release, namespace)
   return base && refKey(base)
 }
 

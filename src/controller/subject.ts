@@ -36,8 +36,7 @@ export function digestOfRelease(object: KubeObject): string {
 
 /** The object that stands for a subject. One that is being deleted counts as gone. */
 export function principalOf(key: string, view: ObjectView): KubeObject | undefined {
-  const ref = refOfKey(key)
-  const members = (releaseResourceOf(ref) ? membersOf(ref) : [ref]).map((member) => foundObject(view.get(member)))
+  const members = membersOf(refOfKey(key)).map((member) => foundObject(view.get(member)))
   const principal = members.find((member) => member !== undefined)
   return principal && !isTerminating(principal) ? principal : undefined
 }

@@ -79,3 +79,7 @@ export function showValue(value: Value): string {
 export function isRefusal(note: Pick<Note, 'severity'>): boolean {
   return note.severity === 'deny'
 }
+
+export function authorOf({ rule, policy }: Finding): string | undefined {
+  return policy && `${rule === 'mirror' || rule === 'profile' ? 'RegistryMirror' : 'ValuesPolicy'}/${policy}`
+}

@@ -78,7 +78,7 @@ export function inForce(governance: Governance): Governance {
   return same ? governance : { ...governance, bindings, mirrors }
 }
 
-function labelsOf(namespace: string, objects: ObjectView): Labels {
+export function labelsOf(namespace: string, objects: ObjectView): Labels {
   const labels = foundObject(objects.get(refTo(NAMESPACE, '', namespace)))?.metadata.labels
   const texts = Object.entries(isMap(labels) ? labels : {}).filter(
     (entry): entry is [string, string] => typeof entry[1] === 'string',

@@ -19,8 +19,6 @@ export interface Context {
   objects: ObjectView
   /** Milliseconds since the epoch, for exceptions' expiry. */
   now: number
-  /** Ignored. */
-  weigh?: (values: Value) => void
 }
 
 /** A create or an update. */

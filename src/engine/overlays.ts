@@ -1,6 +1,8 @@
 // Decides which keys of a release's overlays are written. One that breaks a rule is left out, and blocks nothing.
 import type { Layer, Release } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
+import { refTo } from '../kube/reference.ts'
+import { OVERLAY } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { PathIndex } from '../values/path-index.ts'
 import { formatPath } from '../values/pattern.ts'
@@ -14,8 +16,6 @@ import { winnerAt } from './stack.ts'
 import { valuesOf } from './subjects.ts'
 import type { Composition, OverlayWrite, Team } from './write/compose.ts'
 import { Writer } from './write/writer.ts'
-
-export const OVERLAY = { group: 'valuesguard.dev', kind: 'ValuesOverlay' }
 
 /** For one release. Each overlay is tried on top of those before it, and each key takes room in the record. */
 const MAX_OVERLAYS = 100
@@ -31,7 +31,7 @@ export function overlaysOf({ base, identity }: Release, { objects }: Context): r
 }
 
 export function placeOfOverlay({ namespace, name }: Pick<Overlay, 'namespace' | 'name'>): Layer['place'] {
-  return { object: { ...OVERLAY, namespace, name }, field: ['spec', 'values'] }
+  return { object: refTo(OVERLAY, namespace, name), field: ['spec', 'values'] }
 }
 
 function layerOf(overlay: Overlay, leaves: readonly Leaf[]): Layer {

@@ -7,7 +7,7 @@ import { formatPath } from '../values/pattern.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { explain, redactedValues } from './explain.ts'
-import { isRefusal, type Note } from './findings.ts'
+import { authorOf, isRefusal } from './findings.ts'
 import { judge, type Judgement } from './judge.ts'
 import type { Context, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
 import { readmit, type Readmission } from './mutate.ts'
@@ -34,7 +34,7 @@ export function preview(object: KubeObject, context: Context): Preview {
   const audited = judgements.flatMap(({ notes }) => notes.filter((note) => note.pending && note.severity === 'audit'))
   const changedBy = [
     ...objects.flatMap(({ before, after }) => authorsOfChange(before, after)),
-    ...audited.map(authorOf),
+    ...audited.flatMap((note) => authorOf(note) ?? []),
   ]
   return { objects, releases, changedBy: [...new Set(changedBy)] }
 }
@@ -42,10 +42,6 @@ export function preview(object: KubeObject, context: Context): Preview {
 export function inspect(object: KubeObject, context: Context): ReleaseReport[] {
   const readmission = once(() => readmit(object, context))
   return judge(object, context).map((judgement) => reportOn(judgement, context, readmission))
-}
-
-function authorOf({ rule, policy = '' }: Note): string {
-  return `${rule === 'mirror' ? 'RegistryMirror' : 'ValuesPolicy'}/${policy}`
 }
 
 function authorsOfChange(before: KubeObject, after: KubeObject): string[] {

@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube/object.ts'
 import type { Splice } from '../values/edit-text.ts'
 import { textAt } from '../values/fields.ts'
 import { limitProblem } from '../values/limits.ts'
-import { canonicalJson, isMap, type Value, type ValueMap } from '../values/value.ts'
+import { canonicalJson, isMap, parseJson, type Value, type ValueMap } from '../values/value.ts'
 
 export const RECORD_ANNOTATION = 'valuesguard.dev/record'
 
@@ -64,13 +64,8 @@ export function recordText(object: KubeObject | undefined): string | undefined {
 /** Anyone who can write the object can write this, so a malformed record counts as none. */
 export function readRecord(object: KubeObject | undefined): EditRecord | undefined {
   const text = recordText(object)
-  if (text === undefined) return undefined
-  try {
-    const record = JSON.parse(text) as Value
-    return !limitProblem(record) && isRecord(record) ? record : undefined
-  } catch {
-    return undefined
-  }
+  const record = text === undefined ? undefined : parseJson(text)
+  return record && !limitProblem(record) && isRecord(record) ? record : undefined
 }
 
 const MAX_STEPS = 200

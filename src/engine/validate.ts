@@ -1,5 +1,5 @@
 // The verdict on a write: to a release, to an object that releases refer to, or to an overlay.
-import { membersOf, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
+import { membersOfNamed, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
 import { once } from '../base/once.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import type { Overlay } from '../policy/model.ts'
@@ -100,7 +100,7 @@ export function validateOverlay({ object, oldObject }: Write, context: Context):
   const overlay = overlayIn(object)
   if (!overlay || (oldObject && isEqual(object.spec, oldObject.spec))) return ADMITTED
   const { namespace, release: wanted } = overlay
-  const members = membersOf({ ...wanted, namespace }).map((ref) => foundObject(context.objects.get(ref)))
+  const members = membersOfNamed(wanted, namespace).map((ref) => foundObject(context.objects.get(ref)))
   const member = members.findLast((one) => one !== undefined)
   if (!member) {
     const message = 'The release does not exist yet. The overlay will be judged when it arrives.'

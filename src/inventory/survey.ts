@@ -2,6 +2,7 @@
 import type { Adapter } from '../adapters/adapter.ts'
 import { ADAPTERS } from '../adapters/list.ts'
 import type { Claim, ControllerName, Owner } from '../adapters/status.ts'
+import { append } from '../base/group-by.ts'
 import type { ListOptions } from '../cluster/client.ts'
 import { InputError } from '../io/input-error.ts'
 import { NO_OBJECTS, type KubeObject } from '../kube/object.ts'
@@ -149,10 +150,4 @@ function ownerKey(owner: Owner | undefined): string {
 
 function sortKey({ cluster = '', namespace, name, owner }: Claim): string {
   return [cluster, namespace, name, ownerKey(owner), owner?.part].join('\0')
-}
-
-function append<T>(groups: Map<string, T[]>, key: string, item: T): void {
-  const group = groups.get(key)
-  if (group) group.push(item)
-  else groups.set(key, [item])
 }

@@ -23,8 +23,8 @@ export function sameRef(a: ObjectRef, b: ObjectRef): boolean {
   return a.name === b.name && a.kind === b.kind && a.namespace === b.namespace && a.group === b.group
 }
 
-export function refTo({ group, kind }: Pick<Resource, 'group' | 'kind'>, namespace: string, name: string): ObjectRef {
-  return { group, kind, namespace, name }
+export function refTo(resource: Pick<Resource, 'group' | 'kind' | 'scope'>, namespace: string, name: string): ObjectRef {
+  return { group: resource.group, kind: resource.kind, namespace: resource.scope ? '' : namespace, name }
 }
 
 export function isOf(resource: Pick<Resource, 'group' | 'kind'>, ref: Pick<ObjectRef, 'group' | 'kind'>): boolean {

@@ -2,7 +2,7 @@
 import type { FromSchema } from 'json-schema-to-ts'
 import type { Resource } from '../kube/resources.ts'
 import { CHART_PROFILE } from './schema/chart-profile.ts'
-import type { LABEL_SELECTOR, Schema, SELECTOR } from './schema/common.ts'
+import { struct, type LABEL_SELECTOR, type Schema, type SELECTOR } from './schema/common.ts'
 import { REGISTRY_MIRROR } from './schema/registry-mirror.ts'
 import { OVERLAY_STATUS, STATUS, type CONDITION } from './schema/status.ts'
 import { VALUES_EXCEPTION } from './schema/values-exception.ts'
@@ -27,21 +27,16 @@ export type Profile = ChartProfileSpec & { name: string }
 
 export type KindName = 'ValuesPolicy' | 'ValuesOverlay' | 'ValuesException' | 'RegistryMirror' | 'ChartProfile'
 
-export interface Kind {
+export interface Kind extends Resource {
   kind: KindName
-  plural: string
-  namespaced: boolean
   /** Of the whole object. */
   schema: Schema
 }
 
 function objectSchema(kind: KindName, spec: Schema, status: Schema): Schema {
-  return {
-    type: 'object',
-    description: spec.description,
-    additionalProperties: false,
-    required: ['apiVersion', 'kind', 'metadata', ...(spec.required ? ['spec'] : [])],
-    properties: {
+  return struct(
+    { description: spec.description, required: ['apiVersion', 'kind', 'metadata', ...(spec.required ? ['spec'] : [])] },
+    {
       apiVersion: { type: 'string', description: 'The group and version of the API.', enum: [API_VERSION] },
       kind: { type: 'string', description: 'The kind of object.', enum: [kind] },
       metadata: {
@@ -53,30 +48,28 @@ function objectSchema(kind: KindName, spec: Schema, status: Schema): Schema {
       spec,
       status,
     },
-  }
+  )
 }
 
-function define(kind: KindName, plural: string, spec: Schema): Kind {
-  const namespaced = kind === 'ValuesOverlay'
-  return { kind, plural, namespaced, schema: objectSchema(kind, spec, namespaced ? OVERLAY_STATUS : STATUS) }
+function define(kind: KindName, plural: string, spec: Schema, scope?: 'Cluster'): Kind {
+  const schema = objectSchema(kind, spec, scope ? STATUS : OVERLAY_STATUS)
+  return { group: GROUP, versions: [VERSION], kind, plural, scope, schema }
 }
 
-export const KINDS: readonly Kind[] = [
-  define('ValuesPolicy', 'valuespolicies', VALUES_POLICY),
-  define('ValuesOverlay', 'valuesoverlays', VALUES_OVERLAY),
-  define('ValuesException', 'valuesexceptions', VALUES_EXCEPTION),
-  define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR),
-  define('ChartProfile', 'chartprofiles', CHART_PROFILE),
+export const OVERLAY = define('ValuesOverlay', 'valuesoverlays', VALUES_OVERLAY)
+
+/** The kinds that make up a PolicySet. */
+export const POLICY_KINDS: readonly Kind[] = [
+  define('ValuesPolicy', 'valuespolicies', VALUES_POLICY, 'Cluster'),
+  define('ValuesException', 'valuesexceptions', VALUES_EXCEPTION, 'Cluster'),
+  define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR, 'Cluster'),
+  define('ChartProfile', 'chartprofiles', CHART_PROFILE, 'Cluster'),
 ]
 
-export const OUR_RESOURCES: readonly (Resource & { namespaced: boolean })[] = KINDS.map(
-  ({ kind, plural, namespaced }) => ({
-    group: GROUP,
-    versions: [VERSION],
-    kind,
-    plural,
-    namespaced,
-  }),
-)
+export const KINDS = POLICY_KINDS.toSpliced(1, 0, OVERLAY)
+
+export function isPolicyKind(kind: unknown): boolean {
+  return POLICY_KINDS.some((ours) => ours.kind === kind)
+}
 
 export const TEST_KIND = 'ValuesTest'

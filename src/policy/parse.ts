@@ -1,6 +1,7 @@
+import { messageOf } from '../base/errors.ts'
 import { quote, suggestion } from '../base/nearest.ts'
+import { textAt } from '../values/fields.ts'
 import { limitProblem } from '../values/limits.ts'
-import { getAt, type Path } from '../values/tree.ts'
 import { isMap, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
 import {
   API_VERSION,
@@ -45,14 +46,14 @@ export type Parsed = (Compiled & { object: ValueMap }) | Broken
 
 /** Checks and compiles an object of our API group. It never throws, and reports all that is wrong at once. */
 export function parseResource(object: ValueMap): Parsed {
-  const kind = textAt(object, ['kind'])
-  const name = textAt(object, ['metadata', 'name'])
+  const kind = textAt(object, 'kind') ?? ''
+  const name = textAt(object, 'metadata', 'name') ?? ''
   const problems = new Problems()
   try {
     const parsed = read(object, kind, name, problems)
     if (parsed && problems.errors.length === 0) return { ...parsed, object }
   } catch (error) {
-    problems.add([], `cannot be read: ${error instanceof Error ? error.message : String(error)}`)
+    problems.add([], `cannot be read: ${messageOf(error)}`)
   }
   return { ok: false, kind, name, errors: problems.errors }
 }
@@ -87,7 +88,7 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
       return { ok: true, kind, name, resource: readProfile(name, spec as ChartProfileSpec, problems) }
     case 'ValuesOverlay': {
       const { release, order = 0, values = {} } = spec as ValuesOverlaySpec
-      const namespace = textAt(object, ['metadata', 'namespace']) || 'default'
+      const namespace = textAt(object, 'metadata', 'namespace') ?? 'default'
       const sorted = withSortedKeys(values as ValueMap)
       return { ok: true, kind, name, resource: { name, namespace, release, order, values: sorted } }
     }
@@ -97,9 +98,4 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
 /** `lock:` with nothing after it is null, which the API server drops. A file reads the same. */
 function withoutEmptyFields(fields: Value): Value {
   return isMap(fields) ? Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)) : fields
-}
-
-function textAt(object: ValueMap, path: Path): string {
-  const value = getAt(object, path)
-  return typeof value === 'string' ? value : ''
 }

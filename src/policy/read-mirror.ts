@@ -40,7 +40,7 @@ export function readMirror(name: string, spec: RegistryMirrorSpec, problems: Pro
     }),
     jobImage: problems.read(['spec', 'jobImage'], spec.jobImage, (image) => {
       if (IMAGE.test(image) && !image.includes('//')) return image
-      throw new ValuesError('is not an image reference, such as rancher/klipper-helm:v0.9.4')
+      throw new ValuesError('is not an image reference, such as example.com/helm-job:v1')
     }),
     charts: spec.charts ?? false,
     whenUnreadable: spec.whenUnreadable ?? 'Wait',

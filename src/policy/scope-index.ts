@@ -1,5 +1,6 @@
 // Finds what applies to a release without trying every selector.
 import type { Identity } from '../adapters/model.ts'
+import { append } from '../base/group-by.ts'
 import type { Glob } from './glob.ts'
 import { labelOf } from './label-selector.ts'
 import type { LabelsOf } from './model.ts'
@@ -70,9 +71,7 @@ class KeyIndex {
   }
 
   add({ part, text }: Key, entry: IndexedSelector): void {
-    const bucket = this.#entries[part].get(text)
-    if (bucket) bucket.push(entry)
-    else this.#entries[part].set(text, [entry])
+    append(this.#entries[part], text, entry)
     if (part !== 'whole') this.#lengths[part].add(text.length)
   }
 

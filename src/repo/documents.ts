@@ -6,7 +6,7 @@ import { isKubeObject, refOf } from '../kube/object.ts'
 import { GROUP } from '../policy/kinds.ts'
 import { limitProblem } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
-import { isMap, type Value, type ValueMap, type ValuesError } from '../values/value.ts'
+import { isMap, parseJson, type Value, type ValueMap, type ValuesError } from '../values/value.ts'
 import { itemSlices, yamlListSlices, type Slice } from './lists.ts'
 
 export interface Document {
@@ -78,17 +78,12 @@ function lacksSeparator({ text, line }: Slice, file: string): BrokenDocument | u
   return { text, error: new InputError('kind is given twice; put a line of --- between two objects', position) }
 }
 
-export function parseJson(text: string): ValueMap | undefined {
-  if (!/^\s*\{/.test(text)) return undefined
-  try {
-    return JSON.parse(text) as ValueMap
-  } catch {
-    return undefined
-  }
+export function parseJsonMap(text: string): ValueMap | undefined {
+  return /^\s*\{/.test(text) ? (parseJson(text) as ValueMap | undefined) : undefined
 }
 
 function readDocument(text: string): { values: ValueMap; problem?: ValuesError | undefined } {
-  const json = parseJson(text)
+  const json = parseJsonMap(text)
   if (!json) {
     const reading = readValues(text, { cache: false })
     return mustBeExact(reading.values) ? reading : { values: reading.values }

@@ -1,4 +1,5 @@
 // Finds objects among the inputs. A repository often defines one object several times, once for each cluster.
+import { append } from '../base/group-by.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition } from '../io/input-error.ts'
 import { entryOf } from '../kube/entries.ts'
@@ -35,10 +36,7 @@ export class ManifestIndex {
   }
 
   add(manifest: Manifest): void {
-    const key = refKey(refOf(manifest.object))
-    const others = this.#byRef.get(key)
-    if (others) others.push(manifest)
-    else this.#byRef.set(key, [manifest])
+    append(this.#byRef, refKey(refOf(manifest.object)), manifest)
   }
 
   all(ref: ObjectRef): readonly Manifest[] {

@@ -2,8 +2,10 @@
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
-import { groupOf, isKubeObject, type KubeObject } from '../kube/object.ts'
-import { GROUP, KINDS, TEST_KIND } from '../policy/kinds.ts'
+import { groupOf, isKubeObject, refOf, type KubeObject } from '../kube/object.ts'
+import { isOf } from '../kube/reference.ts'
+import { NAMESPACE } from '../kube/resources.ts'
+import { GROUP, isPolicyKind, OVERLAY, TEST_KIND } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import { parseDocuments, type Document } from './documents.ts'
@@ -29,10 +31,6 @@ export interface Reading {
 }
 
 const LOOKS_LIKE_OBJECT = [/\bapiVersion\b/, /\bkind\b/]
-
-export function ourKindOf(kind: unknown): { kind: string; namespaced: boolean } | undefined {
-  return KINDS.find((ours) => ours.kind === kind)
-}
 
 /**
  * The Kubernetes objects of a file. In a file that was not asked for by name, a document that does not parse is an
@@ -70,7 +68,8 @@ function faultOf({ value }: Document): string | undefined {
 function concernsUs({ value }: Document): boolean {
   const apiVersion = textAt(value, 'apiVersion')
   const kind = textAt(value, 'kind')
-  if (ourKindOf(kind) || kind === TEST_KIND || groupOf(apiVersion ?? '') === GROUP) return true
+  if (isPolicyKind(kind) || kind === OVERLAY.kind || kind === TEST_KIND || groupOf(apiVersion ?? '') === GROUP)
+    return true
   if (apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret')) return true
   return RELEASE_RESOURCES.some((resource) =>
     apiVersion ? groupOf(apiVersion) === resource.group : kind === resource.kind && 'spec' in value,
@@ -82,7 +81,8 @@ export function objectOf({ value }: Document, namespace = 'default'): KubeObject
   const named = isKubeObject(value)
     ? value
     : (withValue(value, ['metadata', 'name'], textAt(value, 'metadata', 'generateName')) as KubeObject)
-  const clusterScoped = named.kind === 'Namespace' || ourKindOf(named.kind)?.namespaced === false
+  const clusterScoped =
+    isPolicyKind(named.kind) || [NAMESPACE, ...RELEASE_RESOURCES].some((one) => one.scope && isOf(one, refOf(named)))
   const home = clusterScoped ? undefined : (textAt(named, 'metadata', 'namespace') ?? namespace)
   return withValue(named, ['metadata', 'namespace'], home) as KubeObject
 }

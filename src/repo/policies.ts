@@ -4,14 +4,14 @@ import { formatPosition, type Position } from '../io/input-error.ts'
 import { packagePath } from '../io/package-root.ts'
 import { readText, STDIN, STDIN_NAME } from '../io/read-file.ts'
 import { groupOf, type KubeObject } from '../kube/object.ts'
-import { GROUP, TEST_KIND, type ChartProfileSpec, type Profile } from '../policy/kinds.ts'
+import { GROUP, isPolicyKind, OVERLAY, TEST_KIND, type ChartProfileSpec, type Profile } from '../policy/kinds.ts'
 import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
 import type { Path } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { readDocument } from '../values/yaml/document.ts'
 import { isCollection, type YamlNode } from '../values/yaml/nodes.ts'
-import { parseJson, type Document } from './documents.ts'
-import { objectDocuments, objectOf, ourKindOf } from './manifests.ts'
+import { parseJsonMap, type Document } from './documents.ts'
+import { objectDocuments, objectOf } from './manifests.ts'
 import { positionOf } from './positions.ts'
 import { findFiles } from './walk.ts'
 
@@ -62,8 +62,7 @@ export function documentsAt(path: string, diagnostics: Diagnostics, stdin?: stri
 /** A misspelt kind or group counts, so that it is refused rather than passed over. */
 function isPolicyDocument(document: Document): boolean {
   const { apiVersion, kind } = objectOf(document)
-  const ours = ourKindOf(kind)
-  return ours ? !ours.namespaced : groupOf(apiVersion) === GROUP && kind !== TEST_KIND
+  return isPolicyKind(kind) || (groupOf(apiVersion) === GROUP && kind !== TEST_KIND && kind !== OVERLAY.kind)
 }
 
 /** Go lets the last of two equal keys win, which in a policy would drop a rule in silence. */
@@ -78,7 +77,7 @@ export function refuseRepeatedKeys(document: Document, diagnostics: Diagnostics)
       visit(child)
     }
   }
-  if (!parseJson(text)) visit(readDocument(text).root)
+  if (!parseJsonMap(text)) visit(readDocument(text).root)
 }
 
 /** Parses an object of one of our kinds, and reports each fault at its line. */

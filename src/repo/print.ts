@@ -6,7 +6,7 @@ import { rewriteText } from '../values/edit-text.ts'
 import { readValues } from '../values/read.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import { isEqual, ValuesError, type ValueMap } from '../values/value.ts'
-import { parseJson, type Document } from './documents.ts'
+import { parseJsonMap, type Document } from './documents.ts'
 import type { Manifest } from './manifests.ts'
 
 /** One document of a YAML stream: the manifest as written, or edited into `stored`. */
@@ -31,7 +31,7 @@ function asWritten(stored: ValueMap, written: ValueMap): ValueMap {
 
 function blockText(document: Document): string {
   const { text } = document.slice()
-  if (!parseJson(text)) return text
+  if (!parseJsonMap(text)) return text
   const { parse, stringify } = yaml()
   const exact: unknown = parse(text, { schema: 'json', intAsBigInt: true, uniqueKeys: false })
   const block = stringify(exact, { compat: 'yaml-1.1', lineWidth: 0, blockQuote: 'literal' })

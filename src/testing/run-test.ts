@@ -8,10 +8,11 @@ import { formatPosition, InputError, type Position } from '../io/input-error.ts'
 import { stdinAmong } from '../io/read-file.ts'
 import { refOf } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
+import { isPolicyKind } from '../policy/kinds.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { loadInputs } from '../repo/inputs.ts'
-import { manifestOf, ourKindOf, type Manifest } from '../repo/manifests.ts'
+import { manifestOf, type Manifest } from '../repo/manifests.ts'
 import { bundledProfiles, parseOurs, readPolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
@@ -84,7 +85,7 @@ async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options
   const manifests = [...new Map(all.map((manifest) => [refKey(refOf(manifest.object)), manifest])).values()]
 
   const extra = manifests
-    .filter(({ object }) => ourKindOf(object.kind)?.namespaced === false)
+    .filter(({ object }) => isPolicyKind(object.kind))
     .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
   const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
   const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)

@@ -4,15 +4,13 @@ import { ADAPTERS } from '../adapters/list.ts'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { RULES } from '../engine/model.ts'
 import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
-import { TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
+import { struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
 
 const MAP = { type: 'object' } as const
-const CLOSED = { type: 'object', additionalProperties: false } as const
 
-const RELEASE = {
-  ...CLOSED,
-  description: 'The release object that `values` go into.',
-  properties: {
+const RELEASE = struct(
+  { description: 'The release object that `values` go into.' },
+  {
     kind: {
       type: 'string',
       description: `Defaults to ${ADAPTERS[0].resources[0].kind}. A kind that only configures another comes with that one.`,
@@ -24,7 +22,7 @@ const RELEASE = {
     version: { ...TEXT, description: "The chart's version." },
     spec: { ...MAP, description: "Merged into the object's spec." },
   },
-} as const
+)
 
 const OBJECTS = {
   type: 'array',
@@ -41,10 +39,9 @@ const OBJECTS = {
   },
 } as const
 
-const FINDING = {
-  ...CLOSED,
-  description: 'One finding must have every given field.',
-  properties: {
+const FINDING = struct(
+  { description: 'One finding must have every given field.' },
+  {
     rule: { type: 'string', description: 'The rule.', enum: Object.keys(RULES) },
     severity: { type: 'string', description: 'The severity.', enum: ['deny', 'warn', 'audit'] },
     policy: { ...TEXT, description: "The policy's or mirror's name." },
@@ -52,56 +49,49 @@ const FINDING = {
     source: { ...TEXT, description: 'The layer, such as ConfigMap/web-values.' },
     message: { ...TEXT, description: 'A part of the message.' },
   },
-} as const
+)
 
-const CASE = {
-  ...CLOSED,
-  required: ['name', 'expect'],
-  properties: {
+const CASE = struct(
+  { required: ['name', 'expect'] },
+  {
     name: { ...TEXT, description: 'What the case shows.' },
     values: { ...MAP, description: "The team's values." },
     release: { ...RELEASE, description: "Merged over the test's `release`." },
     objects: OBJECTS,
     files: { ...TEXTS, description: 'More inputs, as for `check`, relative to this file.' },
     now: { ...TEXT, description: 'The time of the review, such as 2027-03-01T00:00:00Z, for exceptions that expire.' },
-    expect: {
-      ...CLOSED,
-      description: 'What must hold.',
-      required: ['allowed'],
-      properties: {
+    expect: struct(
+      { description: 'What must hold.', required: ['allowed'] },
+      {
         allowed: { type: 'boolean', description: 'Whether every release is admitted.' },
         findings: { type: 'array', description: 'Findings that must be there. Empty: none at all.', items: FINDING },
         values: { ...MAP, description: 'A part of the effective values. A list is compared whole.' },
         absent: { ...TEXTS, description: 'Paths that the effective values must not have.' },
         spec: { ...MAP, description: "A part of the stored object's spec." },
       },
-    },
+    ),
   },
-} as const
+)
 
-const SPEC = {
-  ...CLOSED,
-  description: 'Unit tests of policies, for `valuesguard test`.',
-  required: ['cases'],
-  properties: {
+const SPEC = struct(
+  { description: 'Unit tests of policies, for `valuesguard test`.', required: ['cases'] },
+  {
     policies: { ...TEXTS, description: 'Files or folders of policies, relative to this file.' },
     release: RELEASE,
     objects: OBJECTS,
     cases: { type: 'array', description: 'The cases.', minItems: 1, items: CASE },
   },
-} as const
+)
 
-export const TEST_SCHEMA: Schema = {
-  ...CLOSED,
-  description: SPEC.description,
-  required: ['apiVersion', 'kind', 'metadata', 'spec'],
-  properties: {
+export const TEST_SCHEMA: Schema = struct(
+  { description: SPEC.description, required: ['apiVersion', 'kind', 'metadata', 'spec'] },
+  {
     apiVersion: { type: 'string', description: 'The version of the format.', enum: [API_VERSION] },
     kind: { type: 'string', description: 'The kind of file.', enum: [TEST_KIND] },
     metadata: { type: 'object', description: "The test's name.", required: ['name'], properties: { name: TEXT } },
     spec: SPEC,
   },
-}
+)
 
 export type TestSpec = FromSchema<typeof SPEC>
 export type TestCase = FromSchema<typeof CASE>

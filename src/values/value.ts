@@ -1,3 +1,4 @@
+import { text } from 'node:stream/consumers'
 export type Scalar = null | boolean | number | string
 export type Value = Scalar | Value[] | ValueMap
 
@@ -78,4 +79,13 @@ export function mapStrings(value: Value, change: (text: string) => string): Valu
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change))
   if (!isMap(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]))
+}
+
+/** The parser's own error would quote the text, which may be a Secret. */
+export function parseJson(json: string): Value | undefined {
+  try {
+    return JSON.parse(json) as Value
+  } catch {
+    return undefined
+  }
 }

@@ -1,4 +1,5 @@
 // Picks the thread for a review, by the size of its input alone.
+import { setImmediate } from 'node:timers/promises'
 import type { Handler } from './handler.ts'
 import type { Reviewed } from './heavy/messages.ts'
 import { FairQueue } from './heavy/queue.ts'
@@ -10,13 +11,16 @@ import type { ClusterState } from './state.ts'
 
 /** A larger body is never parsed on the main thread. The update of a release with 250 KB of values is smaller. */
 export const LARGE_BODY = 1024 * 1024
+/** With a larger body, a review waits for its namespace's turn on the main thread too. */
+export const IMMEDIATE_BODY = 8 * 1024
 /** Then the worker thread ends, which gives its memory back. */
 export const IDLE_MS = 60_000
 
 export class Dispatcher {
   readonly #cluster: ClusterState
   readonly #metrics: Metrics
-  readonly #queue = new FairQueue()
+  readonly #mainQueue = new FairQueue()
+  readonly #workerQueue = new FairQueue()
   #worker: WorkerThread | undefined
   #idle: NodeJS.Timeout | undefined
 
@@ -27,9 +31,16 @@ export class Dispatcher {
 
   /** Most reviews wait for nothing, and are answered without a promise. Of a large body, the envelope will do. */
   review(call: Call, request: Request, handler: Handler): Reviewed | Promise<Reviewed> {
-    // Nothing that waits holds on to the parsed objects.
+    const { namespace } = request.ref
+    if (call.body.length > LARGE_BODY) return this.#reviewOnWorker(call, namespace)
+    if (call.body.length <= IMMEDIATE_BODY) return this.#reviewHere(call, request, handler)
+    // Whatever has arrived meanwhile is read between two turns.
+    return this.#mainQueue.add(namespace, call, setImmediate).then(() => this.#reviewHere(call, request, handler))
+  }
+
+  #reviewHere(call: Call, request: Request, handler: Handler): Reviewed | Promise<Reviewed> {
+    // What waits for the worker does not hold on to the parsed objects.
     const heading = headingOf(request)
-    if (call.body.length > LARGE_BODY) return this.#reviewOnWorker(call, heading.ref.namespace)
     const moveIfTooLarge = (error: unknown): Promise<Reviewed> => {
       if (error instanceof TooLarge) return this.#reviewOnWorker(call, heading.ref.namespace)
       throw error
@@ -53,7 +64,7 @@ export class Dispatcher {
   async #reviewOnWorker(call: Call, namespace: string): Promise<Reviewed> {
     this.#metrics.countHeavy()
     if (!this.#cluster.ready) await this.#cluster.awaitReady(call.deadline)
-    return this.#queue.add(namespace, call, async () => {
+    return this.#workerQueue.add(namespace, call, async () => {
       clearTimeout(this.#idle)
       const worker = (this.#worker = this.#worker?.running ? this.#worker : new WorkerThread(this.#cluster))
       try {

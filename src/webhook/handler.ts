@@ -1,4 +1,4 @@
-import { isRefusal } from '../engine/findings.ts'
+import { isRefusal } from '../engine/index.ts'
 import { refusalMessage, warningsOf } from '../engine/messages.ts'
 import type { ReleaseFindings, Verdict } from '../engine/model.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'

@@ -1,4 +1,5 @@
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
+import { Histogram } from 'prom-client'
+import { MetricsRegistry } from '../io/metrics.ts'
 import type { Answer, Phase } from './protocol.ts'
 
 export interface Readings {
@@ -7,14 +8,13 @@ export interface Readings {
 }
 
 export class Metrics {
-  readonly registry = new Registry()
+  readonly registry = new MetricsRegistry()
 
-  readonly #reviews = new Counter({
-    name: 'valuesguard_reviews_total',
-    help: 'Admission reviews, by outcome: allowed, patched, denied, throttled, or error when no verdict was reached.',
-    labelNames: ['phase', 'kind', 'outcome'],
-    registers: [this.registry],
-  })
+  readonly #reviews = this.registry.counter(
+    'reviews_total',
+    'Admission reviews, by outcome: allowed, patched, denied, throttled, or error when no verdict was reached.',
+    ['phase', 'kind', 'outcome'],
+  )
 
   readonly #duration = new Histogram({
     name: 'valuesguard_review_duration_seconds',
@@ -24,24 +24,18 @@ export class Metrics {
     registers: [this.registry],
   })
 
-  readonly #findings = new Counter({
-    name: 'valuesguard_findings_total',
-    help: 'Findings of validating reviews.',
-    labelNames: ['policy', 'rule', 'severity'],
-    registers: [this.registry],
-  })
+  readonly #findings = this.registry.counter('findings_total', 'Findings of validating reviews.', [
+    'policy',
+    'rule',
+    'severity',
+  ])
 
-  readonly #heavy = new Counter({
-    name: 'valuesguard_heavy_reviews_total',
-    help: 'Reviews that were too large for the main thread.',
-    registers: [this.registry],
-  })
+  readonly #heavy = this.registry.counter('heavy_reviews_total', 'Reviews that were too large for the main thread.')
 
   constructor(readings: Readings) {
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 })
-    this.#gauge('valuesguard_broken_policies', 'Stored policies that do not compile.', () => readings.brokenPolicies())
-    this.#gauge(
-      'valuesguard_certificate_expiry_timestamp_seconds',
+    this.registry.gauge('broken_policies', 'Stored policies that do not compile.', () => readings.brokenPolicies())
+    this.registry.gauge(
+      'certificate_expiry_timestamp_seconds',
       'When the certificate that is being served expires.',
       () => readings.certificateExpiry().getTime() / 1000,
     )
@@ -55,16 +49,5 @@ export class Metrics {
 
   countHeavy(): void {
     this.#heavy.inc()
-  }
-
-  #gauge(name: string, help: string, read: () => number): void {
-    new Gauge({
-      name,
-      help,
-      registers: [this.registry],
-      collect() {
-        this.set(read())
-      },
-    })
   }
 }

@@ -1,5 +1,5 @@
 // Writes to our own kinds.
-import { membersOf } from '../adapters/registry.ts'
+import { membersOfNamed } from '../adapters/registry.ts'
 import { oneLine } from '../base/text.ts'
 import { validateOverlay } from '../engine/index.ts'
 import type { Write } from '../engine/model.ts'
@@ -38,7 +38,7 @@ export const validateOverlayWrite: Handler<WriteRequest> = {
       invalidity(request.object) ??
       judge(review, (context) =>
         answerOf(validateOverlay(request, context), (release) =>
-          membersOf(release)
+          membersOfNamed(release, release.namespace)
             .map((member) => foundObject(context.objects.get(member)))
             .find(Boolean),
         ),

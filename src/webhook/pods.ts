@@ -1,9 +1,7 @@
 // The net under images that no Helm value controls.
+import { labelsOf } from '../engine/index.ts'
 import { mirrorPod } from '../images/pod.ts'
-import { foundObject, type KubeObject } from '../kube/object.ts'
-import { refTo } from '../kube/reference.ts'
-import { NAMESPACE } from '../kube/resources.ts'
-import type { Labels } from '../policy/model.ts'
+import type { KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { Handler, WriteRequest } from './handler.ts'
@@ -21,11 +19,7 @@ export const mutatePod: Handler<WriteRequest> = {
   },
   review({ ref, object: pod, oldObject }, review) {
     return judge(review, ({ policies, objects }) => {
-      const labels = (): Labels => {
-        const namespace = foundObject(objects.get(refTo(NAMESPACE, '', ref.namespace)))
-        return (getAt(namespace, ['metadata', 'labels']) ?? {}) as Labels
-      }
-      const mirrors = policies.mirrors.filter((mirror) => mirror.coversPodsIn?.(labels()))
+      const mirrors = policies.mirrors.filter((mirror) => mirror.coversPodsIn?.(labelsOf(ref.namespace, objects)))
       return { patch: encodePatch(pod, mirrorPod(pod, mirrors, oldObject)) }
     })
   },

@@ -4,7 +4,7 @@ import { patchBetween } from '../engine/patch.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'
-import { isMap, type Value } from '../values/value.ts'
+import { isMap, parseJson, type Value } from '../values/value.ts'
 import type { Deadline } from './deadline.ts'
 
 const API_VERSION = 'admission.k8s.io/v1'
@@ -67,6 +67,7 @@ export function denial(message: string): Refusal {
 
 export function parseRequest(body: string): Request {
   const review = parseJson(body)
+  if (review === undefined) throw new MalformedRequest('The body is not JSON.')
   if (!isMap(review) || review.apiVersion !== API_VERSION || review.kind !== 'AdmissionReview') {
     throw new MalformedRequest(`The body must be an AdmissionReview of ${API_VERSION}.`)
   }
@@ -125,15 +126,6 @@ export function formatResponse(uid: string, { refusal, patch, warnings }: Answer
   if (warnings?.length) response += `,"warnings":${JSON.stringify(warnings)}`
   if (patch !== undefined) response += `,"patchType":"JSONPatch","patch":"${patch}"`
   return `{"apiVersion":"${API_VERSION}","kind":"AdmissionReview","response":{${response}}}`
-}
-
-function parseJson(body: string): unknown {
-  try {
-    return JSON.parse(body)
-  } catch {
-    // The parser's own message quotes the body, which may be a Secret.
-    throw new MalformedRequest('The body is not JSON.')
-  }
 }
 
 function required(request: Value, ...path: string[]): string {

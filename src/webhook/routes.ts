@@ -1,7 +1,7 @@
 // Which handler reviews which kind.
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { CONFIG_MAP, POD, SECRET, type Resource } from '../kube/resources.ts'
-import { OUR_RESOURCES } from '../policy/kinds.ts'
+import { OVERLAY, POLICY_KINDS } from '../policy/kinds.ts'
 import { guardSource } from './guard.ts'
 import type { Handler } from './handler.ts'
 import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
@@ -29,8 +29,8 @@ const HANDLERS: Record<Phase, Routes> = {
   validate: byKind(
     [RELEASE_RESOURCES, validateRelease],
     [[CONFIG_MAP, SECRET, ...CHART_SOURCES], guardSource],
-    [OUR_RESOURCES.filter(({ namespaced }) => namespaced), validateOverlayWrite],
-    [OUR_RESOURCES.filter(({ namespaced }) => !namespaced), validatePolicy],
+    [[OVERLAY], validateOverlayWrite],
+    [POLICY_KINDS, validatePolicy],
   ),
 }
 

@@ -8,12 +8,11 @@ import { MAX_DEPTH, type Limits } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value } from '../values/value.ts'
 
-/**
- * For the written object together with all that the review of one release reads. Nothing limits how many such reviews
- * a namespace sends, so the costliest of them must be short.
- */
-export const MAIN_THREAD_LIMITS: Limits = { nodes: 1000, characters: 256 * 1024 }
+/** For the written object together with all that the review of one release reads. */
+export const MAIN_THREAD_LIMITS: Limits = { nodes: 5000, characters: 256 * 1024 }
 
+/** Most strings are this short, and hide too little to be worth a look. */
+const SHORT_TEXT = 64
 /** Any string may be YAML or a `--set` argument. There, each of these can begin a key or a value. */
 const SEPARATOR = /[\n\r,:.[{]|- /g
 /** `a[65000]=1` makes a list that long. */
@@ -82,7 +81,8 @@ export class SizeLimit {
   #countText(text: string, cache: boolean, depth: number): void {
     const left = this.#left
     if ((left.characters -= text.length) < 0) throw new TooLarge()
-    for (SEPARATOR.lastIndex = 0; left.nodes >= 0 && SEPARATOR.test(text);) left.nodes--
+    SEPARATOR.lastIndex = 0
+    while (text.length > SHORT_TEXT && left.nodes >= 0 && SEPARATOR.test(text)) left.nodes--
     if (text.includes('['))
       for (const [, index = ''] of text.matchAll(LIST_INDEX)) left.nodes -= Number(index.replace(/\D/g, ''))
     if (left.nodes < 0) throw new TooLarge()

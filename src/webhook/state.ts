@@ -4,7 +4,7 @@ import { ApiError } from '../cluster/api-error.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
 import type { Context } from '../engine/model.ts'
 import type { Lookup } from '../kube/object.ts'
-import type { ObjectRef } from '../kube/reference.ts'
+import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Deadline } from './deadline.ts'
@@ -61,8 +61,7 @@ export function judge<T>(
 const HOLD_VALUES = [CONFIG_MAP, SECRET, VALUE_FILE]
 const NO_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard runs with --standalone, and reads no cluster' }
 const NOTHING: ObjectSource = {
-  get: (ref) =>
-    HOLD_VALUES.some(({ group, kind }) => group === ref.group && kind === ref.kind) ? NO_CLUSTER : { state: 'missing' },
+  get: (ref) => (HOLD_VALUES.some((kind) => isOf(kind, ref)) ? NO_CLUSTER : { state: 'missing' }),
   overlays: () => [],
 }
 

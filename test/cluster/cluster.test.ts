@@ -13,14 +13,14 @@ import { PolicyStore } from '../../src/cluster/policy-store.ts'
 import { longestPauseMs, Watch } from '../../src/cluster/watch.ts'
 import { refTo } from '../../src/kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE, SECRET } from '../../src/kube/resources.ts'
-import { OUR_RESOURCES } from '../../src/policy/kinds.ts'
+import { KINDS } from '../../src/policy/kinds.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { CRD, crdsOf } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
 import { recordingLogger } from '../support/log.ts'
 
-const [POLICY, OVERLAY] = ['ValuesPolicy', 'ValuesOverlay'].map((name) => OUR_RESOURCES.find((r) => r.kind === name))
+const [POLICY, OVERLAY] = ['ValuesPolicy', 'ValuesOverlay'].map((name) => KINDS.find((r) => r.kind === name))
 const real = needsControlPlane()
 const plane = real.skip ? undefined : await ControlPlane.start({ crds: ['valuesguard', 'flux'] })
 const client = plane?.client

@@ -1,10 +1,10 @@
 import { OCI_REPOSITORY } from '../../src/adapters/flux/resources.ts'
 import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
-import { OUR_RESOURCES } from '../../src/policy/kinds.ts'
+import { KINDS } from '../../src/policy/kinds.ts'
 import { eventually } from '../support/eventually.ts'
 
-const RESOURCES = [...OUR_RESOURCES, ...RELEASE_RESOURCES, CONFIG_MAP, SECRET, OCI_REPOSITORY]
+const RESOURCES = [...KINDS, ...RELEASE_RESOURCES, CONFIG_MAP, SECRET, OCI_REPOSITORY]
 
 export const resourceOf = (object) => RESOURCES.find(({ kind }) => kind === object.kind)
 

@@ -4,14 +4,12 @@ import { changesBetween } from '../../values/changes.ts'
 import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
 import { formatPath } from '../../values/pattern.ts'
 import { getAt, type Path } from '../../values/tree.ts'
-import { isMap, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
+import { ValuesError, type Value, type ValueMap } from '../../values/value.ts'
 import { chartAt } from '../chart-name.ts'
 import type { Release } from '../model.ts'
 import { MAX_SOURCES } from '../sources.ts'
 import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
-import { argoReleases, LOCAL_CLUSTER } from './releases.ts'
-
-const DRY_SOURCE = ['spec', 'sourceHydrator', 'drySource']
+import { argoReleases, LOCAL_CLUSTER, specSources } from './releases.ts'
 
 interface Source {
   source: Value
@@ -65,16 +63,13 @@ export function argoTrail(app: KubeObject, { owner }: Claim): Trail {
 }
 
 function sourcesOf(app: KubeObject): Source[] {
-  const several = listAt(app, 'spec', 'sources')
+  return specSources(app)
     .slice(0, MAX_SOURCES)
-    .map((_, i): Path => ['spec', 'sources', i])
-  const hydrated = isMap(getAt(app, DRY_SOURCE))
-  const places = hydrated ? [DRY_SOURCE, ...several] : several.length > 0 ? several : [['spec', 'source']]
-  return places.map((at) => ({
-    source: getAt(app, at) ?? null,
-    index: typeof at[2] === 'number' ? at[2] : 0,
-    part: at[1] === 'source' ? undefined : formatPath(at),
-  }))
+    .map((at) => ({
+      source: getAt(app, at) ?? null,
+      index: typeof at[2] === 'number' ? at[2] : 0,
+      part: at[1] === 'source' ? undefined : formatPath(at),
+    }))
 }
 
 function chartOf(source: Value | undefined): string | undefined {

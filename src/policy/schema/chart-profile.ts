@@ -1,4 +1,4 @@
-import { MAX_ENTRIES, TEXT } from './common.ts'
+import { listOf, struct, TEXT } from './common.ts'
 
 const MAX_RELATED = 16
 
@@ -19,11 +19,9 @@ const USE = {
   enum: ['default', 'optional', 'test'],
 } as const
 
-const PULL_SECRETS = {
-  type: 'object',
-  additionalProperties: false,
-  required: ['path', 'shape'],
-  properties: {
+const PULL_SECRETS = struct(
+  { required: ['path', 'shape'] },
+  {
     path: { ...TEXT, description: 'The value, written as for `helm --set`.' },
     shape: {
       type: 'string',
@@ -31,24 +29,21 @@ const PULL_SECRETS = {
       enum: ['objects', 'strings', 'string'],
     },
   },
-} as const
+)
 
-const PART = {
-  type: 'object',
-  additionalProperties: false,
-  properties: {
+const PART = struct(
+  {},
+  {
     path: { ...TEXT, description: 'The value that holds this part. Absent when the template spells it out.' },
     default: DEFAULT,
     outrankedBy: OUTRANKED_BY,
     wholeWithHost: { type: 'boolean', description: 'The chart takes a value that has a host for the whole name.' },
   },
-} as const
+)
 
-const IMAGE = {
-  type: 'object',
-  additionalProperties: false,
-  required: ['path', 'role'],
-  properties: {
+const IMAGE = struct(
+  { required: ['path', 'role'] },
+  {
     path: {
       ...TEXT,
       description: 'The value, written as for `helm --set`. With wildcards, every value of the release that matches.',
@@ -79,47 +74,33 @@ const IMAGE = {
     use: USE,
     verified: { type: 'boolean', description: 'False when no render showed the image, and its shape was judged.' },
   },
-} as const
+)
 
-export const CHART_PROFILE = {
-  type: 'object',
-  description: "Where a chart's values name its images, so that a RegistryMirror can move those that no team sets.",
-  additionalProperties: false,
-  required: ['chart'],
-  properties: {
+export const CHART_PROFILE = struct(
+  {
+    description: "Where a chart's values name its images, so that a RegistryMirror can move those that no team sets.",
+    required: ['chart'],
+  },
+  {
     chart: { ...TEXT, description: "The chart's name." },
     versions: { ...TEXT, description: 'The chart versions that this describes, as a Helm range. Absent means all.' },
     learnedFrom: {
       ...TEXT,
       description: 'The chart version that was rendered. A default that holds a tag is never written for another one.',
     },
-    images: {
-      type: 'array',
-      description: 'One entry for each image, under the value that holds the start of its name.',
-      maxItems: MAX_ENTRIES,
-      items: IMAGE,
-    },
+    images: listOf('One entry for each image, under the value that holds the start of its name.', IMAGE),
     switches: {
       ...PATHS,
       description: 'Values that must be true before the chart accepts an image from another registry.',
     },
     pullSecrets: { ...PULL_SECRETS, description: 'Where the chart takes image pull secrets.' },
-    otherPullSecrets: {
-      type: 'array',
-      description: 'Further places, for pods that `pullSecrets` does not reach.',
-      maxItems: MAX_ENTRIES,
-      items: PULL_SECRETS,
-    },
-    unreachable: {
-      type: 'array',
-      description: 'Images that no value moves.',
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['image'],
-        properties: { image: { ...TEXT, description: 'The reference, as the chart renders it.' }, use: USE },
-      },
-    },
+    otherPullSecrets: listOf('Further places, for pods that `pullSecrets` does not reach.', PULL_SECRETS),
+    unreachable: listOf(
+      'Images that no value moves.',
+      struct(
+        { required: ['image'] },
+        { image: { ...TEXT, description: 'The reference, as the chart renders it.' }, use: USE },
+      ),
+    ),
   },
-} as const
+)

@@ -23,6 +23,21 @@ export interface Schema {
 
 export const MAX_ENTRIES = 1000
 
+/** A map that has no other fields than these. */
+export function struct<const About extends Schema, const Fields extends Schema['properties']>(
+  about: About,
+  properties: Fields,
+): About & { type: 'object'; additionalProperties: false; properties: Fields } {
+  return { type: 'object', additionalProperties: false, ...about, properties }
+}
+
+export function listOf<const Item extends Schema>(
+  description: string,
+  items: Item,
+): { type: 'array'; description: string; maxItems: number; items: Item } {
+  return { type: 'array', description, maxItems: MAX_ENTRIES, items }
+}
+
 export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
 export const TEXTS = { type: 'array', maxItems: MAX_ENTRIES, items: TEXT } as const
 export const RANK = { type: 'integer', minimum: -2147483648, maximum: 2147483647 } as const
@@ -37,48 +52,36 @@ export const JOINED_KINDS = ADAPTERS.filter(({ resources }) => resources.length 
 
 const GLOBS = { ...TEXTS, minItems: 1 } as const
 
-export const LABEL_SELECTOR = {
-  type: 'object',
-  additionalProperties: false,
-  properties: {
+export const LABEL_SELECTOR = struct(
+  {},
+  {
     matchLabels: {
       type: 'object',
       description: 'Labels that must all be present, with these values.',
       maxProperties: MAX_ENTRIES,
       additionalProperties: { type: 'string' },
     },
-    matchExpressions: {
-      type: 'array',
-      description: 'Requirements that must all hold.',
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['key', 'operator'],
-        properties: {
+    matchExpressions: listOf(
+      'Requirements that must all hold.',
+      struct(
+        { required: ['key', 'operator'] },
+        {
           key: { ...TEXT, description: "The label's name." },
           operator: {
             type: 'string',
             description: 'How the label relates to `values`.',
             enum: ['In', 'NotIn', 'Exists', 'DoesNotExist'],
           },
-          values: {
-            type: 'array',
-            description: 'At least one for In and NotIn; none for Exists and DoesNotExist.',
-            maxItems: MAX_ENTRIES,
-            items: { type: 'string' },
-          },
+          values: listOf('At least one for In and NotIn; none for Exists and DoesNotExist.', { type: 'string' }),
         },
-      },
-    },
+      ),
+    ),
   },
-} as const
+)
 
-export const SELECTOR = {
-  type: 'object',
-  description: 'Every given field must hold; any entry of a list may. Names are globs, with * and ?.',
-  additionalProperties: false,
-  properties: {
+export const SELECTOR = struct(
+  { description: 'Every given field must hold; any entry of a list may. Names are globs, with * and ?.' },
+  {
     kinds: {
       ...GLOBS,
       description: `Kinds of release. ${JOINED_KINDS}`,
@@ -110,7 +113,7 @@ export const SELECTOR = {
       description: "The release's destination, by name or server. Never holds for a kind that names none.",
     },
   },
-} as const
+)
 
 export const MATCH = {
   type: 'array',
@@ -120,12 +123,7 @@ export const MATCH = {
   items: SELECTOR,
 } as const
 
-export const EXCLUDE = {
-  type: 'array',
-  description: 'Releases to leave out although they match: any one selector may hold.',
-  maxItems: MAX_ENTRIES,
-  items: SELECTOR,
-} as const
+export const EXCLUDE = listOf('Releases to leave out although they match: any one selector may hold.', SELECTOR)
 
 export const PROTECT = {
   type: 'boolean',

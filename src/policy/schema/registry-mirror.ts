@@ -1,10 +1,8 @@
-import { ACTION, EXCLUDE, LABEL_SELECTOR, MATCH, MAX_ENTRIES, PROTECT, RANK, TEXT, TEXTS } from './common.ts'
+import { ACTION, EXCLUDE, LABEL_SELECTOR, listOf, MATCH, PROTECT, RANK, struct, TEXT, TEXTS } from './common.ts'
 
-export const REGISTRY_MIRROR = {
-  type: 'object',
-  description: 'Moves the images of Helm releases to another registry.',
-  additionalProperties: false,
-  properties: {
+export const REGISTRY_MIRROR = struct(
+  { description: 'Moves the images of Helm releases to another registry.' },
+  {
     match: MATCH,
     exclude: EXCLUDE,
     priority: {
@@ -12,15 +10,11 @@ export const REGISTRY_MIRROR = {
       description: 'Decides between two mirrors: the higher wins, then the name that sorts first. Default 0.',
     },
     protect: PROTECT,
-    mirrors: {
-      type: 'array',
-      description: 'Where images go. The longest `from` wins, on whole path segments of the normalised reference.',
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['from', 'to'],
-        properties: {
+    mirrors: listOf(
+      'Where images go. The longest `from` wins, on whole path segments of the normalised reference.',
+      struct(
+        { required: ['from', 'to'] },
+        {
           from: { ...TEXT, description: 'A registry, a path in one such as ghcr.io/acme, or * for all.' },
           to: {
             ...TEXT,
@@ -28,8 +22,8 @@ export const REGISTRY_MIRROR = {
               'What replaces it. {registry} is the original registry; {name} keeps the last segment of the path alone.',
           },
         },
-      },
-    },
+      ),
+    ),
     keep: { ...TEXTS, description: 'Registries, or paths in them, that are never rewritten.' },
     action: {
       ...ACTION,
@@ -47,16 +41,14 @@ export const REGISTRY_MIRROR = {
         "While a layer of values cannot be read: Wait (the default) adds no image keys; Write adds a profile's images all the same.",
       enum: ['Wait', 'Write'],
     },
-    pods: {
-      type: 'object',
-      description: 'Also rewrite the images of Pods. Absent: Pods are left alone.',
-      additionalProperties: false,
-      properties: {
+    pods: struct(
+      { description: 'Also rewrite the images of Pods. Absent: Pods are left alone.' },
+      {
         namespaceSelector: {
           ...LABEL_SELECTOR,
           description: 'The namespaces whose Pods are rewritten. Empty means all.',
         },
       },
-    },
+    ),
   },
-} as const
+)

@@ -1,12 +1,12 @@
+import { struct } from './common.ts'
+
 const COUNT = { type: 'integer', minimum: 0 } as const
 const GENERATION = { ...COUNT, description: 'The generation of the object that this describes.' } as const
 const PATH = { type: 'string', description: "A path in the overlay's values." } as const
 
-export const CONDITION = {
-  type: 'object',
-  additionalProperties: false,
-  required: ['type', 'status', 'reason', 'message', 'lastTransitionTime'],
-  properties: {
+export const CONDITION = struct(
+  { required: ['type', 'status', 'reason', 'message', 'lastTransitionTime'] },
+  {
     type: { type: 'string', description: 'What the condition is about, such as Ready.' },
     status: { type: 'string', description: 'Whether it holds.', enum: ['True', 'False', 'Unknown'] },
     reason: { type: 'string', description: 'The cause, as one word for programs.' },
@@ -14,13 +14,11 @@ export const CONDITION = {
     lastTransitionTime: { type: 'string', description: 'When `status` last changed.' },
     observedGeneration: GENERATION,
   },
-} as const
+)
 
-export const STATUS = {
-  type: 'object',
-  description: 'What the controller last saw.',
-  additionalProperties: false,
-  properties: {
+export const STATUS = struct(
+  { description: 'What the controller last saw.' },
+  {
     conditions: {
       type: 'array',
       description: 'Ready, and others such as a tie between policies of equal priority.',
@@ -31,7 +29,7 @@ export const STATUS = {
     violating: { ...COUNT, description: 'How many of them break one of its rules.' },
     wouldChange: { ...COUNT, description: 'How many of them do not hold what it writes, or in Audit would write.' },
   },
-} as const
+)
 
 export const OVERLAY_STATUS = {
   ...STATUS,
@@ -44,22 +42,18 @@ export const OVERLAY_STATUS = {
     shadowed: {
       type: 'array',
       description: 'Keys that another layer outranks.',
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['path', 'by'],
-        properties: { path: PATH, by: { type: 'string', description: 'The layer that wins.' } },
-      },
+      items: struct(
+        { required: ['path', 'by'] },
+        { path: PATH, by: { type: 'string', description: 'The layer that wins.' } },
+      ),
     },
     rejected: {
       type: 'array',
       description: 'Keys that break a rule, and are left out.',
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['message'],
-        properties: { path: PATH, message: { type: 'string', description: 'The rule that it breaks.' } },
-      },
+      items: struct(
+        { required: ['message'] },
+        { path: PATH, message: { type: 'string', description: 'The rule that it breaks.' } },
+      ),
     },
   },
 } as const

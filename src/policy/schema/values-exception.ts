@@ -1,11 +1,8 @@
-import { MATCH, TEXT, TEXTS } from './common.ts'
+import { MATCH, struct, TEXT, TEXTS } from './common.ts'
 
-export const VALUES_EXCEPTION = {
-  type: 'object',
-  description: 'Frees some releases from a ValuesPolicy, or from some of its paths.',
-  additionalProperties: false,
-  required: ['policy'],
-  properties: {
+export const VALUES_EXCEPTION = struct(
+  { description: 'Frees some releases from a ValuesPolicy, or from some of its paths.', required: ['policy'] },
+  {
     policy: { ...TEXT, description: "The ValuesPolicy's name." },
     match: MATCH,
     paths: {
@@ -16,4 +13,4 @@ export const VALUES_EXCEPTION = {
     expires: { ...TEXT, description: 'When the exception ends, such as 2027-03-01T00:00:00Z. Absent means never.' },
     reason: { type: 'string', description: 'Why it was granted.', maxLength: 2048 },
   },
-} as const
+)

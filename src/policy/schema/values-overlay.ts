@@ -1,26 +1,23 @@
-import { JOINED_KINDS, RANK, RELEASE_KIND, TEXT } from './common.ts'
+import { JOINED_KINDS, RANK, RELEASE_KIND, struct, TEXT } from './common.ts'
 
-export const VALUES_OVERLAY = {
-  type: 'object',
-  description: "Values to add to one release in this namespace. They are judged like the team's own.",
-  additionalProperties: false,
-  required: ['release'],
-  properties: {
-    release: {
-      type: 'object',
-      description: "The release, in the overlay's own namespace.",
-      additionalProperties: false,
-      required: ['kind', 'name'],
-      properties: {
+export const VALUES_OVERLAY = struct(
+  {
+    description: "Values to add to one release in this namespace. They are judged like the team's own.",
+    required: ['release'],
+  },
+  {
+    release: struct(
+      { description: "The release, in the overlay's own namespace.", required: ['kind', 'name'] },
+      {
         kind: { ...RELEASE_KIND, description: `The release object's kind. ${JOINED_KINDS}` },
         name: { ...TEXT, description: "The release object's name." },
         chart: { ...TEXT, description: 'Picks one release of an object that has several, by its chart.' },
       },
-    },
+    ),
     order: {
       ...RANK,
       description: "A release's overlays apply in ascending order, then by name; the later wins. Default 0.",
     },
     values: { type: 'object', description: 'The Helm values to add.' },
   },
-} as const
+)

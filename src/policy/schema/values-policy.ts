@@ -1,5 +1,5 @@
 import { CHANNELS } from '../../adapters/model.ts'
-import { ACTION, EXCLUDE, MATCH, MAX_ENTRIES, PROTECT, RANK, TEXT, TEXTS } from './common.ts'
+import { ACTION, EXCLUDE, listOf, MATCH, MAX_ENTRIES, PROTECT, RANK, struct, TEXT, TEXTS } from './common.ts'
 
 const MESSAGE = { type: 'string', maxLength: 2048 } as const
 
@@ -18,15 +18,11 @@ const LOCK = {
   description: 'Paths that teams may not set: nor anything under them, nor a non-map above them.',
 } as const
 
-const ENSURE = {
-  type: 'array',
-  description: "Lists that must hold certain items. Missing ones are appended, and the team's stay.",
-  maxItems: MAX_ENTRIES,
-  items: {
-    type: 'object',
-    additionalProperties: false,
-    required: ['path', 'items'],
-    properties: {
+const ENSURE = listOf(
+  "Lists that must hold certain items. Missing ones are appended, and the team's stay.",
+  struct(
+    { required: ['path', 'items'] },
+    {
       path: { ...TEXT, description: 'The list. Wildcards may stand before the last key.' },
       key: {
         ...TEXT,
@@ -35,38 +31,33 @@ const ENSURE = {
       },
       items: { type: 'array', description: 'The required items.', minItems: 1, maxItems: MAX_ENTRIES, items: {} },
     },
-  },
-} as const
+  ),
+)
 
-const VARIABLE = {
-  type: 'object',
-  description: 'Where the value comes from. Give exactly one source.',
-  additionalProperties: false,
-  properties: {
+const VARIABLE = struct(
+  { description: 'Where the value comes from. Give exactly one source.' },
+  {
     namespaceLabel: {
       ...TEXT,
       description: "A label of the release object's namespace or, if that lacks it, of the target namespace.",
     },
-    configMap: {
-      type: 'object',
-      description: 'A key of a ConfigMap.',
-      additionalProperties: false,
-      required: ['namespace', 'name', 'key'],
-      properties: {
+    configMap: struct(
+      { description: 'A key of a ConfigMap.', required: ['namespace', 'name', 'key'] },
+      {
         namespace: { ...TEXT, description: "The ConfigMap's namespace." },
         name: { ...TEXT, description: "The ConfigMap's name." },
         key: { ...TEXT, description: 'The key under `data`.' },
       },
-    },
+    ),
   },
-} as const
+)
 
-export const VALUES_POLICY = {
-  type: 'object',
-  description:
-    'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
-  additionalProperties: false,
-  properties: {
+export const VALUES_POLICY = struct(
+  {
+    description:
+      'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
+  },
+  {
     match: MATCH,
     exclude: EXCLUDE,
     defaults: DEFAULTS,
@@ -76,29 +67,22 @@ export const VALUES_POLICY = {
       ...TEXTS,
       description: 'Teams may set only these paths and what is under them. `lock` and `enforce` beat it.',
     },
-    validate: {
-      type: 'array',
-      description: 'JSON Schemas that effective values must meet.',
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['schema'],
-        properties: {
+    validate: listOf(
+      'JSON Schemas that effective values must meet.',
+      struct(
+        { required: ['schema'] },
+        {
           path: { ...TEXT, description: 'Every value at this path is checked. Absent means the whole values.' },
           schema: { type: 'object', description: 'A JSON Schema (draft 7). Patterns are in RE2 syntax.' },
           message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
         },
-      },
-    },
-    allowCharts: {
-      type: 'array',
-      description: 'What a matching release may install: any one entry may fit.',
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        properties: {
+      ),
+    ),
+    allowCharts: listOf(
+      'What a matching release may install: any one entry may fit.',
+      struct(
+        {},
+        {
           name: { ...TEXT, description: "The chart's name, as a glob." },
           repository: { ...TEXT, description: "The repository's URL, as a glob." },
           version: {
@@ -106,15 +90,12 @@ export const VALUES_POLICY = {
             description: "A Helm version range that the release's version or range must lie inside.",
           },
         },
-      },
-    },
-    allowChannels: {
-      type: 'array',
-      description:
-        'Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that could defeat one of its rules is a finding.',
-      maxItems: MAX_ENTRIES,
-      items: { type: 'string', enum: CHANNELS },
-    },
+      ),
+    ),
+    allowChannels: listOf(
+      'Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that could defeat one of its rules is a finding.',
+      { type: 'string', enum: CHANNELS },
+    ),
     action: {
       ...ACTION,
       description:
@@ -133,21 +114,17 @@ export const VALUES_POLICY = {
     },
     protect: PROTECT,
     message: { ...MESSAGE, description: 'Added to each finding, such as whom to ask.' },
-    each: {
-      type: 'array',
-      description: "Defaults and enforced values for every map that the team's values have at a path.",
-      maxItems: MAX_ENTRIES,
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['path'],
-        properties: {
+    each: listOf(
+      "Defaults and enforced values for every map that the team's values have at a path.",
+      struct(
+        { required: ['path'] },
+        {
           path: { ...TEXT, description: 'Such as controllers.*.containers.*' },
           defaults: DEFAULTS,
           enforce: ENFORCE,
         },
-      },
-    },
+      ),
+    ),
     ensure: ENSURE,
     atomic: { ...TEXTS, description: 'Paths whose default is skipped whole once the team sets anything under them.' },
     vars: {
@@ -156,12 +133,12 @@ export const VALUES_POLICY = {
       maxProperties: 32,
       additionalProperties: VARIABLE,
     },
-    object: {
-      type: 'object',
-      description:
-        "Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.",
-      additionalProperties: false,
-      properties: { defaults: DEFAULTS, enforce: ENFORCE, lock: LOCK, ensure: ENSURE },
-    },
+    object: struct(
+      {
+        description:
+          "Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.",
+      },
+      { defaults: DEFAULTS, enforce: ENFORCE, lock: LOCK, ensure: ENSURE },
+    ),
   },
-} as const
+)

@@ -1,9 +1,8 @@
 // `--manage-certificates`. Every replica does the same; the API server's conflicts decide whose write counts.
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
 import { messageOf } from '../../base/errors.ts'
 import { hasStatus } from '../../cluster/api-error.ts'
-import type { ClusterClient } from '../../cluster/client.ts'
+import type { Installation } from '../../cluster/installation.ts'
 import { Watch } from '../../cluster/watch.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import { SECRET } from '../../kube/resources.ts'
@@ -14,11 +13,7 @@ import { LOOPBACK_NAMES } from './issue.ts'
 import { expiryOf, type Certificates, type KeyPair } from './key-pair.ts'
 import { certificatesIn, renew, type Material } from './renew.ts'
 
-export interface ManagedOptions {
-  client: ClusterClient
-  log: Logger
-  name: string
-  namespace: string
+export interface ManagedOptions extends Installation {
   /** Served until the Secret has been read, so that probes are answered meanwhile. */
   placeholder: KeyPair
 }

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino'
-import type { ClusterClient } from '../cluster/client.ts'
+import type { ClusterClient } from './client.ts'
 
 export interface Installation {
   client: ClusterClient
