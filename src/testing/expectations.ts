@@ -1,7 +1,7 @@
 // Compares a review with what a test case expects, and words each difference.
 import { isGoverned } from '../check/results.ts'
 import type { ReviewedRelease } from '../check/review-manifests.ts'
-import type { Finding } from '../engine/model.ts'
+import type { Finding } from '../engine/index.ts'
 import { findAll, formatPath, parsePattern } from '../values/pattern.ts'
 import { readValues } from '../values/read.ts'
 import { childOf, type Path } from '../values/tree.ts'

@@ -2,7 +2,7 @@
 import type { FromSchema } from 'json-schema-to-ts'
 import { ADAPTERS } from '../adapters/list.ts'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
-import { RULES } from '../engine/model.ts'
+import { RULES } from '../engine/index.ts'
 import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
 import { struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
 

@@ -1,6 +1,4 @@
-import { isRefusal } from '../engine/index.ts'
-import { refusalMessage, warningsOf } from '../engine/messages.ts'
-import type { ReleaseFindings, Verdict } from '../engine/model.ts'
+import { isRefusal, refusalMessage, warningsOf, type ReleaseFindings, type Verdict } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'

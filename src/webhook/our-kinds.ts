@@ -1,8 +1,7 @@
 // Writes to our own kinds.
 import { membersOfNamed } from '../adapters/registry.ts'
 import { oneLine } from '../base/text.ts'
-import { validateOverlay } from '../engine/index.ts'
-import type { Write } from '../engine/model.ts'
+import { validateOverlay, type Write } from '../engine/index.ts'
 import { foundObject, type KubeObject } from '../kube/object.ts'
 import { describeError, parseResource } from '../policy/parse.ts'
 import { protectionProblem } from '../policy/protect.ts'

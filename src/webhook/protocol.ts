@@ -1,6 +1,5 @@
 // AdmissionReview in and out.
-import type { Finding } from '../engine/model.ts'
-import { patchBetween } from '../engine/patch.ts'
+import { patchBetween, type Finding } from '../engine/index.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'

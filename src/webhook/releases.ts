@@ -1,6 +1,5 @@
 // Writes to release objects, and to the chart sources that a mirror moves.
-import { isInert, mutate, validate } from '../engine/index.ts'
-import { warningsOf } from '../engine/messages.ts'
+import { isInert, mutate, validate, warningsOf } from '../engine/index.ts'
 import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
 import { encodePatch, type Request } from './protocol.ts'
 import { judge } from './state.ts'

@@ -2,7 +2,7 @@
 import { VALUE_FILE } from '../adapters/sources.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
-import type { Context } from '../engine/model.ts'
+import type { Context } from '../engine/index.ts'
 import type { Lookup } from '../kube/object.ts'
 import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
