@@ -79,3 +79,14 @@ t.test('every link between pages leads to a file, and to a heading in it', async
   )
   t.same(broken, [])
 })
+
+t.test('the files that the architecture page and the steps for contributors name exist', async (t) => {
+  for (const page of ['docs/architecture.md', 'CONTRIBUTING.md']) {
+    const named = readFileSync(packagePath(page), 'utf8').match(/(?<=`)[a-z][\w/-]*\/[\w.-]+\.ts(?=`)/g)
+    t.same(
+      named.filter((path) => !existsSync(packagePath(path)) && !existsSync(packagePath('src', path))),
+      [],
+      page,
+    )
+  }
+})

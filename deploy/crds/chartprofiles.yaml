@@ -75,8 +75,8 @@ spec:
                   description: The chart version that was rendered. A default that holds a tag is never written for another one.
                 images:
                   type: array
-                  description: One entry for each image, under the value that holds the start of its name.
                   maxItems: 1000
+                  description: One entry for each image, under the value that holds the start of its name.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -193,8 +193,8 @@ spec:
                         - string
                 otherPullSecrets:
                   type: array
-                  description: Further places, for pods that `pullSecrets` does not reach.
                   maxItems: 1000
+                  description: Further places, for pods that `pullSecrets` does not reach.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -213,8 +213,8 @@ spec:
                           - string
                 unreachable:
                   type: array
-                  description: Images that no value moves.
                   maxItems: 1000
+                  description: Images that no value moves.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true

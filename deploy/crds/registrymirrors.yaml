@@ -138,8 +138,8 @@ spec:
                               type: string
                           matchExpressions:
                             type: array
-                            description: Requirements that must all hold.
                             maxItems: 1000
+                            description: Requirements that must all hold.
                             items:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
@@ -159,8 +159,8 @@ spec:
                                     - DoesNotExist
                                 values:
                                   type: array
-                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   maxItems: 1000
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   items:
                                     type: string
                       targetNamespaces:
@@ -192,8 +192,8 @@ spec:
                           maxLength: 1024
                 exclude:
                   type: array
-                  description: "Releases to leave out although they match: any one selector may hold."
                   maxItems: 1000
+                  description: "Releases to leave out although they match: any one selector may hold."
                   items:
                     type: object
                     description: Every given field must hold; any entry of a list may. Names are globs, with * and ?.
@@ -258,8 +258,8 @@ spec:
                               type: string
                           matchExpressions:
                             type: array
-                            description: Requirements that must all hold.
                             maxItems: 1000
+                            description: Requirements that must all hold.
                             items:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
@@ -279,8 +279,8 @@ spec:
                                     - DoesNotExist
                                 values:
                                   type: array
-                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   maxItems: 1000
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   items:
                                     type: string
                       targetNamespaces:
@@ -321,8 +321,8 @@ spec:
                     release.
                 mirrors:
                   type: array
-                  description: Where images go. The longest `from` wins, on whole path segments of the normalised reference.
                   maxItems: 1000
+                  description: Where images go. The longest `from` wins, on whole path segments of the normalised reference.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -394,8 +394,8 @@ spec:
                             type: string
                         matchExpressions:
                           type: array
-                          description: Requirements that must all hold.
                           maxItems: 1000
+                          description: Requirements that must all hold.
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -415,8 +415,8 @@ spec:
                                   - DoesNotExist
                               values:
                                 type: array
-                                description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                 maxItems: 1000
+                                description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                 items:
                                   type: string
             status:

@@ -136,8 +136,8 @@ spec:
                               type: string
                           matchExpressions:
                             type: array
-                            description: Requirements that must all hold.
                             maxItems: 1000
+                            description: Requirements that must all hold.
                             items:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
@@ -157,8 +157,8 @@ spec:
                                     - DoesNotExist
                                 values:
                                   type: array
-                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   maxItems: 1000
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   items:
                                     type: string
                       targetNamespaces:

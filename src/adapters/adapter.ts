@@ -15,13 +15,11 @@ export interface Adapter {
   /** The kinds that make up its releases. The first takes defaults, and is the kind that policies and overlays name. */
   resources: readonly [ReleaseResource, ...ReleaseResource[]]
   /** The other kinds that its releases refer to. */
-  sources: readonly Resource[]
+  sources?: readonly Resource[]
   /** The releases that an object of `resources` belongs to. */
   releases(object: KubeObject, view: ObjectReader): Release[]
   /** What an object of `resources` or `sources` refers to directly. */
-  references(object: KubeObject): ObjectRef[]
-  /** The fields of an object that hold values in any form. `object` rules do not see them. */
-  valueFields(object: KubeObject): Path[]
+  references?(object: KubeObject): ObjectRef[]
   /** The fields of an object that hold values as YAML text, set or not. */
   textFields?(object: KubeObject): Path[]
   pulls?(object: KubeObject): Pull[]
@@ -45,7 +43,7 @@ export interface Adapter {
 export interface ReleaseResource extends Resource {
   /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
   specFields: readonly string[]
-  /** The paths in `spec` that hold values. */
+  /** The paths in `spec` that hold values. `object` rules do not see them. */
   valuePaths: readonly string[]
   /** The paths in `spec` that bring values in from elsewhere. `object` rules may lock them, but not write them. */
   referencePaths?: readonly string[]

@@ -2,7 +2,8 @@
 import { groupOf, type KubeObject, type ObjectReader } from '../kube/object.ts'
 import { isOf, refKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
-import { merge } from '../values/tree.ts'
+import { findAll, parsePattern } from '../values/pattern.ts'
+import { merge, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import type { Adapter, ReleaseResource, Sample } from './adapter.ts'
 import { ADAPTERS } from './list.ts'
@@ -11,7 +12,7 @@ import type { Release } from './model.ts'
 export const RELEASE_RESOURCES: readonly ReleaseResource[] = ADAPTERS.flatMap((adapter) => adapter.resources)
 /** What policies and overlays call each adapter's releases. */
 export const RELEASE_KINDS = ADAPTERS.map(({ resources }) => resources[0].kind)
-export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources))]
+export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources ?? []))]
 
 type Kind = Pick<ObjectRef, 'group' | 'kind'>
 
@@ -22,22 +23,28 @@ export function releaseResourceOf(kind: Kind): ReleaseResource | undefined {
 }
 
 export function releaseAdapterOf(kind: Kind): Adapter | undefined {
-  return ADAPTERS.find(({ resources }) => resources.some((resource) => isOf(resource, kind)))
+  return ADAPTERS.find(({ resources }) => resources?.some((resource) => isOf(resource, kind)))
 }
 
 /** The adapter that reads this release object or source. */
 export function adapterOf(object: KubeObject): Adapter | undefined {
   const kind = kindOf(object)
-  return releaseAdapterOf(kind) ?? ADAPTERS.find(({ sources }) => sources.some((source) => isOf(source, kind)))
+  return releaseAdapterOf(kind) ?? ADAPTERS.find(({ sources = [] }) => sources.some((source) => isOf(source, kind)))
 }
 
 export function releasesOf(object: KubeObject, view: ObjectReader): Release[] {
   return releaseAdapterOf(kindOf(object))?.releases(object, view) ?? []
 }
 
+/** The fields in which an object holds values. */
+export function valueFieldsOf(object: KubeObject): Path[] {
+  const paths = releaseResourceOf(kindOf(object))?.valuePaths ?? []
+  return paths.flatMap((text) => findAll(object, parsePattern(`spec.${text}`))).map(({ path }) => path)
+}
+
 /** What a release object or a source refers to directly. */
 export function referencesOf(object: KubeObject): ObjectRef[] {
-  return adapterOf(object)?.references(object) ?? []
+  return adapterOf(object)?.references?.(object) ?? []
 }
 
 /** The objects that may make up a release, given any of them. The one that takes defaults comes first. */

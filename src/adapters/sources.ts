@@ -17,10 +17,6 @@ export interface SourceKey {
   optional: boolean
 }
 
-function isHelmReleaseSecret(object: KubeObject): boolean {
-  return object.kind === SECRET.kind && object.type === HELM_RELEASE_SECRET
-}
-
 /** Where one object's sources come from, and how much of them may still be read. */
 export interface SourceReader {
   view: ObjectReader
@@ -61,7 +57,7 @@ export function sourceLayer(
     return { ...site, values: {}, unread: { state: 'opaque', reason: lookup.reason, content } }
   }
   const object = lookup.state === 'found' ? lookup.object : undefined
-  if (object && isHelmReleaseSecret(object)) {
+  if (site.secret && object?.type === HELM_RELEASE_SECRET) {
     return invalidLayer(site, "it is one of Helm's release Secrets, whose changes are not reviewed", content)
   }
   const entry = object && entryOf(object, key)

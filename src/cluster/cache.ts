@@ -1,6 +1,5 @@
 // The live view of a cluster that the webhook and the controller judge by.
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { VALUE_FILE } from '../adapters/sources.ts'
 import { refOf, type KubeObject, type Lookup } from '../kube/object.ts'
@@ -9,8 +8,8 @@ import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET } from '../kube/reso
 import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
-import { isEqual } from '../values/value.ts'
-import type { ClusterClient } from './client.ts'
+import { isEqual, type Value } from '../values/value.ts'
+import type { Installation } from './installation.ts'
 import type { ObjectSource } from './object-source.ts'
 import { PolicyStore, type PolicyStoreOptions, type StoredResource } from './policy-store.ts'
 import { readLive } from './read-live.ts'
@@ -21,13 +20,9 @@ import { Watch, type WatchOptions } from './watch.ts'
 /** `object` is absent when it was deleted. */
 type Handler = (ref: ObjectRef, object?: KubeObject) => void
 
-export interface ClusterCacheOptions extends PolicyStoreOptions {
-  client: ClusterClient
-  log: Logger
+export interface ClusterCacheOptions extends PolicyStoreOptions, Pick<Installation, 'client' | 'log' | 'namespaces'> {
   /** A label selector on our cluster-scoped kinds. */
   selector?: string
-  /** Absent: all. */
-  namespaces?: readonly string[]
   /** Of the lists of release objects, ConfigMaps and Secrets. */
   pageSize?: number
   /** After `ready` changed. */
@@ -194,7 +189,7 @@ export class ClusterCache implements ObjectSource {
     delete object?.status
     if (object) this.#objects.set(refKey(ref), trimmed(object))
     else this.#objects.delete(refKey(ref))
-    if (before && object && isSameToReviews(before, object)) return
+    if (before && object && isEqual(reviewedPart(before), reviewedPart(object))) return
     this.#options.onCached?.(ref, object)
     this.#references.update(ref, object)
   }
@@ -212,10 +207,6 @@ function watchKey({ group, kind }: Pick<ObjectRef, 'group' | 'kind'>, namespace:
   return `${group}/${kind}/${namespace}`
 }
 
-function isSameToReviews(a: KubeObject, b: KubeObject): boolean {
-  return (
-    isEqual(a.spec, b.spec) &&
-    isEqual(a.metadata.labels, b.metadata.labels) &&
-    isEqual(a.metadata.annotations, b.metadata.annotations)
-  )
+function reviewedPart({ spec = null, metadata: { labels = null, annotations = null } }: KubeObject): Value {
+  return [spec, labels, annotations]
 }

@@ -1,14 +1,14 @@
 // Events, which a team can read in its own namespace.
 import { LRUCache } from 'lru-cache'
 import { createHash } from 'node:crypto'
-import type { Logger } from 'pino'
 import { messageOf } from '../base/errors.ts'
+import { shorten } from '../base/text.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { hasStatus } from './api-error.ts'
-import type { ClusterClient } from './client.ts'
+import type { Installation } from './installation.ts'
 
 export const EVENT: Resource = { group: '', versions: ['v1'], kind: 'Event', plural: 'events' }
 
@@ -22,9 +22,7 @@ export interface Notice {
   occurrence?: string
 }
 
-export interface EventWriterOptions {
-  client: ClusterClient
-  log: Logger
+export interface EventWriterOptions extends Pick<Installation, 'client' | 'log'> {
   /** The source that `kubectl describe` shows. */
   component: string
   /** The sustained rate; ten seconds' worth may come at once. Default 5. */
@@ -98,7 +96,7 @@ export class EventWriter {
         reportingComponent: component,
         type,
         reason,
-        message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE - 1)}…` : message,
+        message: shorten(message, LONGEST_MESSAGE),
         firstTimestamp: lastTimestamp,
         lastTimestamp,
         count,

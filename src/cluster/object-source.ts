@@ -1,7 +1,6 @@
 import type { ObjectView } from '../engine/index.ts'
 import type { Lookup } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
-import type { Overlay } from '../policy/model.ts'
 
 /** Where a review's objects come from: a cluster, files, or both. */
 export interface ObjectSource {
@@ -10,7 +9,7 @@ export interface ObjectSource {
    * verdict rests on a guess.
    */
   get(ref: ObjectRef, signal?: AbortSignal): Lookup | Promise<Lookup>
-  overlays(kind: string, namespace: string, name: string): readonly Overlay[]
+  overlays: ObjectView['overlays']
 }
 
 export interface Loaded<T> {

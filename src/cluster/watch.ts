@@ -1,20 +1,18 @@
 // Follows one kind for as long as the process runs, and keeps no object.
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
 import { messageOf } from '../base/errors.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refTo, type ObjectRef } from '../kube/reference.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { hasStatus, KindNotServedError } from './api-error.ts'
-import type { ClusterClient, ListOptions } from './client.ts'
+import type { ListOptions } from './client.ts'
+import type { Installation } from './installation.ts'
 
 /** `absent`: the kind is not installed, so it has no objects. `stale`: we may have missed changes. */
 export type WatchState = 'starting' | 'current' | 'absent' | 'forbidden' | 'stale'
 
-export interface WatchOptions extends Omit<ListOptions, 'signal'> {
-  client: ClusterClient
-  log: Logger
+export interface WatchOptions extends Omit<ListOptions, 'signal'>, Pick<Installation, 'client' | 'log'> {
   resource: Resource
   /** Once for each version of an object, however often the kind is listed again. */
   onObject: (object: KubeObject) => void

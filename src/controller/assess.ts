@@ -1,6 +1,7 @@
 // One review of a stored subject, and the little of it that is remembered. Pure.
 import type { Identity } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
+import { clip } from '../base/text.ts'
 import {
   authorOf,
   describeFinding,
@@ -14,7 +15,6 @@ import {
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
-import { clip } from './text.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
 export interface Summary {

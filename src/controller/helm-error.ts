@@ -1,6 +1,5 @@
 // Picks Helm's error line out of a job's log, and keeps Secrets out of it. Pure.
-import { oneLine } from '../base/text.ts'
-import { clip } from './text.ts'
+import { clip, oneLine } from '../base/text.ts'
 
 const LONGEST_LINE = 700
 const WITHHELD = "(the rest may quote a Secret, and stays in the job's log)"

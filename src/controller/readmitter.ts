@@ -1,5 +1,5 @@
 // Sends the empty patches that make the webhook bring stored objects up to date, one subject at a time.
-import { oneLine } from '../base/text.ts'
+import { clip, oneLine } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import type { Installation } from '../cluster/installation.ts'
@@ -11,7 +11,6 @@ import { isEqual } from '../values/value.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { principalOf, reviewAfresh } from './subject.ts'
-import { clip } from './text.ts'
 import { Throttle } from './throttle.ts'
 
 export const OUTCOMES = ['updated', 'unexpected', 'refused', 'error'] as const

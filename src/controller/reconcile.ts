@@ -1,5 +1,6 @@
 // Reviews one stored subject: remembers the outcome, asks for its re-admission, and tells its team.
 import { releaseKeyOf, releaseResourceOf } from '../adapters/registry.ts'
+import { clip } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import type { Installation } from '../cluster/installation.ts'
@@ -12,7 +13,6 @@ import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
 import type { CachedReview, ReviewCache } from './review-cache.ts'
 import { principalOf, reviewAfresh } from './subject.ts'
-import { clip } from './text.ts'
 
 export interface ReconcileContext extends Installation {
   cache: ClusterCache

@@ -1,4 +1,5 @@
 // What a team is told about a release: the content of its report, and its Events. Pure.
+import { clip } from '../base/text.ts'
 import type { Notice } from '../cluster/events.ts'
 import { describeFinding } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
@@ -7,7 +8,6 @@ import type { Value, ValueMap } from '../values/value.ts'
 import type { PartFinding } from './assess.ts'
 import { isFault, type Obstacle } from './plan.ts'
 import { digestOf } from './subject.ts'
-import { clip } from './text.ts'
 
 export const SOURCE = 'valuesguard'
 const READMISSION = 'readmission'

@@ -1,7 +1,6 @@
 // Puts the controller together, and runs it whenever it holds the Lease, until a signal ends it.
-import { fastify, type FastifyInstance } from 'fastify'
-import { messageOf } from '../base/errors.ts'
-import { InputError } from '../io/input-error.ts'
+import { fastify } from 'fastify'
+import { addProbes, listen } from '../io/http.ts'
 import { Controller, type ControllerOptions } from './controller.ts'
 import { Lease, type LeaseOptions } from './lease.ts'
 import { Metrics } from './metrics.ts'
@@ -14,16 +13,18 @@ export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutc
 }
 
 export async function runController(options: RunOptions): Promise<void> {
-  const { client, log, name } = options
+  const { client, log, name, host, port } = options
   const lease = new Lease({ client, log, name, ...options.lease })
   const ending = new AbortController()
   let controller: Controller | undefined
   const metrics = new Metrics(() => (lease.held ? controller : undefined))
-  const app = await listen(options, metrics, () => {
+  const app = fastify({ forceCloseConnections: true })
+  addProbes(app, metrics.registry, () => {
     if (ending.signal.aborted) return 'shutting down'
     if (controller) return controller.working ? undefined : 'waiting for policies'
     return lease.reachable ? undefined : 'waiting for the Lease'
   })
+  if (port !== undefined) log.info({ url: await listen(app, host, port) }, 'listening')
   for (const signal of ['SIGTERM', 'SIGINT']) {
     process.once(signal, () => {
       log.info({ signal }, 'draining')
@@ -50,24 +51,7 @@ export async function runController(options: RunOptions): Promise<void> {
     }
     await lease.release()
   } finally {
-    await app?.close()
+    await app.close()
     client.close()
   }
-}
-
-async function listen(
-  { log, host, port }: RunOptions,
-  { registry }: Metrics,
-  problem: () => string | undefined,
-): Promise<FastifyInstance | undefined> {
-  if (port === undefined) return undefined
-  const app = fastify({ forceCloseConnections: true })
-  app.get('/healthz', () => 'ok\n')
-  app.get('/readyz', (_request, reply) => reply.code(problem() ? 503 : 200).send(`${problem() ?? 'ok'}\n`))
-  app.get('/metrics', async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()))
-  const url = await app.listen({ host, port }).catch((error: unknown) => {
-    throw new InputError(`Cannot listen: ${messageOf(error)}. Choose another --host or --port.`)
-  })
-  log.info({ url }, 'listening')
-  return app
 }

@@ -1,5 +1,6 @@
 // The status that each of our objects should have. Pure.
 import { membersOfNamed } from '../adapters/registry.ts'
+import { clip } from '../base/text.ts'
 import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
@@ -11,7 +12,6 @@ import { listAt, textAt } from '../values/fields.ts'
 import type { ValueMap } from '../values/value.ts'
 import { isFault } from './plan.ts'
 import type { CachedReview } from './review-cache.ts'
-import { clip } from './text.ts'
 
 type Claim = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>
 

@@ -36,8 +36,7 @@ export function digestOfRelease(object: KubeObject): string {
 
 /** The object that stands for a subject. One that is being deleted counts as gone. */
 export function principalOf(key: string, view: ObjectView): KubeObject | undefined {
-  const members = membersOf(refOfKey(key)).map((member) => foundObject(view.get(member)))
-  const principal = members.find((member) => member !== undefined)
+  const principal = membersOf(refOfKey(key)).flatMap((member) => foundObject(view.get(member)) ?? [])[0]
   return principal && !isTerminating(principal) ? principal : undefined
 }
 

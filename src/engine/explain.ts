@@ -1,10 +1,10 @@
 // Where each effective value comes from. This is the one place that shows values, so it is where Secrets are hidden.
 import type { Layer } from '../adapters/model.ts'
-import { adapterOf } from '../adapters/registry.ts'
+import { releaseResourceOf } from '../adapters/registry.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
 import { PathIndex } from '../values/path-index.ts'
-import { formatPath } from '../values/pattern.ts'
+import { covers, formatPath, parsePattern } from '../values/pattern.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { getAt, leavesOf, startsWith, type Path } from '../values/tree.ts'
 import { isEqual, type Value, type ValueMap } from '../values/value.ts'
@@ -109,9 +109,9 @@ export function explain(
   })
 
   const object = release.members.flatMap((member) => {
-    const valueFields = adapterOf(member)?.valueFields(member) ?? []
+    const valueFields = releaseResourceOf(refOf(member))?.valuePaths.map(parsePattern) ?? []
     return (edits.get(refKey(refOf(member))) ?? [])
-      .filter(({ path }) => !valueFields.some((field) => startsWith(path, field)))
+      .filter(({ path }) => !valueFields.some((field) => covers(field, path.slice(1))))
       .map(({ edit, path, value = null }): Explanation => {
         const shadows =
           edit.was === undefined ? [] : [{ source: `${member.kind}/${member.metadata.name}`, value: edit.was }]

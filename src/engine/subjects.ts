@@ -1,6 +1,6 @@
 // The two things that rules govern, each with its way of moving images: values, and an object's own `spec`.
 import type { Layer, Release } from '../adapters/model.ts'
-import { adapterOf, releaseResourceOf } from '../adapters/registry.ts'
+import { adapterOf, releaseResourceOf, valueFieldsOf } from '../adapters/registry.ts'
 import type { ImagePlan } from '../images/model.ts'
 import { planImages } from '../images/plan.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
@@ -49,7 +49,7 @@ export function governsSpec(object: KubeObject, { bindings, mirrors }: Governanc
 export function specOf(object: KubeObject, release: Release | undefined): Subject {
   const owner = refOf(object)
   const editor = new TreeEditor(object)
-  for (const field of adapterOf(object)?.valueFields(object) ?? []) editor.remove(field)
+  for (const field of valueFieldsOf(object)) editor.remove(field)
   const { spec } = editor.snapshot()
   const layer: Layer = {
     source: `${owner.kind}/${owner.name}`,

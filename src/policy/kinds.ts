@@ -2,7 +2,7 @@
 import type { FromSchema } from 'json-schema-to-ts'
 import type { Resource } from '../kube/resources.ts'
 import { CHART_PROFILE } from './schema/chart-profile.ts'
-import { struct, type LABEL_SELECTOR, type Schema, type SELECTOR } from './schema/common.ts'
+import { described, struct, type LABEL_SELECTOR, type Schema, type SELECTOR } from './schema/common.ts'
 import { REGISTRY_MIRROR } from './schema/registry-mirror.ts'
 import { OVERLAY_STATUS, STATUS, type CONDITION } from './schema/status.ts'
 import { VALUES_EXCEPTION } from './schema/values-exception.ts'
@@ -34,9 +34,9 @@ export interface Kind extends Resource {
 }
 
 function objectSchema(kind: KindName, spec: Schema, status: Schema): Schema {
-  return struct(
-    { description: spec.description, required: ['apiVersion', 'kind', 'metadata', ...(spec.required ? ['spec'] : [])] },
-    {
+  return described(
+    spec.description,
+    struct(['apiVersion', 'kind', 'metadata', ...(spec.required ? ['spec'] : [])], {
       apiVersion: { type: 'string', description: 'The group and version of the API.', enum: [API_VERSION] },
       kind: { type: 'string', description: 'The kind of object.', enum: [kind] },
       metadata: {
@@ -47,7 +47,7 @@ function objectSchema(kind: KindName, spec: Schema, status: Schema): Schema {
       },
       spec,
       status,
-    },
+    }),
   )
 }
 

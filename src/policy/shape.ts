@@ -3,7 +3,7 @@ import type { DefinedError, ValidateFunction } from 'ajv'
 import { ajv } from '../base/libraries.ts'
 import { quote, suggestion } from '../base/nearest.ts'
 import { once } from '../base/once.ts'
-import { childOf, type Path, type Step } from '../values/tree.ts'
+import { pathOfPointer, type Path } from '../values/tree.ts'
 import { isMap, type Value } from '../values/value.ts'
 import type { Problems } from './problems.ts'
 import type { Schema } from './schema/common.ts'
@@ -28,19 +28,6 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   integer: 'a whole number',
   number: 'a number',
   boolean: 'true or false',
-}
-
-/** The path of a JSON Pointer, which does not itself tell a list's index from a key. */
-export function pathOfPointer(root: Value, pointer: string): Step[] {
-  let node: Value | undefined = root
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((token) => {
-      const step = Array.isArray(node) ? Number(token) : token.replaceAll('~1', '/').replaceAll('~0', '~')
-      node = childOf(node, step)
-      return step
-    })
 }
 
 /** Adds a problem for each way in which the value, found at `root`, differs from the schema. */

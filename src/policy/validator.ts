@@ -1,10 +1,12 @@
 // Runs a policy's JSON Schema on ajv, changed so that no value makes it slow, throw, or repeat itself.
 import type { Ajv, CodeKeywordDefinition, DefinedError, KeywordCxt } from 'ajv'
 import { ajv } from '../base/libraries.ts'
+import { shorten } from '../base/text.ts'
+import { pathOfPointer } from '../values/tree.ts'
 import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/value.ts'
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
-import { AJV_OPTIONS, pathOfPointer } from './shape.ts'
+import { AJV_OPTIONS } from './shape.ts'
 import { readable } from './variables.ts'
 
 const MAX_REASON = 300
@@ -96,7 +98,7 @@ function violationOf(error: DefinedError, root: Value): SchemaViolation {
   if (error.keyword === 'additionalProperties') path.push(error.params.additionalProperty)
   if (error.keyword === 'propertyNames') path.push(error.params.propertyName)
   const reason = readable(reasonOf(error)).replace(/[\n\r]/g, ' ')
-  return { path, reason: reason.length > MAX_REASON ? `${reason.slice(0, MAX_REASON)}…` : reason }
+  return { path, reason: shorten(reason, MAX_REASON + 1) }
 }
 
 function reasonOf(error: DefinedError): string {

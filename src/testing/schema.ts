@@ -4,13 +4,13 @@ import { ADAPTERS } from '../adapters/list.ts'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { RULES } from '../engine/index.ts'
 import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
-import { struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
+import { described, struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
 
 const MAP = { type: 'object' } as const
 
-const RELEASE = struct(
-  { description: 'The release object that `values` go into.' },
-  {
+const RELEASE = described(
+  'The release object that `values` go into.',
+  struct([], {
     kind: {
       type: 'string',
       description: `Defaults to ${ADAPTERS[0].resources[0].kind}. A kind that only configures another comes with that one.`,
@@ -21,7 +21,7 @@ const RELEASE = struct(
     chart: { ...TEXT, description: "The chart's name. Defaults to `app`." },
     version: { ...TEXT, description: "The chart's version." },
     spec: { ...MAP, description: "Merged into the object's spec." },
-  },
+  }),
 )
 
 const OBJECTS = {
@@ -39,58 +39,55 @@ const OBJECTS = {
   },
 } as const
 
-const FINDING = struct(
-  { description: 'One finding must have every given field.' },
-  {
+const FINDING = described(
+  'One finding must have every given field.',
+  struct([], {
     rule: { type: 'string', description: 'The rule.', enum: Object.keys(RULES) },
     severity: { type: 'string', description: 'The severity.', enum: ['deny', 'warn', 'audit'] },
     policy: { ...TEXT, description: "The policy's or mirror's name." },
     path: { ...TEXT, description: 'The concrete path.' },
     source: { ...TEXT, description: 'The layer, such as ConfigMap/web-values.' },
     message: { ...TEXT, description: 'A part of the message.' },
-  },
+  }),
 )
 
-const CASE = struct(
-  { required: ['name', 'expect'] },
-  {
-    name: { ...TEXT, description: 'What the case shows.' },
-    values: { ...MAP, description: "The team's values." },
-    release: { ...RELEASE, description: "Merged over the test's `release`." },
-    objects: OBJECTS,
-    files: { ...TEXTS, description: 'More inputs, as for `check`, relative to this file.' },
-    now: { ...TEXT, description: 'The time of the review, such as 2027-03-01T00:00:00Z, for exceptions that expire.' },
-    expect: struct(
-      { description: 'What must hold.', required: ['allowed'] },
-      {
-        allowed: { type: 'boolean', description: 'Whether every release is admitted.' },
-        findings: { type: 'array', description: 'Findings that must be there. Empty: none at all.', items: FINDING },
-        values: { ...MAP, description: 'A part of the effective values. A list is compared whole.' },
-        absent: { ...TEXTS, description: 'Paths that the effective values must not have.' },
-        spec: { ...MAP, description: "A part of the stored object's spec." },
-      },
-    ),
-  },
-)
+const CASE = struct(['name', 'expect'], {
+  name: { ...TEXT, description: 'What the case shows.' },
+  values: { ...MAP, description: "The team's values." },
+  release: { ...RELEASE, description: "Merged over the test's `release`." },
+  objects: OBJECTS,
+  files: { ...TEXTS, description: 'More inputs, as for `check`, relative to this file.' },
+  now: { ...TEXT, description: 'The time of the review, such as 2027-03-01T00:00:00Z, for exceptions that expire.' },
+  expect: described(
+    'What must hold.',
+    struct(['allowed'], {
+      allowed: { type: 'boolean', description: 'Whether every release is admitted.' },
+      findings: { type: 'array', description: 'Findings that must be there. Empty: none at all.', items: FINDING },
+      values: { ...MAP, description: 'A part of the effective values. A list is compared whole.' },
+      absent: { ...TEXTS, description: 'Paths that the effective values must not have.' },
+      spec: { ...MAP, description: "A part of the stored object's spec." },
+    }),
+  ),
+})
 
-const SPEC = struct(
-  { description: 'Unit tests of policies, for `valuesguard test`.', required: ['cases'] },
-  {
+const SPEC = described(
+  'Unit tests of policies, for `valuesguard test`.',
+  struct(['cases'], {
     policies: { ...TEXTS, description: 'Files or folders of policies, relative to this file.' },
     release: RELEASE,
     objects: OBJECTS,
     cases: { type: 'array', description: 'The cases.', minItems: 1, items: CASE },
-  },
+  }),
 )
 
-export const TEST_SCHEMA: Schema = struct(
-  { description: SPEC.description, required: ['apiVersion', 'kind', 'metadata', 'spec'] },
-  {
+export const TEST_SCHEMA: Schema = described(
+  SPEC.description,
+  struct(['apiVersion', 'kind', 'metadata', 'spec'], {
     apiVersion: { type: 'string', description: 'The version of the format.', enum: [API_VERSION] },
     kind: { type: 'string', description: 'The kind of file.', enum: [TEST_KIND] },
     metadata: { type: 'object', description: "The test's name.", required: ['name'], properties: { name: TEXT } },
     spec: SPEC,
-  },
+  }),
 )
 
 export type TestSpec = FromSchema<typeof SPEC>

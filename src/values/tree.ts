@@ -81,3 +81,16 @@ export function mergeAll([lowest = {}, ...higher]: readonly ValueMap[]): ValueMa
   const copies = new Set<ValueMap>()
   return higher.reduce((lower, next) => merge(lower, next, copies), lowest)
 }
+
+/** The path of a JSON Pointer, which does not itself tell a list's index from a key. */
+export function pathOfPointer(root: Value, pointer: string): Step[] {
+  let node: Value | undefined = root
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((token) => {
+      const step = Array.isArray(node) ? Number(token) : token.replaceAll('~1', '/').replaceAll('~0', '~')
+      node = childOf(node, step)
+      return step
+    })
+}

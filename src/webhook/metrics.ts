@@ -2,11 +2,6 @@ import { Histogram } from 'prom-client'
 import { MetricsRegistry } from '../io/metrics.ts'
 import type { Answer, Phase } from './protocol.ts'
 
-export interface Readings {
-  brokenPolicies(): number
-  certificateExpiry(): Date
-}
-
 export class Metrics {
   readonly registry = new MetricsRegistry()
 
@@ -32,12 +27,12 @@ export class Metrics {
 
   readonly #heavy = this.registry.counter('heavy_reviews_total', 'Reviews that were too large for the main thread.')
 
-  constructor(readings: Readings) {
-    this.registry.gauge('broken_policies', 'Stored policies that do not compile.', () => readings.brokenPolicies())
+  constructor(brokenPolicies: () => number, certificateExpiry: () => Date) {
+    this.registry.gauge('broken_policies', 'Stored policies that do not compile.', brokenPolicies)
     this.registry.gauge(
       'certificate_expiry_timestamp_seconds',
       'When the certificate that is being served expires.',
-      () => readings.certificateExpiry().getTime() / 1000,
+      () => certificateExpiry().getTime() / 1000,
     )
   }
 

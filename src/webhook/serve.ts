@@ -1,12 +1,11 @@
 // Puts the webhook together, and runs it until a signal ends it.
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
-import { messageOf } from '../base/errors.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import type { ClusterClient } from '../cluster/client.ts'
 import { EventWriter } from '../cluster/events.ts'
-import { InputError } from '../io/input-error.ts'
+import type { Installation } from '../cluster/installation.ts'
+import { listen } from '../io/http.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { bundledProfiles } from '../repo/policies.ts'
@@ -19,13 +18,10 @@ import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
 import { standalone } from './state.ts'
 
-export interface ServeOptions {
-  log: Logger
+export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace'> {
   /** Absent: standalone. */
   client: ClusterClient | undefined
   files: readonly Parsed[]
-  name: string
-  namespace: string
   watchNamespaces?: readonly string[]
   policySelector?: string
   /** The paths of a certificate and its key, or a way to make them. */
@@ -52,9 +48,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   })
   const signalled = Promise.race(['SIGTERM', 'SIGINT'].map((signal) => once(process, signal).then(() => signal)))
   try {
-    const url = await app.listen({ host, port }).catch((error: unknown) => {
-      throw new InputError(`Cannot listen: ${messageOf(error)}. Choose another --host or --port.`)
-    })
+    const url = await listen(app, host, port)
     log.info({ url, standalone: !client, policyFiles: files.length }, 'listening')
     if (options.tls === 'throwaway') showThrowaway(url, options)
 

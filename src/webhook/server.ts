@@ -1,6 +1,7 @@
 // HTTP, and nothing else.
 import { fastify, type FastifyInstance } from 'fastify'
 import type { Server } from 'node:https'
+import { addProbes } from '../io/http.ts'
 import { respond, type AdmissionOptions } from './admission.ts'
 import { expiryOf, type Certificates } from './certificates/key-pair.ts'
 import { Deadline } from './deadline.ts'
@@ -27,10 +28,10 @@ export interface ServerOptions extends Omit<AdmissionOptions, 'metrics' | 'dispa
 /** The caller listens, and closes. */
 export function createServer(options: ServerOptions): FastifyInstance<Server> {
   const { cluster, certificates, draining } = options
-  const metrics = new Metrics({
-    brokenPolicies: () => cluster.policies.broken.length,
-    certificateExpiry: () => expiryOf(certificates.current),
-  })
+  const metrics = new Metrics(
+    () => cluster.policies.broken.length,
+    () => expiryOf(certificates.current),
+  )
   const admission = { ...options, metrics, dispatcher: new Dispatcher(cluster, metrics) }
   const app = fastify({
     https: { ...certificates.current },
@@ -58,14 +59,9 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     })
   }
 
-  app.get('/healthz', () => 'ok\n')
-  app.get('/readyz', (_request, reply) => {
+  addProbes(app, metrics.registry, () => {
     const waitingFor = !cluster.ready ? 'policies' : !certificates.ready ? 'a certificate' : undefined
-    const problem = draining?.aborted ? 'shutting down' : waitingFor && `waiting for ${waitingFor}`
-    return reply.code(problem ? 503 : 200).send(`${problem ?? 'ok'}\n`)
-  })
-  app.get('/metrics', async (_request, reply) => {
-    return reply.type(metrics.registry.contentType).send(await metrics.registry.metrics())
+    return draining?.aborted ? 'shutting down' : waitingFor && `waiting for ${waitingFor}`
   })
   return app
 }

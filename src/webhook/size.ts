@@ -1,9 +1,9 @@
 // How much input a review may have on the main thread, for which every other request waits.
-import { RECORD_ANNOTATION, type Context } from '../engine/index.ts'
+import type { Context } from '../engine/index.ts'
+import { recordText } from '../engine/record.ts'
 import { entryOf } from '../kube/entries.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { SECRET } from '../kube/resources.ts'
-import { textAt } from '../values/fields.ts'
 import { MAX_DEPTH, type Limits } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value } from '../values/value.ts'
@@ -39,7 +39,7 @@ export class SizeLimit {
       secret && isMap(object.data)
         ? Object.keys(object.data).map((key) => entryOf(object, key)?.text ?? '')
         : object.data
-    const record = textAt(object, 'metadata', 'annotations', RECORD_ANNOTATION) ?? null
+    const record = recordText(object) ?? null
     this.#countValue({ ...object, metadata: record, status: null, data: data ?? null }, !secret)
     return this
   }

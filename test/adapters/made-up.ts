@@ -42,10 +42,7 @@ ADAPTERS.push({
   name: 'post',
   title: 'Post',
   resources: [PARCEL],
-  sources: [],
   releases: (parcel) => [releaseOf(parcel)],
-  references: () => [],
-  valueFields: () => [SETTINGS],
   textFields: () => [SETTINGS],
   sample: ({ chart, values }) => [
     { resource: PARCEL, spec: { contents: chart, settings: rewriteText('', values).text } },

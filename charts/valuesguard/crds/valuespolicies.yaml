@@ -140,8 +140,8 @@ spec:
                               type: string
                           matchExpressions:
                             type: array
-                            description: Requirements that must all hold.
                             maxItems: 1000
+                            description: Requirements that must all hold.
                             items:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
@@ -161,8 +161,8 @@ spec:
                                     - DoesNotExist
                                 values:
                                   type: array
-                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   maxItems: 1000
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   items:
                                     type: string
                       targetNamespaces:
@@ -194,8 +194,8 @@ spec:
                           maxLength: 1024
                 exclude:
                   type: array
-                  description: "Releases to leave out although they match: any one selector may hold."
                   maxItems: 1000
+                  description: "Releases to leave out although they match: any one selector may hold."
                   items:
                     type: object
                     description: Every given field must hold; any entry of a list may. Names are globs, with * and ?.
@@ -260,8 +260,8 @@ spec:
                               type: string
                           matchExpressions:
                             type: array
-                            description: Requirements that must all hold.
                             maxItems: 1000
+                            description: Requirements that must all hold.
                             items:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
@@ -281,8 +281,8 @@ spec:
                                     - DoesNotExist
                                 values:
                                   type: array
-                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   maxItems: 1000
+                                  description: At least one for In and NotIn; none for Exists and DoesNotExist.
                                   items:
                                     type: string
                       targetNamespaces:
@@ -338,8 +338,8 @@ spec:
                     maxLength: 1024
                 validate:
                   type: array
-                  description: JSON Schemas that effective values must meet.
                   maxItems: 1000
+                  description: JSON Schemas that effective values must meet.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -359,8 +359,8 @@ spec:
                         description: Added to the findings of this schema.
                 allowCharts:
                   type: array
-                  description: "What a matching release may install: any one entry may fit."
                   maxItems: 1000
+                  description: "What a matching release may install: any one entry may fit."
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -382,9 +382,9 @@ spec:
                         description: A Helm version range that the release's version or range must lie inside.
                 allowChannels:
                   type: array
+                  maxItems: 1000
                   description: Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that
                     could defeat one of its rules is a finding.
-                  maxItems: 1000
                   items:
                     type: string
                     enum:
@@ -426,8 +426,8 @@ spec:
                   description: Added to each finding, such as whom to ask.
                 each:
                   type: array
-                  description: Defaults and enforced values for every map that the team's values have at a path.
                   maxItems: 1000
+                  description: Defaults and enforced values for every map that the team's values have at a path.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -447,8 +447,8 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                 ensure:
                   type: array
-                  description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
                   maxItems: 1000
+                  description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -537,8 +537,8 @@ spec:
                         maxLength: 1024
                     ensure:
                       type: array
-                      description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
                       maxItems: 1000
+                      description: Lists that must hold certain items. Missing ones are appended, and the team's stay.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true

@@ -4,16 +4,11 @@ import { APPLICATION } from './resources.ts'
 import { argoClaims, argoTrail } from './status.ts'
 import { strayHelmValues } from './typos.ts'
 
-const VALUE_FIELDS = ['values', 'valuesObject', 'parameters']
-
 export const argoCd: Adapter = {
   name: 'argo-cd',
   title: 'Argo CD',
   resources: [APPLICATION],
-  sources: [],
   releases: argoReleases,
-  references: () => [],
-  valueFields: (app) => specSources(app).flatMap((at) => VALUE_FIELDS.map((name) => [...at, 'helm', name])),
   textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
   pulls: (app) => specSources(app).flatMap((at) => argoPulls(app, at)),
   typos: strayHelmValues,

@@ -12,7 +12,6 @@ export const flux: Adapter = {
   sources: [CONFIG_MAP, SECRET, ...CHART_SOURCES],
   releases: (object, view) => [fluxRelease(object, view)],
   references: fluxReferences,
-  valueFields: () => [['spec', 'values']],
   pulls: ({ kind }) =>
     kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
   sample({ chart, version, values, spec }) {

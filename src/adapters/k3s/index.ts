@@ -2,7 +2,7 @@ import { SECRET } from '../../kube/resources.ts'
 import { rewriteText } from '../../values/edit-text.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import { fieldList, type Adapter } from '../adapter.ts'
-import { secretKeysOf, SET, VALUES, VALUES_CONTENT } from './layers.ts'
+import { secretKeysOf, VALUES_CONTENT } from './layers.ts'
 import { k3sPulls, k3sRelease } from './releases.ts'
 import { HELM_CHART, HELM_CHART_CONFIG } from './resources.ts'
 import { k3sClaims } from './status.ts'
@@ -14,7 +14,6 @@ export const k3s: Adapter = {
   sources: [SECRET],
   releases: (object, view) => [k3sRelease(object, view)],
   references: (object) => secretKeysOf(object).map(({ ref }) => ref),
-  valueFields: () => [VALUES_CONTENT, VALUES, SET],
   textFields: () => [VALUES_CONTENT],
   pulls: (object) => (object.kind === HELM_CHART.kind ? k3sPulls(object) : []),
   // By RKE2 and Rancher.

@@ -7,10 +7,7 @@ export const rancher: Adapter = {
   name: 'rancher',
   title: 'Rancher',
   resources: [PROJECT_HELM_CHART],
-  sources: [],
   releases: (object) => [projectRelease(object)],
-  references: () => [],
-  valueFields: () => [['spec', 'values']],
   sample: ({ chart, values }) => [{ resource: PROJECT_HELM_CHART, spec: { helmApiVersion: chart, values } }],
   claims: rancherClaims,
 }

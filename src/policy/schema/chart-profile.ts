@@ -1,4 +1,4 @@
-import { listOf, struct, TEXT } from './common.ts'
+import { described, listOf, struct, TEXT } from './common.ts'
 
 const MAX_RELATED = 16
 
@@ -19,69 +19,57 @@ const USE = {
   enum: ['default', 'optional', 'test'],
 } as const
 
-const PULL_SECRETS = struct(
-  { required: ['path', 'shape'] },
-  {
-    path: { ...TEXT, description: 'The value, written as for `helm --set`.' },
-    shape: {
-      type: 'string',
-      description: 'A list of {name} objects, a list of names, or one name.',
-      enum: ['objects', 'strings', 'string'],
-    },
+const PULL_SECRETS = struct(['path', 'shape'], {
+  path: { ...TEXT, description: 'The value, written as for `helm --set`.' },
+  shape: {
+    type: 'string',
+    description: 'A list of {name} objects, a list of names, or one name.',
+    enum: ['objects', 'strings', 'string'],
   },
-)
+})
 
-const PART = struct(
-  {},
-  {
-    path: { ...TEXT, description: 'The value that holds this part. Absent when the template spells it out.' },
-    default: DEFAULT,
-    outrankedBy: OUTRANKED_BY,
-    wholeWithHost: { type: 'boolean', description: 'The chart takes a value that has a host for the whole name.' },
-  },
-)
+const PART = struct([], {
+  path: { ...TEXT, description: 'The value that holds this part. Absent when the template spells it out.' },
+  default: DEFAULT,
+  outrankedBy: OUTRANKED_BY,
+  wholeWithHost: { type: 'boolean', description: 'The chart takes a value that has a host for the whole name.' },
+})
 
-const IMAGE = struct(
-  { required: ['path', 'role'] },
-  {
-    path: {
-      ...TEXT,
-      description: 'The value, written as for `helm --set`. With wildcards, every value of the release that matches.',
-    },
-    role: {
-      type: 'string',
-      description:
-        'What the value holds: a name with no tag (repository), a name with its tag (reference), a host (registry), or whatever the chart puts in front of the rest (prefix).',
-      enum: ['repository', 'registry', 'prefix', 'reference'],
-    },
-    default: DEFAULT,
-    outrankedBy: OUTRANKED_BY,
-    rest: {
-      type: 'array',
-      description: 'After a registry or prefix: the other parts of the name, which the chart joins with slashes.',
-      maxItems: MAX_RELATED,
-      items: PART,
-    },
-    suffix: { ...TEXT, description: 'What the template appends to the name, such as -generic.' },
-    prefixedBy: {
-      ...PATHS,
-      description: 'Values that the chart puts in front of the whole name when they are set, strongest first.',
-    },
-    replacedBy: {
-      ...PATHS,
-      description: 'Values that name the image another way: while one is set, this entry rests.',
-    },
-    use: USE,
-    verified: { type: 'boolean', description: 'False when no render showed the image, and its shape was judged.' },
+const IMAGE = struct(['path', 'role'], {
+  path: {
+    ...TEXT,
+    description: 'The value, written as for `helm --set`. With wildcards, every value of the release that matches.',
   },
-)
+  role: {
+    type: 'string',
+    description:
+      'What the value holds: a name with no tag (repository), a name with its tag (reference), a host (registry), or whatever the chart puts in front of the rest (prefix).',
+    enum: ['repository', 'registry', 'prefix', 'reference'],
+  },
+  default: DEFAULT,
+  outrankedBy: OUTRANKED_BY,
+  rest: {
+    type: 'array',
+    description: 'After a registry or prefix: the other parts of the name, which the chart joins with slashes.',
+    maxItems: MAX_RELATED,
+    items: PART,
+  },
+  suffix: { ...TEXT, description: 'What the template appends to the name, such as -generic.' },
+  prefixedBy: {
+    ...PATHS,
+    description: 'Values that the chart puts in front of the whole name when they are set, strongest first.',
+  },
+  replacedBy: {
+    ...PATHS,
+    description: 'Values that name the image another way: while one is set, this entry rests.',
+  },
+  use: USE,
+  verified: { type: 'boolean', description: 'False when no render showed the image, and its shape was judged.' },
+})
 
-export const CHART_PROFILE = struct(
-  {
-    description: "Where a chart's values name its images, so that a RegistryMirror can move those that no team sets.",
-    required: ['chart'],
-  },
-  {
+export const CHART_PROFILE = described(
+  "Where a chart's values name its images, so that a RegistryMirror can move those that no team sets.",
+  struct(['chart'], {
     chart: { ...TEXT, description: "The chart's name." },
     versions: { ...TEXT, description: 'The chart versions that this describes, as a Helm range. Absent means all.' },
     learnedFrom: {
@@ -97,10 +85,7 @@ export const CHART_PROFILE = struct(
     otherPullSecrets: listOf('Further places, for pods that `pullSecrets` does not reach.', PULL_SECRETS),
     unreachable: listOf(
       'Images that no value moves.',
-      struct(
-        { required: ['image'] },
-        { image: { ...TEXT, description: 'The reference, as the chart renders it.' }, use: USE },
-      ),
+      struct(['image'], { image: { ...TEXT, description: 'The reference, as the chart renders it.' }, use: USE }),
     ),
-  },
+  }),
 )

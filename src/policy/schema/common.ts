@@ -23,19 +23,27 @@ export interface Schema {
 
 export const MAX_ENTRIES = 1000
 
+type Struct<Required, Fields> = { type: 'object'; additionalProperties: false; required: Required; properties: Fields }
+
 /** A map that has no other fields than these. */
-export function struct<const About extends Schema, const Fields extends Schema['properties']>(
-  about: About,
-  properties: Fields,
-): About & { type: 'object'; additionalProperties: false; properties: Fields } {
-  return { type: 'object', additionalProperties: false, ...about, properties }
+export function struct<const R extends readonly string[], const F>(required: R, properties: F): Struct<R, F> {
+  return {
+    type: 'object',
+    additionalProperties: false,
+    ...(required.length > 0 && { required }),
+    properties,
+  } as Struct<R, F>
 }
 
-export function listOf<const Item extends Schema>(
-  description: string,
-  items: Item,
-): { type: 'array'; description: string; maxItems: number; items: Item } {
-  return { type: 'array', description, maxItems: MAX_ENTRIES, items }
+export function described<const S extends Schema>(
+  description: string | undefined,
+  schema: S,
+): S & { description?: string } {
+  return { ...schema, description }
+}
+
+export function listOf<const S extends Schema>(description: string, items: S): { type: 'array'; items: S } {
+  return described(description, { type: 'array', maxItems: MAX_ENTRIES, items })
 }
 
 export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
@@ -52,36 +60,30 @@ export const JOINED_KINDS = ADAPTERS.filter(({ resources }) => resources.length 
 
 const GLOBS = { ...TEXTS, minItems: 1 } as const
 
-export const LABEL_SELECTOR = struct(
-  {},
-  {
-    matchLabels: {
-      type: 'object',
-      description: 'Labels that must all be present, with these values.',
-      maxProperties: MAX_ENTRIES,
-      additionalProperties: { type: 'string' },
-    },
-    matchExpressions: listOf(
-      'Requirements that must all hold.',
-      struct(
-        { required: ['key', 'operator'] },
-        {
-          key: { ...TEXT, description: "The label's name." },
-          operator: {
-            type: 'string',
-            description: 'How the label relates to `values`.',
-            enum: ['In', 'NotIn', 'Exists', 'DoesNotExist'],
-          },
-          values: listOf('At least one for In and NotIn; none for Exists and DoesNotExist.', { type: 'string' }),
-        },
-      ),
-    ),
+export const LABEL_SELECTOR = struct([], {
+  matchLabels: {
+    type: 'object',
+    description: 'Labels that must all be present, with these values.',
+    maxProperties: MAX_ENTRIES,
+    additionalProperties: { type: 'string' },
   },
-)
+  matchExpressions: listOf(
+    'Requirements that must all hold.',
+    struct(['key', 'operator'], {
+      key: { ...TEXT, description: "The label's name." },
+      operator: {
+        type: 'string',
+        description: 'How the label relates to `values`.',
+        enum: ['In', 'NotIn', 'Exists', 'DoesNotExist'],
+      },
+      values: listOf('At least one for In and NotIn; none for Exists and DoesNotExist.', { type: 'string' }),
+    }),
+  ),
+})
 
-export const SELECTOR = struct(
-  { description: 'Every given field must hold; any entry of a list may. Names are globs, with * and ?.' },
-  {
+export const SELECTOR = described(
+  'Every given field must hold; any entry of a list may. Names are globs, with * and ?.',
+  struct([], {
     kinds: {
       ...GLOBS,
       description: `Kinds of release. ${JOINED_KINDS}`,
@@ -112,7 +114,7 @@ export const SELECTOR = struct(
       ...GLOBS,
       description: "The release's destination, by name or server. Never holds for a kind that names none.",
     },
-  },
+  }),
 )
 
 export const MATCH = {

@@ -1,8 +1,20 @@
-import { ACTION, EXCLUDE, LABEL_SELECTOR, listOf, MATCH, PROTECT, RANK, struct, TEXT, TEXTS } from './common.ts'
+import {
+  ACTION,
+  described,
+  EXCLUDE,
+  LABEL_SELECTOR,
+  listOf,
+  MATCH,
+  PROTECT,
+  RANK,
+  struct,
+  TEXT,
+  TEXTS,
+} from './common.ts'
 
-export const REGISTRY_MIRROR = struct(
-  { description: 'Moves the images of Helm releases to another registry.' },
-  {
+export const REGISTRY_MIRROR = described(
+  'Moves the images of Helm releases to another registry.',
+  struct([], {
     match: MATCH,
     exclude: EXCLUDE,
     priority: {
@@ -12,17 +24,14 @@ export const REGISTRY_MIRROR = struct(
     protect: PROTECT,
     mirrors: listOf(
       'Where images go. The longest `from` wins, on whole path segments of the normalised reference.',
-      struct(
-        { required: ['from', 'to'] },
-        {
-          from: { ...TEXT, description: 'A registry, a path in one such as ghcr.io/acme, or * for all.' },
-          to: {
-            ...TEXT,
-            description:
-              'What replaces it. {registry} is the original registry; {name} keeps the last segment of the path alone.',
-          },
+      struct(['from', 'to'], {
+        from: { ...TEXT, description: 'A registry, a path in one such as ghcr.io/acme, or * for all.' },
+        to: {
+          ...TEXT,
+          description:
+            'What replaces it. {registry} is the original registry; {name} keeps the last segment of the path alone.',
         },
-      ),
+      }),
     ),
     keep: { ...TEXTS, description: 'Registries, or paths in them, that are never rewritten.' },
     action: {
@@ -41,14 +50,14 @@ export const REGISTRY_MIRROR = struct(
         "While a layer of values cannot be read: Wait (the default) adds no image keys; Write adds a profile's images all the same.",
       enum: ['Wait', 'Write'],
     },
-    pods: struct(
-      { description: 'Also rewrite the images of Pods. Absent: Pods are left alone.' },
-      {
+    pods: described(
+      'Also rewrite the images of Pods. Absent: Pods are left alone.',
+      struct([], {
         namespaceSelector: {
           ...LABEL_SELECTOR,
           description: 'The namespaces whose Pods are rewritten. Empty means all.',
         },
-      },
+      }),
     ),
-  },
+  }),
 )

@@ -1,8 +1,8 @@
-import { MATCH, struct, TEXT, TEXTS } from './common.ts'
+import { described, MATCH, struct, TEXT, TEXTS } from './common.ts'
 
-export const VALUES_EXCEPTION = struct(
-  { description: 'Frees some releases from a ValuesPolicy, or from some of its paths.', required: ['policy'] },
-  {
+export const VALUES_EXCEPTION = described(
+  'Frees some releases from a ValuesPolicy, or from some of its paths.',
+  struct(['policy'], {
     policy: { ...TEXT, description: "The ValuesPolicy's name." },
     match: MATCH,
     paths: {
@@ -12,5 +12,5 @@ export const VALUES_EXCEPTION = struct(
     },
     expires: { ...TEXT, description: 'When the exception ends, such as 2027-03-01T00:00:00Z. Absent means never.' },
     reason: { type: 'string', description: 'Why it was granted.', maxLength: 2048 },
-  },
+  }),
 )

@@ -1,5 +1,5 @@
 import { CHANNELS } from '../../adapters/model.ts'
-import { ACTION, EXCLUDE, listOf, MATCH, MAX_ENTRIES, PROTECT, RANK, struct, TEXT, TEXTS } from './common.ts'
+import { ACTION, described, EXCLUDE, listOf, MATCH, MAX_ENTRIES, PROTECT, RANK, struct, TEXT, TEXTS } from './common.ts'
 
 const MESSAGE = { type: 'string', maxLength: 2048 } as const
 
@@ -20,44 +20,38 @@ const LOCK = {
 
 const ENSURE = listOf(
   "Lists that must hold certain items. Missing ones are appended, and the team's stay.",
-  struct(
-    { required: ['path', 'items'] },
-    {
-      path: { ...TEXT, description: 'The list. Wildcards may stand before the last key.' },
-      key: {
-        ...TEXT,
-        description:
-          'The field that identifies an item. One with the same key and other content is a conflict. Absent: whole items are compared.',
-      },
-      items: { type: 'array', description: 'The required items.', minItems: 1, maxItems: MAX_ENTRIES, items: {} },
+  struct(['path', 'items'], {
+    path: { ...TEXT, description: 'The list. Wildcards may stand before the last key.' },
+    key: {
+      ...TEXT,
+      description:
+        'The field that identifies an item. One with the same key and other content is a conflict. Absent: whole items are compared.',
     },
-  ),
+    items: { type: 'array', description: 'The required items.', minItems: 1, maxItems: MAX_ENTRIES, items: {} },
+  }),
 )
 
-const VARIABLE = struct(
-  { description: 'Where the value comes from. Give exactly one source.' },
-  {
+const VARIABLE = described(
+  'Where the value comes from. Give exactly one source.',
+  struct([], {
     namespaceLabel: {
       ...TEXT,
       description: "A label of the release object's namespace or, if that lacks it, of the target namespace.",
     },
-    configMap: struct(
-      { description: 'A key of a ConfigMap.', required: ['namespace', 'name', 'key'] },
-      {
+    configMap: described(
+      'A key of a ConfigMap.',
+      struct(['namespace', 'name', 'key'], {
         namespace: { ...TEXT, description: "The ConfigMap's namespace." },
         name: { ...TEXT, description: "The ConfigMap's name." },
         key: { ...TEXT, description: 'The key under `data`.' },
-      },
+      }),
     ),
-  },
+  }),
 )
 
-export const VALUES_POLICY = struct(
-  {
-    description:
-      'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
-  },
-  {
+export const VALUES_POLICY = described(
+  'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
+  struct([], {
     match: MATCH,
     exclude: EXCLUDE,
     defaults: DEFAULTS,
@@ -69,28 +63,22 @@ export const VALUES_POLICY = struct(
     },
     validate: listOf(
       'JSON Schemas that effective values must meet.',
-      struct(
-        { required: ['schema'] },
-        {
-          path: { ...TEXT, description: 'Every value at this path is checked. Absent means the whole values.' },
-          schema: { type: 'object', description: 'A JSON Schema (draft 7). Patterns are in RE2 syntax.' },
-          message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
-        },
-      ),
+      struct(['schema'], {
+        path: { ...TEXT, description: 'Every value at this path is checked. Absent means the whole values.' },
+        schema: { type: 'object', description: 'A JSON Schema (draft 7). Patterns are in RE2 syntax.' },
+        message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
+      }),
     ),
     allowCharts: listOf(
       'What a matching release may install: any one entry may fit.',
-      struct(
-        {},
-        {
-          name: { ...TEXT, description: "The chart's name, as a glob." },
-          repository: { ...TEXT, description: "The repository's URL, as a glob." },
-          version: {
-            ...TEXT,
-            description: "A Helm version range that the release's version or range must lie inside.",
-          },
+      struct([], {
+        name: { ...TEXT, description: "The chart's name, as a glob." },
+        repository: { ...TEXT, description: "The repository's URL, as a glob." },
+        version: {
+          ...TEXT,
+          description: "A Helm version range that the release's version or range must lie inside.",
         },
-      ),
+      }),
     ),
     allowChannels: listOf(
       'Ways to change a release that valuesguard cannot see into, and that this policy tolerates. Any other that could defeat one of its rules is a finding.',
@@ -116,14 +104,11 @@ export const VALUES_POLICY = struct(
     message: { ...MESSAGE, description: 'Added to each finding, such as whom to ask.' },
     each: listOf(
       "Defaults and enforced values for every map that the team's values have at a path.",
-      struct(
-        { required: ['path'] },
-        {
-          path: { ...TEXT, description: 'Such as controllers.*.containers.*' },
-          defaults: DEFAULTS,
-          enforce: ENFORCE,
-        },
-      ),
+      struct(['path'], {
+        path: { ...TEXT, description: 'Such as controllers.*.containers.*' },
+        defaults: DEFAULTS,
+        enforce: ENFORCE,
+      }),
     ),
     ensure: ENSURE,
     atomic: { ...TEXTS, description: 'Paths whose default is skipped whole once the team sets anything under them.' },
@@ -133,12 +118,9 @@ export const VALUES_POLICY = struct(
       maxProperties: 32,
       additionalProperties: VARIABLE,
     },
-    object: struct(
-      {
-        description:
-          "Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.",
-      },
-      { defaults: DEFAULTS, enforce: ENFORCE, lock: LOCK, ensure: ENSURE },
+    object: described(
+      "Rules over the release object's own spec. They skip kinds that lack the field, and cannot reach values.",
+      struct([], { defaults: DEFAULTS, enforce: ENFORCE, lock: LOCK, ensure: ENSURE }),
     ),
-  },
+  }),
 )

@@ -4,7 +4,7 @@ import type { Position } from '../../io/input-error.ts'
 import { displayPath, readText } from '../../io/read-file.ts'
 import { entryOf } from '../../kube/entries.ts'
 import { listAt, textAt } from '../../values/fields.ts'
-import { childOf, getAt, startsWith, type Path, type Step } from '../../values/tree.ts'
+import { childOf, getAt, pathOfPointer, startsWith, type Path, type Step } from '../../values/tree.ts'
 import { isEqual, type Value } from '../../values/value.ts'
 import { parseDocuments, type Document } from '../documents.ts'
 import { objectOf } from '../manifests.ts'
@@ -132,9 +132,7 @@ function matches(pattern: string, text: string): boolean {
 
 /** A JSON pointer as a path, with an index wherever `like` has the same one or the pointer appends. */
 function stepsOf(pointer: string, like: Path): Step[] {
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'))
-    .map((part, i) => (typeof like[i] === 'number' && (part === '-' || part === String(like[i])) ? like[i] : part))
+  return pathOfPointer(null, pointer).map((part, i) =>
+    typeof like[i] === 'number' && (part === '-' || part === String(like[i])) ? like[i] : part,
+  )
 }
