@@ -5,7 +5,7 @@ import type { Action } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import type { Path } from '../values/tree.ts'
 import type { Value } from '../values/value.ts'
-import type { Finding, Location, RuleName, Severity } from './model.ts'
+import type { Finding, Location, RuleName, Severity, SkipReason } from './model.ts'
 import { locate, type Stack } from './stack.ts'
 
 export interface Note extends Finding {
@@ -26,6 +26,8 @@ export interface Observation {
   value?: Value
   layer?: Layer
   topic?: Finding['topic']
+  /** Implies `advisory`. */
+  skipped?: SkipReason
   location?: Location
   source?: string
   pending?: boolean
@@ -44,7 +46,7 @@ export interface Author {
 const SEVERITIES: Record<Action, Severity> = { Deny: 'deny', Warn: 'warn', Audit: 'audit' }
 
 export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?: string): Note {
-  const { rule, layer, path, value, pending, consequent, advisory = false } = seen
+  const { rule, layer, path, value, pending, consequent, skipped, advisory = skipped !== undefined } = seen
   const severity = SEVERITIES[author?.action ?? 'Warn']
   return {
     rule,
@@ -56,6 +58,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     location: seen.location ?? (layer && locate(layer, path)),
     violation: !advisory,
     topic: seen.topic,
+    skipped,
     steps: path,
     value,
     pending,
@@ -63,8 +66,9 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
   }
 }
 
-export function publish({ rule, severity, policy, path, source, message, location, violation, topic }: Note): Finding {
-  return { rule, severity, policy, path, source, message: oneLine(message), location, violation, topic }
+export function publish(note: Note): Finding {
+  const { rule, severity, policy, path, source, message, location, violation, topic, skipped } = note
+  return { rule, severity, policy, path, source, message: oneLine(message), location, violation, topic, skipped }
 }
 
 export function showPath({ prefix }: Stack, path: Path): string {

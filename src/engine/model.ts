@@ -55,6 +55,19 @@ export const RULES: Readonly<Record<string, string>> = Object.fromEntries(
   [ENGINE_RULES, ...ADAPTERS.map(({ adviceRules = {} }) => adviceRules)].flatMap((rules) => Object.entries(rules)),
 )
 
+/** Why something was not judged. Programs read these words, so they only ever grow. */
+export type SkipReason =
+  | 'generator'
+  | 'template'
+  | 'otherKind'
+  | 'otherRepository'
+  | 'remoteBase'
+  | 'leftOut'
+  | 'namespace'
+  | 'variable'
+  | 'unreadable'
+  | 'chart'
+
 /** Where a person would make the change. */
 export interface Location extends Place {
   /** The path inside the field, when the field holds values as a tree or as text. */
@@ -78,6 +91,8 @@ export interface Finding {
   violation: boolean
   /** For `mirror`: it is about an image that a Secret hides from us, or about no image at all. */
   topic?: 'hiddenImage' | 'pullSecret'
+  /** Present when it says that a part of the release was not judged. */
+  skipped?: SkipReason
 }
 
 export interface ReleaseName {

@@ -1,3 +1,4 @@
+import type { SkipReason } from '../engine/index.ts'
 import { InputError, InputErrors, type Position } from './input-error.ts'
 
 export interface Diagnostic {
@@ -5,6 +6,8 @@ export interface Diagnostic {
   level: 'error' | 'warning'
   reason: string
   position?: Position | undefined
+  /** Present for a warning that something was not judged. */
+  skipped?: SkipReason | undefined
 }
 
 /** What there is to say about the inputs themselves, each thing once, so that one bad file hides no other. */
@@ -25,6 +28,11 @@ export class Diagnostics {
 
   warn(reason: string, position?: Position): void {
     this.#add('warning', reason, position)
+  }
+
+  /** Names something that may hold Helm values, or a rule, and was not judged. */
+  skip(why: SkipReason, message: string, position?: Position): void {
+    this.#add('warning', message, position, why)
   }
 
   /** Runs `read`, and keeps an InputError in place of its result. */
@@ -48,8 +56,8 @@ export class Diagnostics {
     if (errors.length > 0) throw new InputErrors(errors)
   }
 
-  #add(level: Diagnostic['level'], reason: string, at?: Position): void {
+  #add(level: Diagnostic['level'], reason: string, at?: Position, skipped?: SkipReason): void {
     const position = at && { file: at.file, line: at.line }
-    this.#seen.set(JSON.stringify([reason, position]), { level, reason, position })
+    this.#seen.set(JSON.stringify([reason, position]), { level, reason, position, ...(skipped && { skipped }) })
   }
 }

@@ -37,6 +37,7 @@ export interface ImageList {
   images: Listed[]
   collisions: ReturnType<typeof collisionsOf>
   charts: { source: string; mirror: string }[]
+  releases: readonly ReviewedRelease[]
   /** Faults in the input. */
   diagnostics: Diagnostics
   /** Images that would stay outside the mirror, or collide in it. */
@@ -98,7 +99,14 @@ export async function listImages(paths: string[], options: ImageListOptions): Pr
     }
   }
   for (const { mirror, sources } of collisions) problems.error(`${sources.join(' and ')} would both be ${mirror}`)
-  return { images: listed, collisions, charts: movedCharts(reviewed), diagnostics, problems }
+  return {
+    images: listed,
+    collisions,
+    charts: movedCharts(reviewed),
+    releases: reviewed.releases,
+    diagnostics,
+    problems,
+  }
 }
 
 function reportFindings(release: ReviewedRelease, rendered: boolean, problems: Diagnostics): void {

@@ -8,6 +8,7 @@ import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 interface CheckOptions extends InputOptions {
   output: 'text' | 'json' | 'sarif' | 'junit' | 'github'
   chart?: string[]
+  strict?: boolean
 }
 
 export function register(program: Command): void {
@@ -20,6 +21,7 @@ export function register(program: Command): void {
       "a chart's folder or archive: flag policy paths that it does not have (repeatable)",
       repeated,
     )
+    .option('--strict', 'exit 1 when anything was not judged')
     .addHelpText(
       'after',
       examples(
@@ -34,7 +36,7 @@ export function register(program: Command): void {
     .action(run)
 }
 
-async function run(paths: string[], { chart, output, ...options }: CheckOptions): Promise<void> {
+async function run(paths: string[], { chart, output, strict, ...options }: CheckOptions): Promise<void> {
   if (paths.length === 0 && !chart) throw new InputError('name a file, a folder, or - for standard input')
   const { reviewPaths } = await import('../../check/review-paths.ts')
   const { releases, diagnostics, policyFiles } = await reviewPaths(paths, options)
@@ -47,7 +49,7 @@ async function run(paths: string[], { chart, output, ...options }: CheckOptions)
     process.stdout.write('Every path of the policies is in the chart.\n')
   }
   // With no release to judge, the chart is the whole question.
-  process.exitCode = exitStatus(results) || (flagged && paths.length === 0 ? 1 : 0)
+  process.exitCode = exitStatus(results, strict) || (flagged && paths.length === 0 ? 1 : 0)
 }
 
 async function format(results: Results, output: CheckOptions['output']): Promise<string> {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { jsonText } from '../../base/text.ts'
 import type { DiffOptions } from '../../check/changes.ts'
+import { skippedIn } from '../../check/results.ts'
 import { InputError } from '../../io/input-error.ts'
 import { addInputOptions, examples, outputOption, repeated } from '../options.ts'
 import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
@@ -37,6 +38,9 @@ async function run(
   process.exitCode = exitStatus(results)
   // A release in an unreadable file would show as added or removed.
   if (process.exitCode === 2) return
-  if (options.output === 'json') process.stdout.write(jsonText({ releases: changes }))
-  else process.stdout.write((options.output === 'text' ? diffText : diffMarkdown)(changes, paintFor(process.stdout)))
+  if (options.output === 'json') process.stdout.write(jsonText({ releases: changes, skipped: skippedIn(results) }))
+  else
+    process.stdout.write(
+      (options.output === 'text' ? diffText : diffMarkdown)(changes, results, paintFor(process.stdout)),
+    )
 }

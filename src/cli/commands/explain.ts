@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import type { ExplainOptions } from '../../check/explain.ts'
 import { addInputOptions, addLiveOptions, examples, outputOption, PATHS } from '../options.ts'
-import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
+import { exitStatus, paintFor, printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('explain')))
@@ -27,5 +27,6 @@ async function run(paths: string[], options: ExplainOptions & { output: 'text' |
   printDiagnostics(results.diagnostics)
   const format = options.output === 'json' ? explainedJson : explainedText
   process.stdout.write(format(results.explained, options.path, paintFor(process.stdout)))
+  sayNotJudged(results)
   process.exitCode = exitStatus(results)
 }

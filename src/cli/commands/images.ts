@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { jsonText, lines, printable } from '../../base/text.ts'
 import type { ImageListOptions } from '../../mirror/image-list.ts'
 import { addHelmOptions, addInputOptions, examples, outputOption, PATHS } from '../options.ts'
-import { printDiagnostics } from '../output/terminal.ts'
+import { printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addHelmOptions(addInputOptions(program.command('images')))
@@ -25,8 +25,9 @@ export function register(program: Command): void {
 
 async function run(paths: string[], options: ImageListOptions & { output: 'text' | 'json' }): Promise<void> {
   const { copyLine, listImages } = await import('../../mirror/image-list.ts')
-  const { diagnostics, problems, ...list } = await listImages(paths, options)
+  const { diagnostics, problems, releases, ...list } = await listImages(paths, options)
   printDiagnostics([...diagnostics.all, ...problems.all])
+  sayNotJudged({ releases, diagnostics: diagnostics.all })
   const rows = list.images.flatMap(({ source, mirror }) => (mirror === undefined ? [] : copyLine(source, mirror)))
   process.stdout.write(options.output === 'json' ? jsonText(list) : lines(rows.map(printable)))
   process.exitCode = diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { lines } from '../../base/text.ts'
 import type { InputOptions } from '../../check/input-options.ts'
 import { addInputOptions, addLiveOptions, examples, PATHS } from '../options.ts'
-import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
+import { exitStatus, paintFor, printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
   addLiveOptions(addInputOptions(program.command('render')))
@@ -31,6 +31,7 @@ async function run(paths: string[], options: InputOptions): Promise<void> {
   const paint = paintFor(process.stderr)
   const noteworthy = releases.filter(({ report }) => report.findings.length > 0)
   process.stderr.write(lines(noteworthy.flatMap((release) => releaseRows(release, paint))))
+  sayNotJudged({ releases, diagnostics: diagnostics.all })
   // Whoever applies part of a tree may prune the rest.
   if (diagnostics.errors.length === 0) process.stdout.write(documents.join(''))
   process.exitCode = exitStatus({ releases, diagnostics: diagnostics.all })

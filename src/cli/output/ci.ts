@@ -2,7 +2,7 @@
 import { isAbsolute, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { jsonText, lines, printable } from '../../base/text.ts'
-import { findingsOf, identityOf, nameOf, type Results } from '../../check/results.ts'
+import { findingsOf, identityOf, nameOf, skippedIn, type Results } from '../../check/results.ts'
 import { RULES } from '../../engine/index.ts'
 import { formatPosition, type Position } from '../../io/input-error.ts'
 import { STDIN_NAME } from '../../io/read-file.ts'
@@ -85,11 +85,13 @@ export function asJunitReport({ releases, diagnostics }: Results): string {
   return asJunit('valuesguard check', [...unreadableInputs(diagnostics), ...judged])
 }
 
-export function asJson({ releases }: Results): string {
+export function asJson(results: Results): string {
+  const { releases } = results
   return jsonText({
     releases: releases.map((release) => {
       const { report } = release
       return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings: findingsOf(release) }
     }),
+    skipped: skippedIn(results),
   })
 }

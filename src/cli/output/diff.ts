@@ -1,8 +1,8 @@
 import { count, lines, printable } from '../../base/text.ts'
 import type { Change, Pair } from '../../check/changes.ts'
-import { nameOf, type PlacedFinding } from '../../check/results.ts'
+import { nameOf, type PlacedFinding, type Results } from '../../check/results.ts'
 import { formatPosition } from '../../io/input-error.ts'
-import { sentenceOf, type Paint } from './terminal.ts'
+import { notJudged, sentenceOf, type Paint } from './terminal.ts'
 
 function titleOf(change: Change): string {
   return printable(change.place ? `${nameOf(change)} (${change.place})` : nameOf(change))
@@ -33,23 +33,26 @@ function rowsOf({ installs, values, findings }: Change): string[] {
   ].map(printable)
 }
 
-function summaryOf(changes: readonly Change[]): string {
-  if (changes.length === 0) return 'No change in effective values or verdicts.'
+function summaryOf(changes: readonly Change[], results: Results): string {
   const denied = changes.filter(({ allowed }) => allowed.new === false && allowed.old !== false).length
-  return `Changes in ${count(changes.length, 'release')}; ${denied} newly denied.`
+  const changed =
+    changes.length === 0
+      ? 'No change in effective values or verdicts'
+      : `Changes in ${count(changes.length, 'release')}; ${denied} newly denied`
+  return `${[changed, ...notJudged(results)].join('; ')}.`
 }
 
-export function diffText(changes: readonly Change[], paint: Paint): string {
+export function diffText(changes: readonly Change[], results: Results, paint: Paint): string {
   const blocks = changes.flatMap((change) => [
     `${paint('bold', titleOf(change))}: ${verdictOf(change)}`,
     ...rowsOf(change).map((row) => paint(row.startsWith('-') ? 'red' : 'green', row)),
     '',
   ])
-  return lines([...blocks, summaryOf(changes)])
+  return lines([...blocks, summaryOf(changes, results)])
 }
 
 /** Users' text stands only in code. No row can close the fence, since each starts with a sign. */
-export function diffMarkdown(changes: readonly Change[]): string {
+export function diffMarkdown(changes: readonly Change[], results: Results): string {
   const blocks = changes.flatMap((change) => [
     '',
     `#### \`${titleOf(change).replaceAll('`', "'")}\`: ${verdictOf(change)}`,
@@ -58,5 +61,5 @@ export function diffMarkdown(changes: readonly Change[]): string {
     ...rowsOf(change),
     '```',
   ])
-  return lines(['### Helm values', '', summaryOf(changes), ...blocks])
+  return lines(['### Helm values', '', summaryOf(changes, results), ...blocks])
 }

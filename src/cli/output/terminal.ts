@@ -1,7 +1,7 @@
 // Text for people. What users wrote stays text: it can neither steer the terminal nor start a line of its own.
 import { styleText } from 'node:util'
-import { lines, printable } from '../../base/text.ts'
-import type { Results } from '../../check/results.ts'
+import { count, lines, printable } from '../../base/text.ts'
+import { skippedIn, type Results } from '../../check/results.ts'
 import type { Finding } from '../../engine/index.ts'
 import type { Diagnostic } from '../../io/diagnostics.ts'
 import { formatPosition } from '../../io/input-error.ts'
@@ -35,7 +35,20 @@ export function sentenceOf({ message, policy, rule }: Pick<Finding, 'message' | 
   return `${message} [${policy === undefined ? rule : `${policy}/${rule}`}]`
 }
 
-export function exitStatus({ releases, diagnostics }: Results): number {
+/** The end of a summary. Empty when everything was judged. */
+export function notJudged(results: Results): string[] {
+  const { length } = skippedIn(results)
+  return length > 0 ? [`${length} not judged`] : []
+}
+
+/** For a command whose standard output has no room for a summary. */
+export function sayNotJudged(results: Results): void {
+  for (const text of notJudged(results)) say(`${count(results.releases.length, 'release')}; ${text}`)
+}
+
+export function exitStatus(results: Results, strict = false): number {
+  const { releases, diagnostics } = results
   if (diagnostics.some(({ level }) => level === 'error')) return 2
+  if (strict && skippedIn(results).length > 0) return 1
   return releases.every(({ report }) => report.allowed) ? 0 : 1
 }

@@ -3,7 +3,7 @@ import { findingsOf, isGoverned, nameOf, type Results } from '../../check/result
 import type { ReviewedRelease } from '../../check/review-manifests.ts'
 import type { Severity } from '../../engine/index.ts'
 import { formatPosition } from '../../io/input-error.ts'
-import { sentenceOf, type Paint, type Style } from './terminal.ts'
+import { notJudged, sentenceOf, type Paint, type Style } from './terminal.ts'
 
 const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
 
@@ -27,19 +27,21 @@ export function releaseRows(release: ReviewedRelease, paint: Paint): string[] {
   return [headingOf(release, paint), ...findingRows(release, paint)]
 }
 
-export function summaryOf({ releases, diagnostics }: Results): string {
+export function summaryOf(results: Results): string {
+  const { releases, diagnostics } = results
   const denied = releases.filter(({ report }) => !report.allowed).length
   const errors = diagnostics.filter(({ level }) => level === 'error').length
   const verdicts = `${count(releases.length, 'release')}: ${releases.length - denied} admitted, ${denied} denied`
   const governed = releases.some(isGoverned)
   return [
     verdicts,
-    ...(governed ? [] : ['no policy or mirror applies']),
+    ...notJudged(results),
+    ...(governed || releases.length === 0 ? [] : ['no policy or mirror applies']),
     ...(errors > 0 ? [`${count(errors, 'error')} in the input`] : []),
   ].join('; ')
 }
 
 export function asText(results: Results, paint: Paint): string {
-  if (results.releases.length === 0) return ''
+  if (results.releases.length === 0) return notJudged(results).length > 0 ? lines([summaryOf(results)]) : ''
   return lines([...results.releases.flatMap((release) => releaseRows(release, paint)), '', summaryOf(results)])
 }
