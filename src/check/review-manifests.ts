@@ -1,6 +1,6 @@
 // Previews every release among the inputs, once each.
 import { adapterOf, membersOfNamed, releaseResourceOf } from '../adapters/registry.ts'
-import { withObjects } from '../cluster/object-source.ts'
+import { withObjects } from '../io/object-source.ts'
 import { preview, type Location, type Preview, type ReleaseReport } from '../engine/index.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'

@@ -1,7 +1,7 @@
 // What every command that reads manifests does first.
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
-import { PolicyStore } from '../cluster/policy-store.ts'
+import { PolicyStore } from '../policy/policy-store.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
 import { isPolicyKind } from '../policy/kinds.ts'

@@ -1,7 +1,7 @@
 // The status that each of our objects should have. Pure.
 import { membersOfNamed } from '../adapters/registry.ts'
 import { clip } from '../base/text.ts'
-import { overlayOf, type StoredResource } from '../cluster/policy-store.ts'
+import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
 import type { Condition } from '../policy/kinds.ts'

@@ -1,10 +1,10 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { LRUCache } from 'lru-cache'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
-import { withObjects, type ObjectSource } from '../cluster/object-source.ts'
-import { PolicyStore } from '../cluster/policy-store.ts'
+import { withObjects, type ObjectSource } from '../io/object-source.ts'
+import { PolicyStore } from '../policy/policy-store.ts'
 import { NOT_IN_A_CLUSTER, readableResourceOf, readLive } from '../cluster/read-live.ts'
-import { trimmed } from '../cluster/trim.ts'
+import { trimmed } from '../kube/trim.ts'
 import { inspect, type Finding, type ReleaseReport } from '../engine/index.ts'
 import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'

@@ -1,9 +1,9 @@
 // The inputs, standing in for a cluster.
 import { join } from 'node:path'
 import { VALUE_FILE } from '../adapters/sources.ts'
-import type { ObjectSource } from '../cluster/object-source.ts'
-import { overlayKey } from '../cluster/policy-store.ts'
-import { ReverseIndex } from '../cluster/reverse-index.ts'
+import type { ObjectSource } from '../io/object-source.ts'
+import { overlayKey } from '../policy/policy-store.ts'
+import { ReverseIndex } from '../base/reverse-index.ts'
 import type { Location } from '../engine/index.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'

@@ -197,6 +197,6 @@ t.test('check loads no server or cluster library', async (t) => {
   t.match(stderr, /src\/engine\/index/, 'the list holds what was loaded')
   t.notMatch(
     stderr,
-    /node_modules\/(fastify|@kubernetes|pino|prom-client|@peculiar)|src\/(cluster(?!\/(object-source|policy-store|reverse-index|trim)\.)|webhook|controller)\/|node:(https?|tls)$/m,
+    /node_modules\/(fastify|@kubernetes|pino|prom-client|@peculiar)|src\/(cluster|webhook|controller)\/|node:(https?|tls)$/m,
   )
 })

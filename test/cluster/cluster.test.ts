@@ -9,7 +9,7 @@ import { KindNotServedError, KubeconfigError } from '../../src/cluster/api-error
 import { ClusterCache } from '../../src/cluster/cache.ts'
 import { ClusterClient } from '../../src/cluster/client.ts'
 import { EVENT, EventWriter } from '../../src/cluster/events.ts'
-import { PolicyStore } from '../../src/cluster/policy-store.ts'
+import { PolicyStore } from '../../src/policy/policy-store.ts'
 import { longestPauseMs, Watch } from '../../src/cluster/watch.ts'
 import { refTo } from '../../src/kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE, SECRET } from '../../src/kube/resources.ts'

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../kube/object.ts'
+import type { KubeObject } from './object.ts'
 import { isMap } from '../values/value.ts'
 
 /** Drops, in place, the bookkeeping that triples an object's size. For an object that is about to be kept. */

@@ -2,13 +2,13 @@
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
-import { OVERLAY, POLICY_KINDS } from '../policy/kinds.ts'
-import type { Overlay } from '../policy/model.ts'
-import { parseResource, type Parsed } from '../policy/parse.ts'
-import { PolicySet } from '../policy/policy-set.ts'
+import { OVERLAY, POLICY_KINDS } from './kinds.ts'
+import type { Overlay } from './model.ts'
+import { parseResource, type Parsed } from './parse.ts'
+import { PolicySet } from './policy-set.ts'
 import { isEqual } from '../values/value.ts'
-import { ReverseIndex } from './reverse-index.ts'
-import { trimmed } from './trim.ts'
+import { ReverseIndex } from '../base/reverse-index.ts'
+import { trimmed } from '../kube/trim.ts'
 
 export interface StoredResource {
   object: KubeObject
