@@ -11,7 +11,7 @@ import { PolicySet } from '../../src/policy/policy-set.ts'
 import { bundledProfiles } from '../../src/repo/policies.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { Deadline } from '../../src/webhook/deadline.ts'
-import { IDLE_MS, LARGE_BODY } from '../../src/webhook/dispatcher.ts'
+import { IDLE_MS, IMMEDIATE_BODY, LARGE_BODY } from '../../src/webhook/dispatcher.ts'
 import { MAX_WAITING_BYTES, NAMESPACE_WAITING_BYTES } from '../../src/webhook/heavy/queue.ts'
 import { openSyncPort } from '../../src/webhook/heavy/sync-port.ts'
 import { HEAP_MIB, WorkerThread } from '../../src/webhook/heavy/thread.ts'
@@ -36,7 +36,7 @@ const overlay = (name, values) =>
 const pod = core('Pod', 'web', { spec: { containers: [{ name: 'a', image: 'nginx' }] } })
 const manyKeys = Object.fromEntries(times(10_000, (i) => [`k${i}`, 1]))
 
-const ALIASES = `host: &a [${times(50, () => 1)}]\nb: [${times(50, () => '*a')}]\n`
+const ALIASES = `host: &a [${times(50, () => 1)}]\nb: [${times(MAIN_THREAD_LIMITS.nodes / 50, () => '*a')}]\n`
 const HALF = `host: a\nb: [${times(MAIN_THREAD_LIMITS.nodes / 2, () => 1)}]\n`
 
 const STORED = [
@@ -206,6 +206,19 @@ t.test('namespaces take turns on the worker thread', async (t) => {
   release()
   await Promise.all(answers)
   t.strictSame([...order], ['a-1', 'b-1', 'default-1', 'a-2', 'b-2', 'a-3'])
+})
+
+t.test('mid-sized reviews take turns on the main thread, and small ones wait for none', async (t) => {
+  const order = new Set()
+  const { padded, heavy } = start(t, { onRead: ({ kind, name }) => void (kind === 'ConfigMap' && order.add(name)) })
+  const send = (name, size) => padded('/validate', helmRelease('web', using(name).spec, name.split('-')[0]), {}, size)
+  const answers = await Promise.all([
+    ...['a-1', 'a-2', 'a-3', 'b-1', 'b-2', 'c-1'].map((name) => send(name, IMMEDIATE_BODY + 1)),
+    send('a-small', IMMEDIATE_BODY),
+  ])
+  t.strictSame([...order], ['a-small', 'a-1', 'b-1', 'c-1', 'a-2', 'b-2', 'a-3'])
+  t.ok(answers.every(({ allowed }) => allowed))
+  t.equal(await heavy(), 0)
 })
 
 t.test('a namespace with too much waiting is told when to retry, and others are still judged', async (t) => {
