@@ -3,6 +3,9 @@ export interface InputOptions {
   policies?: string[]
   namespace?: string
   repo?: string[]
+  /** The tree as it is deployed, and its `repo`. */
+  base?: string[]
+  baseRepo?: string[]
   kubeconfig?: string
   context?: string
 }

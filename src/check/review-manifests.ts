@@ -1,19 +1,33 @@
 // Previews every release among the inputs, once each.
 import { adapterOf, membersOfNamed, releaseResourceOf } from '../adapters/registry.ts'
-import { withObjects } from '../io/object-source.ts'
-import { preview, type Location, type Preview, type ReleaseReport } from '../engine/index.ts'
+import {
+  describeRelease,
+  exemptionOf,
+  preview,
+  previewUnseen,
+  type Context,
+  type Location,
+  type ObjectView,
+  type Preview,
+  type ReleaseReport,
+} from '../engine/index.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
-import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { withObjects, type ObjectSource } from '../io/object-source.ts'
+import { foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { FileSource, type FileSourceOptions } from '../repo/file-source.ts'
 import { closeness } from '../repo/manifest-index.ts'
 import type { Manifest } from '../repo/manifests.ts'
 import { isEqual } from '../values/value.ts'
+import type { BaseTree } from './base-tree.ts'
+import { LabelSelectors } from './unknown-namespaces.ts'
 
 export interface ReviewOptions extends FileSourceOptions {
   policies: PolicySet
   now: number
+  /** With it, releases are judged as updates. */
+  base?: BaseTree | undefined
 }
 
 export interface ReviewedRelease {
@@ -34,22 +48,41 @@ export interface Review {
   used: ReadonlySet<Manifest>
 }
 
+interface Outcome {
+  previewed: Preview
+  exemption: string | undefined
+  doubts: string[]
+}
+
 export function isRelease({ object }: Manifest): boolean {
   return releaseResourceOf(refOf(object)) !== undefined
 }
 
 export async function reviewManifests(manifests: readonly Manifest[], options: ReviewOptions): Promise<Review> {
-  const { diagnostics, policies, now } = options
+  const { diagnostics, policies, now, base } = options
   const source = new FileSource(manifests, options)
+  const selectors = new LabelSelectors(policies)
+  const outcomeOf = (object: KubeObject, objects: ObjectView, stored?: ObjectView): Outcome => {
+    const context = { policies, objects, now }
+    const exemption = exemptionOf(namespaceOf(object), objects)
+    const review = (assumed: Context): Preview => preview(object, assumed, stored)
+    const previewed = exemption ? previewUnseen(object, context) : review(context)
+    // The layers of a release that nothing governs are read only on demand, which must not come too late.
+    for (const report of previewed.releases) report.values()
+    return { previewed, exemption, doubts: exemption ? [] : selectors.doubtsAbout(previewed.releases, context, review) }
+  }
   const previewOf = async (object: KubeObject, from: Manifest): Promise<Preview | undefined> => {
     try {
-      const { result } = await withObjects(source.around(from), (objects) => {
-        const previewed = preview(object, { policies, objects, now })
-        // The layers of a release that nothing governs are read only on demand, which must not come too late.
-        for (const report of previewed.releases) report.values()
-        return previewed
-      })
-      return result
+      const { previewed, exemption, doubts } = await withBoth(
+        source.around(from),
+        base?.around(from, source),
+        (objects, stored) => outcomeOf(object, objects, stored),
+      )
+      for (const report of exemption ? previewed.releases : []) {
+        diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
+      }
+      for (const doubt of doubts) diagnostics.skip('namespace', doubt, from.locate())
+      return previewed
     } catch (error) {
       diagnostics.keep(error)
       return undefined
@@ -98,6 +131,26 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       diagnostics.warn(`ValuesOverlay/${overlay.name} is not judged: ${key} is not among the inputs`, manifest.locate())
   }
   return review
+}
+
+/** `withObjects` over two sources. The stored one has a key of its own for each object, so one loader serves both. */
+async function withBoth<T>(
+  proposed: ObjectSource,
+  stored: ObjectSource | undefined,
+  review: (objects: ObjectView, stored?: ObjectView) => T,
+): Promise<T> {
+  const mark = 'stored:'
+  const both: ObjectSource = {
+    get: (ref) =>
+      stored && ref.group.startsWith(mark)
+        ? stored.get({ ...ref, group: ref.group.slice(mark.length) })
+        : proposed.get(ref),
+    overlays: proposed.overlays,
+  }
+  const { result } = await withObjects(both, (view) =>
+    review(view, stored && { get: (ref) => view.get({ ...ref, group: mark + ref.group }), overlays: stored.overlays }),
+  )
+  return result
 }
 
 function noteSecondDefinition(manifest: Manifest, { index }: FileSource, diagnostics: Diagnostics): void {

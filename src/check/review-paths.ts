@@ -1,12 +1,12 @@
 // What every command that reads manifests does first.
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
-import { PolicyStore } from '../policy/policy-store.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
 import { isPolicyKind } from '../policy/kinds.ts'
 import { describeError } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
+import { PolicyStore } from '../policy/policy-store.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import { loadInputs, type Inputs } from '../repo/inputs.ts'
 import type { Manifest } from '../repo/manifests.ts'
@@ -15,6 +15,7 @@ import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
 import type { InputOptions } from './input-options.ts'
+import { reviewBase } from './review-base.ts'
 import { reviewManifests, type Review } from './review-manifests.ts'
 
 export interface ReviewedPaths extends Review {
@@ -45,8 +46,10 @@ export async function reviewPaths(
   try {
     const { policies } = store
     const context = { diagnostics, repositories, policies, fallback: cluster, now: Date.now() }
-    const review = await reviewManifests(inputs.manifests, context)
-    noteIdlePaths(inputs, review, diagnostics, needsRelease)
+    const { base, hasReleases } = options.base ? await reviewBase(options.base, options, inputs.manifests, context) : {}
+    const review = await reviewManifests(inputs.manifests, { ...context, base })
+    // A change may remove the last release.
+    noteIdlePaths(inputs, review, diagnostics, needsRelease && !hasReleases)
     notePolicies(inputs, policyFiles, diagnostics)
     notePolicyWarnings(policyFiles, diagnostics)
     noteIdleExceptions(policyFiles, policies, diagnostics)

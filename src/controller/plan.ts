@@ -2,6 +2,7 @@
 import {
   assuming,
   describeFinding,
+  exemptionOf,
   isRefusal,
   preview,
   recordText,
@@ -9,14 +10,10 @@ import {
   type Context,
   type Preview,
 } from '../engine/index.ts'
-import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
-import { refTo } from '../kube/reference.ts'
-import { NAMESPACE } from '../kube/resources.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { digestOf, isTerminating } from './subject.ts'
-
-const BYPASS_LABEL = 'valuesguard.dev/bypass'
 
 /** Why a subject is not as it should be stored. The first three are somebody's choice; the others are faults. */
 export interface Obstacle {
@@ -46,7 +43,7 @@ export function planReadmission(principal: KubeObject, context: Context, ownName
     changes,
     goal: digestOf(...changes.flatMap(({ after }) => [after.spec, recordText(after)])),
     obstacle:
-      pauseOf(principal, expected) ?? exemptionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
+      pauseOf(principal, expected) ?? exclusionOf(principal, context, ownNamespace) ?? refusalOf(changes, context),
   }
 }
 
@@ -59,15 +56,9 @@ function pauseOf(principal: KubeObject, { objects, releases }: Preview): Obstacl
   return suspended ? { reason: 'Suspended', message: 'It is suspended, and is updated when it resumes.' } : undefined
 }
 
-/** The namespaces that the shipped webhook configurations leave out. */
-function exemptionOf(principal: KubeObject, { objects }: Context, ownNamespace: string): Obstacle | undefined {
-  const { namespace } = refOf(principal)
-  if (namespace === ownNamespace && namespace !== 'kube-system') {
-    return { reason: 'NotGoverned', message: "The webhook does not see valuesguard's own namespace." }
-  }
-  const label = getAt(foundObject(objects.get(refTo(NAMESPACE, '', namespace))), ['metadata', 'labels', BYPASS_LABEL])
-  if (label === undefined) return undefined
-  return { reason: 'NotGoverned', message: `The webhook does not see a namespace labelled ${BYPASS_LABEL}.` }
+function exclusionOf(principal: KubeObject, { objects }: Context, ownNamespace: string): Obstacle | undefined {
+  const message = exemptionOf(refOf(principal).namespace, objects, ownNamespace)
+  return message === undefined ? undefined : { reason: 'NotGoverned', message }
 }
 
 function refusalOf(changes: ReadmissionPlan['changes'], stored: Context): Obstacle | undefined {

@@ -1,7 +1,7 @@
 // Undoes our earlier edits to an object and makes today's.
 import type { Release } from '../adapters/model.ts'
 import { adapterOf, releaseResourceOf, releasesOf } from '../adapters/registry.ts'
-import { refOf, type KubeObject } from '../kube/object.ts'
+import { foundObject, refOf, type KubeObject, type ObjectReader } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { overlaps, startsWith, type Path } from '../values/tree.ts'
@@ -154,12 +154,15 @@ export interface Readmission {
   steps: { before: KubeObject; outcome: Rewrite }[]
 }
 
-/** Mutates every object of a release, the base last: that one starts the Helm job. */
-export function readmit(object: KubeObject, outer: Context): Readmission {
+/** Mutates every object of a release, the base last: that one starts the Helm job. `stored` holds what they replace. */
+export function readmit(object: KubeObject, outer: Context, stored?: ObjectReader): Readmission {
   const members = releasesOf(object, outer.objects)[0]?.members ?? [object]
   const result: Readmission = { object, context: outer, steps: [] }
   for (const before of members.toReversed()) {
-    const outcome = rewrite({ object: before }, result.context)
+    const outcome = rewrite(
+      { object: before, oldObject: stored && foundObject(stored.get(refOf(before))) },
+      result.context,
+    )
     result.steps.push({ before, outcome })
     result.context = assumingAll(result.context, [outcome.object])
     if (before === object) result.object = outcome.object

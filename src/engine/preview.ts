@@ -3,30 +3,36 @@ import type { Release } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
 import { once } from '../base/once.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
+import { PolicySet } from '../policy/policy-set.ts'
 import { formatPath } from '../values/pattern.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { explain, redactedValues } from './explain.ts'
 import { authorOf, isRefusal } from './findings.ts'
 import { judge, type Judgement } from './judge.ts'
-import type { Context, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
+import type { Context, ObjectView, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
 import { readmit, type Readmission } from './mutate.ts'
 import { overlaysOf, shadowedKeys } from './overlays.ts'
 import { readRecord } from './record.ts'
 import { nameOf, publishAll } from './report.ts'
 import { valuesOf } from './subjects.ts'
-import { judgeWrite } from './validate.ts'
+import { judgeUpdate } from './update.ts'
+import { judgeAsNew } from './validate.ts'
 
-export function preview(object: KubeObject, context: Context): Preview {
-  const readmission = readmit(object, context)
+/** Judges a release as new or, given the `stored` objects, as an update of them. */
+export function preview(object: KubeObject, context: Context, stored?: ObjectView): Preview {
+  const readmission = readmit(object, context, stored)
   const { steps } = readmission
   // The highest object answers for the whole release.
-  const judgements = judgeWrite({ object: steps[0]?.outcome.object ?? object }, readmission.context)
+  const highest = steps[0]?.outcome.object ?? object
+  const judgements = stored
+    ? judgeUpdate(highest, context.objects, readmission.context, { ...context, objects: stored })
+    : judgeAsNew(highest, readmission.context)
+  const overlays = stored ? [] : (steps[0]?.outcome.overlays ?? [])
   const releases = judgements.map((judgement) => {
     const { part } = judgement.release
     const changes = steps.flatMap(({ outcome }) => outcome.notes.get(part) ?? [])
-    const fromOverlays =
-      steps[0]?.outcome.overlays.flatMap((one) => (one.part === part ? one.notes.filter(isRefusal) : [])) ?? []
+    const fromOverlays = overlays.flatMap((one) => (one.part === part ? one.notes.filter(isRefusal) : []))
     const notes = [...judgement.notes, ...changes, ...fromOverlays]
     return reportOn({ ...judgement, notes }, readmission.context, () => readmission)
   })
@@ -37,6 +43,17 @@ export function preview(object: KubeObject, context: Context): Preview {
     ...audited.flatMap((note) => authorOf(note) ?? []),
   ]
   return { objects, releases, changedBy: [...new Set(changedBy)] }
+}
+
+/** For a release that the webhook does not see: nothing is written, and nothing judged. */
+export function previewUnseen(object: KubeObject, context: Context): Preview {
+  const objects: ObjectView = { get: (ref) => context.objects.get(ref), overlays: () => [] }
+  const members = releasesOf(object, objects)[0]?.members ?? [object]
+  return {
+    objects: members.map((member) => ({ before: member, after: member })),
+    releases: inspect(object, { ...context, objects, policies: new PolicySet([]) }),
+    changedBy: [],
+  }
 }
 
 export function inspect(object: KubeObject, context: Context): ReleaseReport[] {

@@ -2,6 +2,7 @@
 import { membersOfNamed, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
 import { once } from '../base/once.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
+import { sameRef } from '../kube/reference.ts'
 import type { Overlay } from '../policy/model.ts'
 import { parseResource } from '../policy/parse.ts'
 import { withValue } from '../values/tree.ts'
@@ -23,21 +24,46 @@ const ADMITTED: Verdict = { allowed: true, releases: [] }
 
 export function validate(write: Write, context: Context): Verdict {
   if (isInert(write)) return ADMITTED
-  const { object, oldObject } = write
-  const after = judgeWrite(write, context)
-  // A new object may join a release whose other object is stored already.
-  const joined = oldObject ? undefined : after[0]?.release.members.find((member) => member !== object)
-  return verdictOf(joined ? againstStored(after, joined, assuming(context, undefined, refOf(object))) : after)
+  const judgements = judgeWrite(write, context)
+  return verdictOf(write.oldObject ? judgements.map(withSplitAdvice) : judgements)
 }
 
-/** What `validate` and `preview` both find in a write. */
-export function judgeWrite({ object, oldObject }: Write, context: Context): readonly Judgement[] {
-  const after = judge(object, context, { written: true })
-  for (const one of after) one.notes = spareVendor(one.release, object, one.notes)
-  return oldObject ? againstStored(after, oldObject, context, true) : after
+/** A dry run sees the other objects as they are stored, so a value that one commit moves into them is missing. */
+function withSplitAdvice(judgement: Judgement): Judgement {
+  const { release, notes } = judgement
+  const isMissing = (note: Note): boolean => isRefusal(note) && note.rule === 'validate' && note.value === undefined
+  const isSpread = (): boolean => release.layers().some(({ place }) => !sameRef(place.object, release.base))
+  if (!notes.some(isMissing) || !isSpread()) return judgement
+  const advice = 'If this commit moves it to another object, split the commit: add it there first.'
+  return {
+    ...judgement,
+    notes: notes.map((note) => (isMissing(note) ? { ...note, message: `${note.message} ${advice}` } : note)),
+  }
 }
 
 /**
+ * What a write to a release finds. `before` is what the stored release sees. It differs from `context` when other
+ * objects change with this one.
+ */
+export function judgeWrite({ object, oldObject }: Write, context: Context, before = context): readonly Judgement[] {
+  const after = judgeAsNew(object, context)
+  if (oldObject) return againstStored(after, oldObject, before, true)
+  // A new object may join a release whose other object is stored already.
+  const joined = after[0]?.release.members
+    .flatMap((member) => (member === object ? [] : (foundObject(before.objects.get(refOf(member))) ?? [])))
+    .at(0)
+  return joined ? againstStored(after, joined, assuming(before, undefined, refOf(object))) : after
+}
+
+export function judgeAsNew(object: KubeObject, context: Context): readonly Judgement[] {
+  const judgements = judge(object, context, { written: true })
+  for (const one of judgements) one.notes = spareVendor(one.release, object, one.notes)
+  return judgements
+}
+
+/**
+ * Every comparison with the stored release comes through here, with the `context` in which it has its own sources.
+ *
  * Our own writes can change an old violation, as when we append to a list that should not be there. So each stored
  * violation counts both as it is and with today's writes on top, made without the record, which may be forged.
  */
@@ -66,16 +92,20 @@ function againstStored(
   return ratchet(ratchet(after, asStored), withOurWrites)
 }
 
+export function validateSource(write: Write, dependents: readonly KubeObject[], context: Context): Verdict {
+  return verdictOf(judgeSource(write, dependents, context))
+}
+
 /**
  * A release is judged as it is stored and as it will be once re-admitted. What re-admission adds is not held against
  * the source, or one that arrives after its release could never be created.
  */
-export function validateSource(write: Write, dependents: readonly KubeObject[], context: Context): Verdict {
-  if (isInert(write)) return ADMITTED
+export function judgeSource(write: Write, dependents: readonly KubeObject[], context: Context): Judgement[] {
+  if (isInert(write)) return []
   const ref = refOf(write.object)
   const [before, after] = [assuming(context, write.oldObject, ref), assuming(context, write.object, ref)]
   const distinct = new Map(dependents.map((object) => [releaseKeyOf(refOf(object)), object]))
-  const judgements = [...distinct.values()].flatMap((object) => {
+  return [...distinct.values()].flatMap((object) => {
     const readmitted = readmit(object, after)
     const later = judge(readmitted.object, readmitted.context)
     const both = judge(object, after).map((judgement) => {
@@ -84,7 +114,6 @@ export function validateSource(write: Write, dependents: readonly KubeObject[], 
     })
     return againstStored(both, object, before)
   })
-  return verdictOf(judgements)
 }
 
 function deferPending(note: Note): Note {
@@ -99,14 +128,24 @@ function deferPending(note: Note): Note {
 export function validateOverlay({ object, oldObject }: Write, context: Context): Verdict {
   const overlay = overlayIn(object)
   if (!overlay || (oldObject && isEqual(object.spec, oldObject.spec))) return ADMITTED
+  const judgements = judgeOverlay(overlay, oldObject && overlayIn(oldObject), context)
+  if (judgements) return verdictOf(judgements)
+  const message = 'The release does not exist yet. The overlay will be judged when it arrives.'
+  const finding = publish(noteOf({ rule: 'overlay', advisory: true, message, location: placeOfOverlay(overlay) }, []))
+  const { kind, name } = overlay.release
+  return { allowed: true, releases: [{ kind, namespace: overlay.namespace, name, findings: [finding] }] }
+}
+
+/** Nothing when its release does not exist. */
+export function judgeOverlay(
+  overlay: Overlay,
+  old: Overlay | undefined,
+  context: Context,
+): readonly Judgement[] | undefined {
   const { namespace, release: wanted } = overlay
   const members = membersOfNamed(wanted, namespace).map((ref) => foundObject(context.objects.get(ref)))
   const member = members.findLast((one) => one !== undefined)
-  if (!member) {
-    const message = 'The release does not exist yet. The overlay will be judged when it arrives.'
-    const finding = publish(noteOf({ rule: 'overlay', advisory: true, message, location: placeOfOverlay(overlay) }, []))
-    return { allowed: true, releases: [{ kind: wanted.kind, namespace, name: wanted.name, findings: [finding] }] }
-  }
+  if (!member) return undefined
 
   const judged = (version: Overlay): Judgement[] => {
     const { objects } = context
@@ -120,8 +159,7 @@ export function validateOverlay({ object, oldObject }: Write, context: Context):
       .filter(({ part }) => part === decision?.part)
       .map((release) => ({ release, governance: governanceOf(release, context), notes: decision?.notes ?? [] }))
   }
-  const old = oldObject && overlayIn(oldObject)
-  return verdictOf(ratchet(judged(overlay), () => (old && isEqual(old.release, wanted) ? judged(old) : [])))
+  return ratchet(judged(overlay), () => (old && isEqual(old.release, wanted) ? judged(old) : []))
 }
 
 function overlayIn(object: KubeObject): Overlay | undefined {

@@ -21,11 +21,18 @@ export function register(program: Command): void {
       "a chart's folder or archive: flag policy paths that it does not have (repeatable)",
       repeated,
     )
+    .option(
+      '--base <path>',
+      'the same files as they are deployed: judge each change as an update (repeatable)',
+      repeated,
+    )
+    .option('--base-repo <url=dir>', 'like --repo, for the base (repeatable)', repeated)
     .option('--strict', 'exit 1 when anything was not judged')
     .addHelpText(
       'after',
       examples(
         'valuesguard check -p policies/ clusters/production',
+        'valuesguard check -p policies/ --strict --base ../main/clusters clusters',
         'helm template ./platform | valuesguard check -p policies/ -',
         'valuesguard check -p policies/ -o sarif . > valuesguard.sarif',
         'valuesguard check -p policies/ --repo https://github.com/acme/config=. apps/',
@@ -38,6 +45,10 @@ export function register(program: Command): void {
 
 async function run(paths: string[], { chart, output, strict, ...options }: CheckOptions): Promise<void> {
   if (paths.length === 0 && !chart) throw new InputError('name a file, a folder, or - for standard input')
+  if (options.baseRepo && !options.base) throw new InputError('--base-repo needs --base')
+  if (options.base?.includes('-') && [...paths, ...(options.policies ?? [])].includes('-')) {
+    throw new InputError('standard input can be read only once')
+  }
   const { reviewPaths } = await import('../../check/review-paths.ts')
   const { releases, diagnostics, policyFiles } = await reviewPaths(paths, options)
   const flagged =

@@ -1,0 +1,16 @@
+// The namespaces that the shipped webhook configurations leave out.
+import { labelsOf } from './governance.ts'
+import type { ObjectView } from './model.ts'
+
+const BYPASS_LABEL = 'valuesguard.dev/bypass'
+
+/** Why the webhook is not called for a namespace, if it is not. `ownNamespace` is where valuesguard runs. */
+export function exemptionOf(namespace: string, objects: ObjectView, ownNamespace?: string): string | undefined {
+  if (namespace === ownNamespace && namespace !== 'kube-system') {
+    return "The webhook does not see valuesguard's own namespace."
+  }
+  if (BYPASS_LABEL in labelsOf(namespace, objects)) {
+    return `The webhook does not see a namespace labelled ${BYPASS_LABEL}.`
+  }
+  return undefined
+}
