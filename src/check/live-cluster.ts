@@ -2,11 +2,11 @@
 import { asInputError, KindNotServedError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import type { ConnectOptions } from '../cluster/connection.ts'
-import type { ObjectSource } from '../io/object-source.ts'
-import type { Lister, PolicyStore } from '../policy/policy-store.ts'
 import { readLive } from '../cluster/read-live.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
+import type { ObjectSource } from '../io/object-source.ts'
 import { namespaceOf } from '../kube/object.ts'
+import type { Lister, PolicyStore } from '../policy/policy-store.ts'
 import type { Manifest } from '../repo/manifests.ts'
 import { isRelease } from './review-manifests.ts'
 

@@ -1,7 +1,7 @@
 import { referencesOf, releaseResourceOf } from '../adapters/registry.ts'
+import { ReverseIndex } from '../base/reverse-index.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
-import { ReverseIndex } from '../base/reverse-index.ts'
 
 /** Which release objects use a ConfigMap, Secret or chart source. It holds names, never the objects. */
 export class ReferenceIndex extends ReverseIndex<string> {

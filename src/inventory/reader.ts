@@ -1,9 +1,9 @@
 // Reads a cluster with whatever rights the user has, and remembers what was refused.
 import { hasStatus, KindNotServedError } from '../cluster/api-error.ts'
 import type { ClusterClient, ListOptions } from '../cluster/client.ts'
-import type { Lister } from '../policy/policy-store.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
+import type { Lister } from '../policy/policy-store.ts'
 
 const PARALLEL_READS = 8
 

@@ -1,5 +1,5 @@
-import type { KubeObject } from './object.ts'
 import { isMap } from '../values/value.ts'
+import type { KubeObject } from './object.ts'
 
 /** Drops, in place, the bookkeeping that triples an object's size. For an object that is about to be kept. */
 export function trimmed(object: KubeObject): KubeObject {

@@ -1,14 +1,14 @@
 // Our own kinds as they stand in a cluster, with policy files laid over them.
+import { ReverseIndex } from '../base/reverse-index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
+import { trimmed } from '../kube/trim.ts'
+import { isEqual } from '../values/value.ts'
 import { OVERLAY, POLICY_KINDS } from './kinds.ts'
 import type { Overlay } from './model.ts'
 import { parseResource, type Parsed } from './parse.ts'
 import { PolicySet } from './policy-set.ts'
-import { isEqual } from '../values/value.ts'
-import { ReverseIndex } from '../base/reverse-index.ts'
-import { trimmed } from '../kube/trim.ts'
 
 export interface StoredResource {
   object: KubeObject

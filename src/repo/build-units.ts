@@ -3,10 +3,9 @@ import { dirname } from 'node:path'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { displayPath, isInside } from '../io/read-file.ts'
 import { isKubeObject } from '../kube/object.ts'
-import { textAt } from '../values/fields.ts'
 import { buildTarget } from './flux/kustomization.ts'
 import { postBuild, readiness } from './flux/post-build.ts'
-import { isFluxKustomization, targetOf } from './flux/target.ts'
+import { awaitsSource, foldersOf, isFluxKustomization, targetOf, tracedBack } from './flux/target.ts'
 import { build, intendedNamespace } from './kustomize/build.ts'
 import { Staging, type Recipe } from './kustomize/staging.ts'
 import { ManifestIndex } from './manifest-index.ts'
@@ -28,7 +27,7 @@ const MAX_FLUX_BUILDS = 5000
  */
 export function buildUnits(units: readonly Unit[], options: LoadOptions): ReadonlySet<string> {
   const builder = new Builder(options)
-  const leads = new Map(units.map((unit) => [unit, builder.foldersAppliedBy(unit)]))
+  const leads = foldersAppliedBy(units, options)
   const folders = [...new Set([...leads.values()].flat())]
   const isApplied = (unit: Unit, by = folders): boolean => by.some((folder) => isInside(folder, unit.path))
   const applied = units.filter((unit) => isApplied(unit))
@@ -37,6 +36,19 @@ export function buildUnits(units: readonly Unit[], options: LoadOptions): Readon
   const rank = (unit: Unit): number => (isApplied(unit, leads.get(unit)) ? 0 : leads.get(unit)?.length ? 1 : 2)
   for (const unit of applied.sort((a, b) => rank(a) - rank(b))) builder.add([unit])
   return builder.applied
+}
+
+/** What each unit's Flux Kustomizations point at as they are written, which is enough to tell what to build first. */
+function foldersAppliedBy(units: readonly Unit[], options: LoadOptions): Map<Unit, string[]> {
+  const diagnostics = new Diagnostics()
+  const written = units.map((unit) => unit.manifests ?? diagnostics.attempt(() => writtenIn(unit, diagnostics)) ?? [])
+  const index = new ManifestIndex(diagnostics, written.flat())
+  const folders = (manifest: Manifest): string[] => {
+    if (!isFluxKustomization(manifest.object)) return []
+    const target = diagnostics.attempt(() => targetOf(manifest, index, { ...options, diagnostics }))
+    return target ? foldersOf(target) : []
+  }
+  return new Map(units.map((unit, i) => [unit, written[i]?.flatMap(folders) ?? []]))
 }
 
 class Builder {
@@ -51,16 +63,6 @@ class Builder {
     this.#index = new ManifestIndex(options.diagnostics)
   }
 
-  /** What a unit's Flux Kustomizations point at as they are written, which is enough to tell what to build first. */
-  foldersAppliedBy(unit: Unit): string[] {
-    const quiet = new Diagnostics()
-    const written = unit.manifests ?? quiet.attempt(() => writtenIn(unit, quiet)) ?? []
-    const index = new ManifestIndex(quiet, written)
-    return written
-      .filter(({ object }) => isFluxKustomization(object))
-      .flatMap((manifest) => targetOf(manifest, index, this.#options.repositories)?.folder ?? [])
-  }
-
   add(units: readonly Unit[]): void {
     const steps: Step[] = []
     for (const unit of units) {
@@ -70,8 +72,10 @@ class Builder {
       this.#keep(own, { unit, trail: [] }, steps)
     }
     while (steps.length > 0) {
-      // Another Kustomization may yet bring the ConfigMap that holds this one's variables.
-      const scores = steps.map(({ kustomization }) => readiness(kustomization, this.#index))
+      // Another Kustomization may yet bring the ConfigMap that holds this one's variables, or its source.
+      const scores = steps.map(({ kustomization }) =>
+        awaitsSource(kustomization, this.#index, this.#options) ? -Infinity : readiness(kustomization, this.#index),
+      )
       for (const step of steps.splice(scores.indexOf(scores.reduce((a, b) => Math.max(a, b))), 1)) {
         this.#options.diagnostics.attempt(() => {
           this.#follow(step, steps)
@@ -103,20 +107,17 @@ class Builder {
   }
 
   #follow({ kustomization, unit, trail }: Step, steps: Step[]): void {
-    const { diagnostics, repositories } = this.#options
-    const target = targetOf(kustomization, this.#index, repositories)
-    const position = kustomization.locate()
-    if (!target) {
-      const path = textAt(kustomization.object, 'spec', 'path') ?? './'
-      diagnostics.warn(`not followed: ${path} is not known to be in this repository; see --repo`, position)
-      return
-    }
+    const { diagnostics } = this.#options
+    const target = targetOf(kustomization, this.#index, this.#options)
+    if (!target) return
     if (trail.includes(target.folder)) return
     if (++this.#fluxBuilds > MAX_FLUX_BUILDS) {
       diagnostics.error(`more than ${MAX_FLUX_BUILDS} Flux Kustomizations; check one cluster at a time`)
       return
     }
-    const { manifests, used } = buildTarget(kustomization, target, this.#options)
+    const { manifests, used } = tracedBack(target, this.#options, (options) =>
+      buildTarget(kustomization, target, options),
+    )
     for (const path of used) this.applied.add(path)
     if (trail.length === 0 && used.has(unit.path)) {
       unit.manifests = []

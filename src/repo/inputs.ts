@@ -1,5 +1,7 @@
 // From the paths on a command line to objects: plain files as they are, kustomizations as they build.
 import { readStdin, STDIN } from '../io/read-file.ts'
+import { noteAppliedFolders } from './argo-folders.ts'
+import { noteHiddenValues } from './hidden-values.ts'
 import type { Manifest } from './manifests.ts'
 import { UnitFinder, type LoadOptions, type Unit } from './units.ts'
 
@@ -20,7 +22,7 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
   const plain = roots.every(({ manifests }) => manifests?.every(({ object }) => object.kind !== 'Kustomization'))
   const applied = plain ? undefined : (await import('./build-units.ts')).buildUnits(roots, options)
   for (const { file } of finder.looseComponents.filter(({ path }) => !applied?.has(path))) {
-    options.diagnostics.warn('not judged: nothing among the inputs includes this Component', { file })
+    options.diagnostics.skip('leftOut', 'not judged: nothing among the inputs includes this Component', { file })
   }
 
   const manifestsOf = (units: Unit[]): Manifest[] => units.flatMap(({ manifests }) => manifests ?? [])
@@ -29,5 +31,11 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
     const manifests = manifestsOf(units)
     byPath.set(path, { manifests, appliedElsewhere: manifests.length === 0 && units.some((unit) => unit.included) })
   }
-  return { manifests: manifestsOf(roots), byPath }
+  const manifests = manifestsOf(roots)
+  const read = [...[...found.values()].flat().map(({ path }) => path), ...(applied ?? [])]
+  for (const manifest of manifests) {
+    noteHiddenValues(manifest.object, () => manifest.locate(), options.diagnostics)
+    noteAppliedFolders(manifest, read, options)
+  }
+  return { manifests, byPath }
 }

@@ -28,6 +28,7 @@ export function keysOf({ object }: Pick<Manifest, 'object'>): string[] {
 
 export class ManifestIndex {
   readonly #byRef = new Map<string, Manifest[]>()
+  readonly #byKind = new Map<string, Manifest[]>()
   readonly #diagnostics: Diagnostics
 
   constructor(diagnostics: Diagnostics, manifests: Iterable<Manifest> = []) {
@@ -37,6 +38,11 @@ export class ManifestIndex {
 
   add(manifest: Manifest): void {
     append(this.#byRef, refKey(refOf(manifest.object)), manifest)
+    append(this.#byKind, manifest.object.kind, manifest)
+  }
+
+  ofKind({ group, kind }: Pick<ObjectRef, 'group' | 'kind'>): Manifest[] {
+    return (this.#byKind.get(kind) ?? []).filter(({ object }) => refOf(object).group === group)
   }
 
   all(ref: ObjectRef): readonly Manifest[] {

@@ -1,7 +1,10 @@
 // Tells Kubernetes objects from the other YAML in a repository.
+import { isUtf8 } from 'node:buffer'
+import { dirname, resolve } from 'node:path'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
+import { readBytes, readText } from '../io/read-file.ts'
 import { groupOf, isKubeObject, refOf, type KubeObject } from '../kube/object.ts'
 import { isOf } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
@@ -9,8 +12,9 @@ import { GROUP, isPolicyKind, OVERLAY, TEST_KIND } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import { parseDocuments, type Document } from './documents.ts'
+import { noteHiddenValues, toolConfiguredBy } from './hidden-values.ts'
 import { locateIn, positionOf, type Spot } from './positions.ts'
-import { isTemplate } from './templates.ts'
+import { isTemplate, TEMPLATE_NAME } from './templates.ts'
 import { noteTypos } from './typos.ts'
 
 export interface Manifest {
@@ -32,24 +36,48 @@ export interface Reading {
 
 const LOOKS_LIKE_OBJECT = [/\bapiVersion\b/, /\bkind\b/]
 
+/** Text with none of these holds no release, nothing that leads to one, and nothing that one reads. */
+const MAY_MATTER = new RegExp(
+  [
+    'helm|fluxcd|argoproj|valuesguard|\\bchart\\b',
+    `\\bkind["']?\\s*:\\s*["']?(?:Application|ConfigMap|Secret|Namespace|Values|[{$<])`,
+  ].join('|'),
+  'i',
+)
+
+/** The text of a file, or none for a file in another encoding that was not asked for and cannot matter. */
+export function manifestText(file: string, diagnostics: Diagnostics, named: boolean): string {
+  const bytes = readBytes(file)
+  // Without its zero bytes, UTF-16 shows its words too.
+  if (named || isUtf8(bytes) || MAY_MATTER.test(bytes.toString('latin1').replaceAll('\0', ''))) return readText(file)
+  diagnostics.warn('skipped: not UTF-8 text', { file })
+  return ''
+}
+
 /**
  * The Kubernetes objects of a file. In a file that was not asked for by name, a document that does not parse is an
- * error only if it looks like an object: repositories hold all sorts of YAML.
+ * error only if it looks like an object that matters to a verdict: repositories hold all sorts of YAML.
  */
 export function objectDocuments(text: string, file: string, diagnostics: Diagnostics, named: boolean): Document[] {
+  const tool = toolConfiguredBy(text, file)
+  if (tool) diagnostics.skip('otherKind', `not judged: the Helm values that ${tool} reads from this file`, { file })
   if (!named && !LOOKS_LIKE_OBJECT.some((word) => word.test(text))) return []
   const { documents, broken } = parseDocuments(text, file)
-  if (!named && broken.length > 0 && isTemplate(text)) {
-    diagnostics.warn('skipped: this is a template, not a manifest', { file })
+  if (!named && (TEMPLATE_NAME.test(file) || (broken.length > 0 && isTemplate(text, file)))) {
+    if (!tool && MAY_MATTER.test(text))
+      diagnostics.skip('template', 'skipped: this is a template, not a manifest', { file })
     return []
   }
   for (const { error, text: part } of broken) {
-    if (named || LOOKS_LIKE_OBJECT.every((word) => word.test(part))) diagnostics.keep(error)
+    if (!named && !LOOKS_LIKE_OBJECT.every((word) => word.test(part))) continue
+    if (named || MAY_MATTER.test(part)) diagnostics.keep(error)
+    else diagnostics.warn(`skipped, as it holds no release: ${error.reason}`, error.position)
   }
   return documents.filter((document) => {
     const fault = faultOf(document)
     if (fault && concernsUs(document)) diagnostics.error(fault, positionOf(document))
-    if (!fault) noteTypos(document, diagnostics)
+    if (fault) noteHiddenValues(document.value, () => positionOf(document), diagnostics)
+    else noteTypos(document, diagnostics)
     return !fault
   })
 }
@@ -94,4 +122,9 @@ export function manifestOf(document: Document, scope: readonly string[], namespa
     scope,
     locate: (spot) => (spot ? locateIn(document, spot) : positionOf(document)),
   }
+}
+
+/** The folder of the file that a manifest comes from. */
+export function folderHolding(manifest: Manifest): string {
+  return dirname(resolve(manifest.locate().file))
 }

@@ -1,8 +1,9 @@
 // Checkouts of Git repositories: the one that an input is in, and those that `--repo URL=DIR` names.
+import { spawnSync } from 'node:child_process'
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { InputError } from '../io/input-error.ts'
-import { accessing } from '../io/read-file.ts'
+import { accessing, isInside } from '../io/read-file.ts'
 
 /** The nearest folder at or above a path that passes a test. */
 export function nearestAbove(path: string, test: (folder: string) => boolean): string | undefined {
@@ -26,7 +27,27 @@ function normalise(url: string): string {
     .replace(/(\.git)?\/?$/, '')
 }
 
+export function sameUrl(a: string, b: string): boolean {
+  return normalise(a) === normalise(b)
+}
+
+/** For messages: a URL may hold a password or a token. */
+export function withoutLogin(url: string): string {
+  return url.replace(/(?<=:\/\/)[^/]*@/, '')
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory()
+}
+
+function readRemotes(root: string): string[] {
+  const args = ['config', '--local', '--get-regexp', '^remote\\..*\\.url$']
+  const { status, stdout } = spawnSync('git', args, { cwd: root, encoding: 'utf8' })
+  return status === 0 ? (stdout.match(/(?<= ).+/g) ?? []) : []
+}
+
 export class Repositories {
+  readonly #remotes = new Map<string, string[]>()
   readonly #folders = new Map<string, string>()
   readonly #unused = new Map<string, string>()
 
@@ -49,5 +70,25 @@ export class Repositories {
   folderOf(url: string): string | undefined {
     this.#unused.delete(normalise(url))
     return this.#folders.get(normalise(url))
+  }
+
+  /** The folder that `--repo` gives for a URL, or else the checkout round `here` if that has it as a remote. */
+  checkoutOf(url: string, here: string): string | undefined {
+    const given = this.folderOf(url)
+    if (given !== undefined) return given
+    return this.remotesAt(here).some((remote) => sameUrl(remote, url)) ? gitRootOf(realpathSync(here)) : undefined
+  }
+
+  remotesAt(here: string): string[] {
+    const root = gitRootOf(here)
+    if (root === undefined) return []
+    const remotes = this.#remotes.get(root) ?? readRemotes(root)
+    this.#remotes.set(root, remotes)
+    return remotes
+  }
+
+  /** True when `--repo` says which repository a folder belongs to. */
+  names(here: string): boolean {
+    return [...this.#folders.values()].some((folder) => isInside(folder, realpathSync(here)))
   }
 }

@@ -1,10 +1,15 @@
-// Tells a Go template from a broken manifest whose values merely hold template code.
-const ACTION = /^[ \t]*\{\{-?\s*(?:if|range|with|define|include|template|end|\/\*)/m
-const UNQUOTED_BRACES = /^[ \t]*(?:- +)*(?:[^\s"'#-][^"'#:]*: +)?\{\{/
+// Tells a Go or Jinja template from a broken manifest whose values merely hold template code.
+const ACTION = /^[ \t]*\{\{-?\s*(?:if|range|with|define|include|template|end|\/\*)|^[ \t]*\{[%#]/m
+const UNQUOTED_BRACES = /^[ \t]*(?:- +)*(?:[^\s"'#-][^"'#:]*: +)?\{[{%#]/
 const BLOCK_HEADER = /[:-] [|>][-+\d]{0,2}(?: +#.*)?$/
 
-export function isTemplate(text: string): boolean {
-  if (!ACTION.test(text)) return false
+const IN_TEMPLATES = /(?:^|[\\/])templates[\\/]/
+
+/** A file that is a template by its name, such as `release.yaml.j2`. */
+export const TEMPLATE_NAME = /\.ya?ml\.(?:j2|jinja2?|gotmpl|tmpl|tpl|tftpl|template)$/i
+
+export function isTemplate(text: string, file: string): boolean {
+  if (!ACTION.test(text) && !IN_TEMPLATES.test(file)) return false
   let blockIndent = Infinity
   for (const row of text.split('\n')) {
     const indent = row.search(/\S/)

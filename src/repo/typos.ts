@@ -42,6 +42,6 @@ function noteNearMiss(document: Document, apiVersion: string, kind: string, diag
     diagnostics.error(reason, positionOf(document, ['apiVersion']))
   } else if (kind === HELM_RELEASE.kind && getAt(document.value, ['spec', 'chart']) !== undefined) {
     const reason = `not judged: only the HelmRelease of ${HELM_RELEASE.group} is`
-    diagnostics.warn(reason, positionOf(document, ['apiVersion']))
+    diagnostics.skip('otherKind', reason, positionOf(document, ['apiVersion']))
   }
 }

@@ -2,11 +2,11 @@
 import { realpathSync, statSync } from 'node:fs'
 import { basename, dirname, resolve, sep } from 'node:path'
 import { releaseResourceOf } from '../adapters/registry.ts'
-import { isInside, readText, STDIN_NAME } from '../io/read-file.ts'
+import { isInside, STDIN_NAME } from '../io/read-file.ts'
 import { groupOf, refOf } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { isInline, KUSTOMIZATION_FILES, readKustomization, referencesIn, resolveIn } from './kustomize/kustomization.ts'
-import { manifestOf, objectDocuments, type Manifest, type Reading } from './manifests.ts'
+import { manifestOf, manifestText, objectDocuments, type Manifest, type Reading } from './manifests.ts'
 import { gitRootOf, Repositories } from './repositories.ts'
 import { findFiles, type FoundFile } from './walk.ts'
 
@@ -98,10 +98,11 @@ export class UnitFinder {
 
   #readPlain(unit: Unit, besideKustomization: boolean): Manifest[] {
     const { diagnostics } = this.#reading
-    const manifests = diagnostics.attempt(() => this.#read(unit, readText(unit.file))) ?? []
+    const manifests =
+      diagnostics.attempt(() => this.#read(unit, manifestText(unit.file, diagnostics, unit.named))) ?? []
     if (unit.named || !besideKustomization) return manifests
-    const lost = manifests.find(({ object }) => releaseResourceOf(refOf(object)))
-    if (lost) diagnostics.warn('skipped: the kustomization in its folder does not list this file', lost.locate())
+    for (const lost of manifests.filter(({ object }) => releaseResourceOf(refOf(object))))
+      diagnostics.skip('leftOut', 'skipped: the kustomization in its folder does not list this file', lost.locate())
     // A Flux Kustomization often sits beside the kustomization that it applies.
     return manifests.filter(({ object }) => object.kind === 'Kustomization')
   }

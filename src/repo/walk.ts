@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { accessing, isInside } from '../io/read-file.ts'
+import { TEMPLATE_NAME } from './templates.ts'
 
 export interface FoundFile {
   file: string
@@ -24,7 +25,7 @@ export function findFiles(path: string, diagnostics: Diagnostics): FoundFile[] {
       if (name.startsWith('.') || name === 'node_modules') continue
       if (name === 'templates' && existsSync(join(folder, 'Chart.yaml'))) continue
       const file = join(folder, name)
-      const isManifest = /\.(ya?ml|json)$|^Kustomization$/i.test(name)
+      const isManifest = /\.(ya?ml|json)$|^Kustomization$/i.test(name) || TEMPLATE_NAME.test(name)
       if (!isManifest && !existsSync(file)) continue
       guarded(file, () => {
         const stats = statSync(file)

@@ -1,7 +1,7 @@
 // A write to a ConfigMap, Secret or chart source is a change to the releases that use it.
 import { releaseKeyOf } from '../adapters/registry.ts'
-import type { ObjectSource } from '../io/object-source.ts'
 import { validateSource, type ReleaseFindings } from '../engine/index.ts'
+import type { ObjectSource } from '../io/object-source.ts'
 import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import { HELM_RELEASE_SECRET } from '../kube/resources.ts'

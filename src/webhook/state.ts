@@ -1,8 +1,8 @@
 // What reviews know: a cluster's state, or policy files alone.
 import { VALUE_FILE } from '../adapters/sources.ts'
 import { ApiError } from '../cluster/api-error.ts'
-import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import type { Context } from '../engine/index.ts'
+import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import type { Lookup } from '../kube/object.ts'
 import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'

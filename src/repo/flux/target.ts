@@ -1,13 +1,21 @@
-import { existsSync, realpathSync, statSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
-import { GIT_REPOSITORY } from '../../adapters/flux/resources.ts'
-import { isInside } from '../../io/read-file.ts'
-import { groupOf, namespaceOf, type KubeObject } from '../../kube/object.ts'
-import { refTo } from '../../kube/reference.ts'
+// The folder that a Flux Kustomization applies.
+import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join, relative, resolve } from 'node:path'
+import { Diagnostics } from '../../io/diagnostics.ts'
+import type { Position } from '../../io/input-error.ts'
+import { accessing, displayPath, isInside } from '../../io/read-file.ts'
+import { groupOf, type KubeObject } from '../../kube/object.ts'
+import type { ObjectRef } from '../../kube/reference.ts'
 import { textAt } from '../../values/fields.ts'
+import { getAt } from '../../values/tree.ts'
+import type { Build } from '../kustomize/build.ts'
 import { ManifestIndex } from '../manifest-index.ts'
 import type { Manifest } from '../manifests.ts'
-import { gitRootOf, nearestAbove, Repositories } from '../repositories.ts'
+import { isFolder } from '../repositories.ts'
+import type { LoadOptions } from '../units.ts'
+import { filesAt, Unfollowed, withinArtifact } from './artifact.ts'
+import { artifactOf, BOOTSTRAP, isDefined, sourceRefIn } from './sources.ts'
 
 export const FLUX_GROUP = 'kustomize.toolkit.fluxcd.io'
 
@@ -15,31 +23,103 @@ export interface Target {
   folder: string
   /** The root of the repository that holds it. */
   root: string
+  /** When no folder on disk is laid out as the artifact is, `root` is a copy: the original of each file in it. */
+  originals?: ReadonlyMap<string, string>
 }
 
 export function isFluxKustomization({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'Kustomization' && groupOf(apiVersion) === FLUX_GROUP
 }
 
-/**
- * The folder that a Kustomization applies: in the checkout of its source if `--repo` names one, else in the
- * repository that holds the Kustomization. Without Git, that is the nearest folder above it that has the path.
- */
-export function targetOf(manifest: Manifest, index: ManifestIndex, repositories: Repositories): Target | undefined {
-  const { object } = manifest
-  const path = join('.', resolve('/', textAt(object, 'spec', 'path') ?? ''))
-  const name = textAt(object, 'spec', 'sourceRef', 'name') ?? ''
-  const namespace = textAt(object, 'spec', 'sourceRef', 'namespace') ?? namespaceOf(object)
-  const url = textAt(index.nearest(refTo(GIT_REPOSITORY, namespace, name), manifest)?.object, 'spec', 'url')
-  const checkout = url === undefined ? undefined : repositories.folderOf(url)
-  // Every repository has a root, so that path alone does not show that this one is meant.
-  if (checkout === undefined && resolve('/', path) === resolve('/')) return undefined
-  const here = dirname(resolve(manifest.locate().file))
-  const holds = (folder: string): boolean =>
-    existsSync(join(folder, path)) && statSync(join(folder, path)).isDirectory()
-  const limit = gitRootOf(here)
-  const found = checkout ?? (limit !== undefined && holds(limit) ? limit : nearestAbove(here, holds))
-  if (found === undefined || !holds(found) || (!checkout && found === dirname(found))) return undefined
-  const [root, folder] = [realpathSync(found), realpathSync(join(found, path))]
-  return isInside(checkout ? root : realpathSync(limit ?? root), folder) ? { folder, root } : undefined
+function sourceOf(kustomization: Manifest): ObjectRef {
+  return sourceRefIn(kustomization, getAt(kustomization.object, ['spec', 'sourceRef']))
+}
+
+/** True while nothing says what the source is. A cluster's own is often made by an installer, so it is not waited for. */
+export function awaitsSource(from: Manifest, index: ManifestIndex, { repositories }: LoadOptions): boolean {
+  const source = sourceOf(from)
+  return source.name !== BOOTSTRAP && !isDefined(source, { index, repositories, from })
+}
+
+/** Nothing when the folder is not at hand, which is then named as not judged. */
+export function targetOf(
+  from: Manifest,
+  index: ManifestIndex,
+  { repositories, diagnostics }: LoadOptions,
+): Target | undefined {
+  const written = textAt(from.object, 'spec', 'path') ?? './'
+  const path = withinArtifact(written)
+  try {
+    const { root, files } = artifactOf(sourceOf(from), path, { index, repositories, from })
+    if (files && filesAt({ root, files }, path).length > 0) return inPlace(root, files, path) ?? copyOf(files, path)
+    const folder = !files && isFolder(join(root, path)) && realpathSync(join(root, path))
+    if (folder && isInside(root, folder)) return { folder, root }
+    throw new Unfollowed('leftOut', 'its source has no such folder')
+  } catch (error) {
+    if (!(error instanceof Unfollowed)) throw error
+    diagnostics.skip(error.why, `not followed: ${written}: ${error.message}`, from.locate())
+    return undefined
+  }
+}
+
+/** The folder of the checkout, if the artifact only moves files as a whole and has all of that folder's. */
+function inPlace(root: string, files: ReadonlyMap<string, string>, path: string): Target | undefined {
+  const [[name, real] = ['', '']] = files
+  const base = real.slice(0, -name.length)
+  const folder = resolve(base, path)
+  if (!isInside(root, folder) || [...files].some(([one, original]) => join(base, one) !== original)) return undefined
+  const onDisk = filesAt({ root }, withinArtifact(relative(root, folder)))
+  return onDisk.every(([, file]) => files.has(relative(base, file))) ? { folder, root } : undefined
+}
+
+let scratch: string | undefined
+const copies = new Map<string, string>()
+
+/** Copies last as long as the process, since a finding's line is looked up only when it is reported. */
+function copyOf(files: ReadonlyMap<string, string>, path: string): Target {
+  if (scratch === undefined) {
+    const made = (scratch = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-'))))
+    process.once('exit', () => {
+      rmSync(made, { recursive: true, force: true })
+    })
+  }
+  const key = JSON.stringify([...files])
+  const root = copies.get(key) ?? join(scratch, String(copies.size))
+  const originals = new Map([...files].map(([name, real]) => [join(root, name), real]))
+  for (const [copy, real] of copies.has(key) ? [] : originals) {
+    accessing(displayPath(real), () => {
+      mkdirSync(dirname(copy), { recursive: true })
+      copyFileSync(real, copy)
+    })
+  }
+  copies.set(key, root)
+  return { folder: join(root, path), root, originals }
+}
+
+/** The folders on disk that a target's files come from. */
+export function foldersOf({ folder, originals }: Target): string[] {
+  return originals ? [...new Set([...originals.values()].map((file) => dirname(file)))] : [folder]
+}
+
+/** Runs a build so that whatever it says about a copied file points at the original. */
+export function tracedBack(
+  { originals }: Target,
+  options: LoadOptions,
+  build: (options: LoadOptions) => Build,
+): Pick<Build, 'manifests' | 'used'> {
+  if (!originals) return build(options)
+  const back = (position: Position): Position => {
+    const original = originals.get(resolve(position.file))
+    return original === undefined ? position : { ...position, file: displayPath(original) }
+  }
+  const diagnostics = new Diagnostics()
+  const built = diagnostics.attempt(() => build({ ...options, diagnostics }))
+  for (const { level, reason, position, skipped } of diagnostics.all) {
+    if (skipped) options.diagnostics.skip(skipped, reason, position && back(position))
+    else options.diagnostics[level === 'error' ? 'error' : 'warn'](reason, position && back(position))
+  }
+  return {
+    manifests: (built?.manifests ?? []).map((one) => ({ ...one, locate: (spot) => back(one.locate(spot)) })),
+    used: new Set([...(built?.used ?? [])].map((path) => originals.get(path) ?? path)),
+  }
 }

@@ -1,0 +1,35 @@
+// An Argo CD source that is no release applies a folder, which may hold releases or be a chart after all.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { specSources } from '../adapters/argo-cd/releases.ts'
+import { APPLICATION } from '../adapters/argo-cd/resources.ts'
+import type { SkipReason } from '../engine/model.ts'
+import { refOf } from '../kube/object.ts'
+import { isOf } from '../kube/reference.ts'
+import { isSet, textAt } from '../values/fields.ts'
+import { getAt } from '../values/tree.ts'
+import { isMap } from '../values/value.ts'
+import { folderHolding, type Manifest } from './manifests.ts'
+import { withoutLogin } from './repositories.ts'
+import type { LoadOptions } from './units.ts'
+
+/** `read` holds the real paths of the files that count as inputs. */
+export function noteAppliedFolders(manifest: Manifest, read: readonly string[], options: LoadOptions): void {
+  const { object } = manifest
+  if (!isOf(APPLICATION, refOf(object))) return
+  for (const field of specSources(object)) {
+    const source = getAt(object, field)
+    const [url, path] = [textAt(source, 'repoURL'), textAt(source, 'path')]
+    if (url === undefined || path === undefined || textAt(source, 'chart') || isSet(getAt(source, ['helm']))) continue
+    const skip = (why: SkipReason, which: string): void => {
+      const message = `not judged: Application/${object.metadata.name} applies ${path} of ${withoutLogin(url)}, ${which}`
+      options.diagnostics.skip(why, message, manifest.locate({ field }))
+    }
+    const checkout = options.repositories.checkoutOf(url, folderHolding(manifest))
+    const folder = checkout && join(checkout, path)
+    if (!folder) skip('otherRepository', 'which is not known to be this repository; see --repo')
+    else if (isMap(getAt(source, ['plugin']))) skip('generator', 'which a plugin renders')
+    else if (existsSync(join(folder, 'Chart.yaml'))) skip('chart', 'which is a chart, with no helm block')
+    else if (!read.some((file) => file.startsWith(join(folder, '/')))) skip('leftOut', 'which is not among the inputs')
+  }
+}
