@@ -79,7 +79,7 @@ t.test('a release with a slip in its kind or group is not passed over', async (t
   const { status, stdout, stderr } = await run('check .')
   t.equal(status, 2)
   t.match(stderr, /^warning: group\.yaml:1: not judged.*\nerror: kind\.yaml:2: .*did you mean "HelmRelease"\?\n$/)
-  t.match(stdout, '1 release: 1 admitted, 0 denied; no policy or mirror applies; 1 error in the input')
+  t.match(stdout, '1 release: 1 admitted, 0 denied; 1 not judged; no policy or mirror applies; 1 error in the input')
 })
 
 t.test('a tree is walked past what is not a manifest', async (t) => {
