@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { displayPath, isInside } from '../io/read-file.ts'
 import { isKubeObject } from '../kube/object.ts'
-import { buildTarget } from './flux/kustomization.ts'
+import { buildTarget, withFluxMetadata } from './flux/kustomization.ts'
 import { postBuild, readiness } from './flux/post-build.ts'
 import { awaitsSource, foldersOf, isFluxKustomization, targetOf, tracedBack } from './flux/target.ts'
 import { build, intendedNamespace } from './kustomize/build.ts'
@@ -116,7 +116,7 @@ class Builder {
       return
     }
     const { manifests, used } = tracedBack(target, this.#options, (options) =>
-      buildTarget(kustomization, target, options),
+      buildTarget(kustomization, target, this.#index, options),
     )
     for (const path of used) this.applied.add(path)
     if (trail.length === 0 && used.has(unit.path)) {
@@ -124,7 +124,8 @@ class Builder {
       steps.splice(0, steps.length, ...steps.filter((step) => step.unit !== unit))
     }
     const substituted = postBuild(kustomization, manifests, this.#index, this.#options)
-    this.#keep(substituted, { unit, trail: [...trail, target.folder] }, steps)
+    const labelled = substituted.map((manifest) => withFluxMetadata(manifest, kustomization))
+    this.#keep(labelled, { unit, trail: [...trail, target.folder] }, steps)
   }
 }
 

@@ -2,19 +2,19 @@
 import { join } from 'node:path'
 import { referencesOf, releaseResourceOf } from '../../adapters/registry.ts'
 import { InputError } from '../../io/input-error.ts'
-import { displayPath } from '../../io/read-file.ts'
 import { isKubeObject, refOf } from '../../kube/object.ts'
 import { sameRef } from '../../kube/reference.ts'
 import { rewriteText } from '../../values/edit-text.ts'
-import { textAt } from '../../values/fields.ts'
+import { listAt, textAt } from '../../values/fields.ts'
 import { readValues } from '../../values/read.ts'
 import { getAt, withValue } from '../../values/tree.ts'
-import { isEqual } from '../../values/value.ts'
+import { isEqual, type ValueMap } from '../../values/value.ts'
 import { parseDocuments, type Document } from '../documents.ts'
 import { objectOf, type Manifest, type Reading } from '../manifests.ts'
+import { withOptionalSteps } from './partial.ts'
 import { trace } from './provenance.ts'
 import { runKustomize } from './run.ts'
-import { ENTRY, Staging, type Recipe } from './staging.ts'
+import { Staging, type Recipe } from './staging.ts'
 
 export interface Build {
   manifests: Manifest[]
@@ -30,13 +30,21 @@ export interface Site {
 
 const ANNOTATIONS = ['metadata', 'annotations']
 const ORIGIN = [...ANNOTATIONS, 'config.kubernetes.io/origin']
+const ORIGIN_OPTION = 'originAnnotations'
 
 export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, namespace }: Reading): Build {
-  const value = { ...recipe.value, buildMetadata: ['originAnnotations'] }
+  const asked = listAt(recipe.value, 'buildMetadata')
+  const value = { ...recipe.value, buildMetadata: [...new Set([...asked, ORIGIN_OPTION])] }
   const staging = new Staging({ ...recipe, value }, boundary, diagnostics)
   const position = recipe.locate({ field: [] })
-  const built = runKustomize(staging.files, ENTRY)
-  if (!built.ok) throw new InputError(readable(built.reason), position)
+  let built = runKustomize(staging.files, staging.entry)
+  if (!built.ok && staging.isPartial) {
+    const files = withOptionalSteps(staging, (step) => {
+      diagnostics.skip('leftOut', `left out ${step}: that object is not among the local files`, position)
+    })
+    built = runKustomize(files, staging.entry)
+  }
+  if (!built.ok) throw new InputError(built.reason, position)
   const { documents, broken } = parseDocuments(built.yaml, position.file)
   for (const { error } of broken) diagnostics.error(`an object that it builds is unreadable: ${error.reason}`, position)
   const objects = documents.filter(({ value }) => isKubeObject(value))
@@ -44,29 +52,26 @@ export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, 
     diagnostics.error('an object that it builds has no name, or one that is not a string', position)
   const manifests = objects.map((marked): Manifest => {
     const origin = textAt(readValues(textAt(marked.value, ...ORIGIN) ?? '').values, 'path')
-    const document = withoutOrigin(marked)
+    const document = asked.includes(ORIGIN_OPTION) ? marked : withoutOrigin(marked)
     return {
       document,
       object: objectOf(document, namespace),
       scope,
-      locate: (spot) => trace(document, origin && join(ENTRY, origin), staging, spot) ?? position,
+      locate: (spot) => trace(document, origin && join(staging.entry, origin), staging, spot) ?? position,
     }
   })
   return { manifests, used: staging.used }
 }
 
-/** Kustomize wraps the cause in a clause for each kustomization on the way, and names paths in the copy. */
-function readable(reason: string): string {
-  return reason
-    .replace(/accumulat.*(?:accumulation of path|resources from|make target for path) '([^']*)': /, '$1: ')
-    .replace(/': must build at directory: .*/, '')
-    .replace(/(?:\.\/\.\.)?\/tree(\/[^\s'"]*)/g, (_, path: string) => displayPath(path))
-}
-
 function withoutOrigin(marked: Document): Document {
   const rest = withValue(marked.value, ORIGIN, undefined)
   const value = isEqual(getAt(rest, ANNOTATIONS), {}) ? withValue(rest, ANNOTATIONS, undefined) : rest
-  return { ...marked, value, slice: () => ({ text: rewriteText(marked.slice().text, value).text, line: 1 }) }
+  return edited(marked, value)
+}
+
+/** A built document with another value. Its text is rewritten only when it is asked for. */
+export function edited(document: Document, value: ValueMap): Document {
+  return { ...document, value, slice: () => ({ text: rewriteText(document.slice().text, value).text, line: 1 }) }
 }
 
 /**

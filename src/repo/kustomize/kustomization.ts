@@ -9,6 +9,14 @@ import { parseDocuments, type Document } from '../documents.ts'
 
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization']
 
+export const KUSTOMIZATION_KEYS = `apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels
+  commonAnnotations patchesStrategicMerge patchesJson6902 patches images imageTags replacements replicas vars
+  sortOptions resources components crds bases configMapGenerator secretGenerator helmGlobals helmCharts
+  helmChartInflationGenerator generatorOptions configurations generators transformers validators
+  buildMetadata`.split(/\s+/)
+
+export const GENERATOR_KINDS = { configMapGenerator: 'ConfigMap', secretGenerator: 'Secret' }
+
 /** `data` is a generator's `[key=]path`. */
 export type Role = 'resource' | 'patch' | 'plugin' | 'data' | 'file'
 
@@ -85,7 +93,12 @@ export function referencesIn(value: ValueMap, fields = KUSTOMIZATION_FIELDS): Re
 }
 
 export function isInline({ role, target }: Reference): boolean {
-  return (role === 'patch' || role === 'plugin') && target.includes('\n')
+  return (role === 'patch' || role === 'plugin') && /\n|^\s*\{/.test(target)
+}
+
+/** For a target that is no local path. */
+export function isRemote(target: string): boolean {
+  return /:\/\/|^git(@|::)|^[\w-]+(\.[\w-]+)+[/:]/.test(target)
 }
 
 /** The real path that a reference names, if something is there. */

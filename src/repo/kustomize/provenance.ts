@@ -20,6 +20,8 @@ export interface Patch {
 export interface Generator {
   kind: string
   name: string
+  /** True when it merges into an object of that name, or replaces it. */
+  extendsAnother: boolean
   files: readonly { key: string; path: string | undefined }[]
   position(): Position
 }

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { displayPath } from '../../io/read-file.ts'
 
 export type Built = { ok: true; yaml: string } | { ok: false; reason: string }
 
@@ -48,9 +49,17 @@ function build(folder: string, entry: string): Built {
     if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }
     if (error) return { ok: false, reason: `${program} could not be run (${code ?? error.message})` }
     if (status === 0) return { ok: true, yaml: stdout }
-    return { ok: false, reason: `${program}: ${reasonIn(stderr).replaceAll(folder, '')}` }
+    return { ok: false, reason: readable(`${program}: ${reasonIn(stderr).replaceAll(folder, '')}`) }
   }
   return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
+}
+
+/** Kustomize wraps the cause in a clause for each kustomization on the way, and names paths in the copy. */
+function readable(reason: string): string {
+  return reason
+    .replace(/accumulat.*(?:accumulation of path|resources from|make target for path) '([^']*)': /, '$1: ')
+    .replace(/': must build at directory: .*/, '')
+    .replace(/(?:\.\/\.\.)?\/tree(\/[^\s'"]*)/g, (_, path: string) => displayPath(path))
 }
 
 /** Kustomize quotes what it cannot read, which may be a Secret's value. Each of these cuts such a quote out. */

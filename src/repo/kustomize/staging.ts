@@ -12,7 +12,9 @@ import { parseDocuments, type Document } from '../documents.ts'
 import { locateIn, type Spot } from '../positions.ts'
 import { noteTypos } from '../typos.ts'
 import {
+  GENERATOR_KINDS,
   isInline,
+  isRemote,
   kustomizationIn,
   PLUGIN_FIELDS,
   readKustomization,
@@ -21,6 +23,7 @@ import {
   type Reference,
 } from './kustomization.ts'
 import type { Generator, Patch, Sources } from './provenance.ts'
+import { runKustomize } from './run.ts'
 
 /** A kustomization, or something that acts as one. */
 export interface Recipe {
@@ -28,13 +31,18 @@ export interface Recipe {
   /** What its references start from. */
   folder: string
   locate(spot: Spot): Position
+  /** Present when it takes the place of the folder's own kustomization. Otherwise it stands outside the folder. */
+  inPlace?: {
+    /** The file that it replaces. */
+    file: string | undefined
+    /** True for a path that is on disk, but that the real build does not have. */
+    ignores(path: string): boolean
+  }
 }
 
-const REMOTE = /:\/\/|^git(@|::)|^[\w-]+(\.[\w-]+)+[/:]/
 const CREDENTIALS = /(?<=:\/\/)[^/]*@/
 const MAX_KUSTOMIZATIONS = 2000
-
-export const ENTRY = 'entry'
+const MAX_PLUGIN_DEPTH = 5
 
 /** Where a real path is in the copy. */
 function stagedPath(path: string): string {
@@ -42,32 +50,47 @@ function stagedPath(path: string): string {
 }
 
 export class Staging implements Sources {
-  /** By path in the copy. `ENTRY` is the folder to build. */
+  /** The folder to build, in the copy. */
+  readonly entry: string
+  /** By path in the copy. */
   readonly files = new Map<string, string | Buffer>()
   /** The real paths of the files that went in. */
   readonly used = new Set<string>()
   readonly resources = new Map<string, Document[]>()
+  /** By path in the copy, each after those that it includes. */
+  readonly kustomizations = new Map<string, ValueMap>()
   readonly patches: Patch[] = []
   readonly generators: Generator[] = []
+  /** True when something that gives objects was left out. */
+  isPartial = false
+  readonly #depth: number
   readonly #boundary: string
   readonly #diagnostics: Diagnostics
-  #kustomizations = 0
+  readonly #entered = new Set<string>()
 
   /** Files outside `boundary` are refused, unless they are in the folder of the kustomization that names them. */
-  constructor(entry: Recipe, boundary: string, diagnostics: Diagnostics) {
+  constructor(entry: Recipe, boundary: string, diagnostics: Diagnostics, depth = 0) {
+    this.#depth = depth
     this.#boundary = boundary
     this.#diagnostics = diagnostics
-    this.#addRecipe(entry, ENTRY)
+    this.entry = entry.inPlace ? stagedPath(entry.folder) : 'entry'
+    if (entry.inPlace) this.#entered.add(entry.folder)
+    if (entry.inPlace?.file) this.used.add(entry.inPlace.file)
+    this.#addRecipe(entry, this.entry)
   }
 
   #addRecipe(recipe: Recipe, home: string): void {
     let value = this.#localise(recipe, home, referencesIn(recipe.value))
     for (const key of ['helmCharts', 'helmChartInflationGenerator'].filter((field) => field in value)) {
-      this.#diagnostics.warn(`left out ${key}: Helm is not run`, recipe.locate({ field: [key] }))
+      this.isPartial = true
+      this.#diagnostics.skip('leftOut', `left out ${key}: Helm is not run`, recipe.locate({ field: [key] }))
       value = withValue(value, [key], undefined)
     }
     this.#noteSources(recipe)
-    this.files.set(join(home, 'kustomization.yaml'), asYaml({ kind: 'Kustomization', resources: [], ...value }))
+    const file = join(home, 'kustomization.yaml')
+    value = { kind: 'Kustomization', resources: [], ...value }
+    this.kustomizations.set(file, value)
+    this.files.set(file, asYaml(value))
   }
 
   /** The recipe with each reference pointing into the copy, or removed. */
@@ -80,6 +103,7 @@ export class Staging implements Sources {
       if (replacement === undefined) leftOut.push(reference.at.slice(0, Math.max(item, 0) + 1))
       else value = withValue(value, reference.at, replacement)
     }
+    this.isPartial ||= leftOut.length > 0
     return leftOut.reduceRight((rest, at) => withValue(rest, at, undefined), value)
   }
 
@@ -89,11 +113,16 @@ export class Staging implements Sources {
     if (isInline(reference)) return role === 'plugin' ? this.#plugins(target, recipe, home, position) : target
     const path = resolveIn(recipe.folder, target)
     if (path === undefined) {
-      if (!REMOTE.test(target)) throw new InputError(`${target} does not exist`, position())
-      this.#diagnostics.warn(
+      if (!isRemote(target)) throw new InputError(`${target} does not exist`, position())
+      this.#diagnostics.skip(
+        'remoteBase',
         `left out ${target.replace(CREDENTIALS, '')}: nothing is fetched from the network`,
         position(),
       )
+      return undefined
+    }
+    if (role === 'resource' && recipe.inPlace?.ignores(path)) {
+      this.#diagnostics.skip('leftOut', `left out ${target}: the source ignores it, so Flux will not find it`, position())
       return undefined
     }
     const isFolder = statSync(path).isDirectory()
@@ -101,7 +130,9 @@ export class Staging implements Sources {
       throw new InputError(`${target} is outside the repository`, position())
     }
     if (!isFolder) this.used.add(path)
-    if (role === 'plugin') return this.#plugins(isFolder ? '' : readText(path), recipe, home, position)
+    if (role === 'plugin') {
+      return this.#plugins(isFolder ? this.#buildPlugins(path, position) : readText(path), recipe, home, position)
+    }
     if (isFolder && role === 'resource') this.#addFolder(path, position)
     else if (role !== 'resource') this.files.set(stagedPath(path), readBytes(displayPath(path)))
     else if (!this.#addResource(path)) return undefined
@@ -111,8 +142,8 @@ export class Staging implements Sources {
   #addFolder(folder: string, position: () => Position): void {
     const file = kustomizationIn(folder)
     if (file === undefined) throw new InputError(`${displayPath(folder)} has no kustomization.yaml`, position())
-    if (this.used.has(file)) return
-    if (++this.#kustomizations > MAX_KUSTOMIZATIONS) {
+    if (this.#entered.has(folder)) return
+    if (this.#entered.add(folder).size > MAX_KUSTOMIZATIONS) {
       throw new InputError(`a build has at most ${MAX_KUSTOMIZATIONS} kustomizations`, position())
     }
     this.used.add(file)
@@ -134,10 +165,23 @@ export class Staging implements Sources {
     return true
   }
 
+  /** A folder of plugins is built first, so that what comes out is screened like any other plugin. */
+  #buildPlugins(folder: string, position: () => Position): string {
+    if (this.#depth >= MAX_PLUGIN_DEPTH) {
+      throw new InputError(`folders of plugins are nested more than ${MAX_PLUGIN_DEPTH} deep`, position())
+    }
+    const recipe = { value: { resources: ['.'] }, folder, locate: position }
+    const { files, entry, used } = new Staging(recipe, this.#boundary, this.#diagnostics, this.#depth + 1)
+    for (const path of used) this.used.add(path)
+    const built = runKustomize(files, entry)
+    if (!built.ok) throw new InputError(built.reason, position())
+    return built.yaml
+  }
+
   #plugins(text: string, recipe: Recipe, home: string, position: () => Position): string | undefined {
     const configs = parseDocuments(text, '').documents.map(({ value }) => value)
     if (configs.length === 0 || configs.some((config) => !isBuiltIn(config))) {
-      this.#diagnostics.warn('left out: only the built-in generators and transformers are run', position())
+      this.#diagnostics.skip('leftOut', 'left out: only the built-in generators and transformers are run', position())
       return undefined
     }
     const localised = configs.map((value) =>
@@ -164,13 +208,14 @@ export class Staging implements Sources {
         this.patches.push({ ...source, target })
       }
     }
-    for (const [field, kind] of Object.entries({ configMapGenerator: 'ConfigMap', secretGenerator: 'Secret' })) {
+    for (const [field, kind] of Object.entries(GENERATOR_KINDS)) {
       for (const [i, entry] of listAt(value, field).entries()) {
         const files = references
           .filter(({ at, role }) => role === 'data' && at[0] === field && at[1] === i)
           .map(({ key, target }) => ({ key: key ?? basename(target), path: resolveIn(folder, target) }))
         const name = textAt(entry, 'name') ?? ''
-        this.generators.push({ kind, name, files, position: () => recipe.locate({ field: [field, i] }) })
+        const extendsAnother = ['merge', 'replace'].includes(textAt(entry, 'behavior') ?? '')
+        this.generators.push({ kind, name, extendsAnother, files, position: () => recipe.locate({ field: [field, i] }) })
       }
     }
   }
