@@ -2,7 +2,7 @@
 // Mirrors sourceignore/sourceignore.go and kustomize/kustomize_generator.go in https://github.com/fluxcd/pkg
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
-import ignore, { type Ignore } from 'ignore'
+import picomatch from 'picomatch'
 import { accessing, displayPath, isInside, readText } from '../../io/read-file.ts'
 import { KUSTOMIZATION_FILES } from '../kustomize/kustomization.ts'
 
@@ -13,9 +13,12 @@ const IGNORED_BY_DEFAULT = `*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip 
   .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml .goreleaser.yml
   .sops.yaml .flux.yaml`
 
+const PLAIN_GLOBS = { dot: true, nobrace: true, noextglob: true, nonegate: true }
+
 interface Rule {
   folder: string
-  pattern: Ignore
+  /** Takes a file's path from that folder. */
+  test: (path: string) => boolean
   keeps: boolean
 }
 
@@ -23,11 +26,13 @@ interface Rule {
 function rulesOf(lines: readonly string[], folder: string): Rule[] {
   return lines
     .filter((line) => line.trim() !== '' && !line.startsWith('#'))
-    .map((line) => ({
-      folder,
-      pattern: ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, '')),
-      keeps: line.startsWith('!'),
-    }))
+    .map((line) => {
+      const pattern = line.replace(/^!|(?<!\\) +$/g, '').replace(/(?<!\\)[()|+"]/g, '\\$&')
+      const name = pattern.replace(/\/$/, '')
+      const glob = name.includes('/') ? name.replace(/^\//, '') : `**/${name}`
+      const test = picomatch([`${glob}/**/*`, ...(name === pattern && glob ? [glob] : [])], PLAIN_GLOBS)
+      return { folder, test, keeps: line.startsWith('!') }
+    })
 }
 
 function entriesOf(folder: string): { path: string; name: string; isFolder: boolean }[] {
@@ -61,7 +66,7 @@ export class SourceFiles {
   ignores(path: string): boolean {
     if (!isInside(this.#root, path)) return false
     if (!isFile(path)) return this.kustomizationIn(path) === undefined && this.#kustomizationsIn(path).length > 0
-    const matches = ({ folder, pattern }: Rule): boolean => pattern.ignores(relative(folder, path).replaceAll(sep, '/'))
+    const matches = ({ folder, test }: Rule): boolean => test(relative(folder, path).replaceAll(sep, '/'))
     const last = [...this.#always, ...this.#rulesFor(dirname(path)), ...this.#fromSpec].findLast(matches)
     if (last) return !last.keeps
     if (!this.#defaults.some(matches)) return false
