@@ -51,6 +51,8 @@ export interface ReleaseResource extends Resource {
   chartList?: string
   /** Whether `spec.chart` is text or a map. An `object` rule written for the other shape skips the kind. */
   chartField?: 'text' | 'map'
+  /** The `spec` field that can hold a chart's archive, in base64. */
+  archiveField?: string
   /** Fields of which an object has only one, so that we must never create them. */
   alternatives?: readonly string[]
   /** The `spec` field that lists the releases that one waits for. */

@@ -80,6 +80,8 @@ export interface Chart {
   name?: string
   /** A version or a range. */
   version?: string
+  /** What admission goes by, where the name or version above comes from a checkout or from a tag that nothing checks. */
+  inAdmission?: Pick<Chart, 'name' | 'version'>
   place: Place
   /** The spellings of where it comes from; `pending` while the object that would say is not there. */
   repositories(): readonly string[] | 'pending'
@@ -87,7 +89,7 @@ export interface Chart {
 
 export interface Release {
   identity: Identity
-  /** A second way to select it, when its objects land in two namespaces. */
+  /** A second way to select it, when its objects land in two namespaces or a checkout gives its chart another name. */
   alias?: Identity
   /** The release that this one is generated from. Its policies apply here too. */
   parent?: Identity

@@ -8,6 +8,7 @@ const load = createRequire(import.meta.url)
 export const ajv = once(() => load('ajv') as typeof import('ajv'))
 export const re2js = once(() => load('re2js') as typeof import('re2js'))
 export const levenshtein = once(() => load('fastest-levenshtein') as typeof import('fastest-levenshtein'))
+export const tar = once(() => load('tar/header') as typeof import('tar/header'))
 export const yaml = once(() => load('yaml') as typeof import('yaml'))
 export const semver = once(() => ({
   Range: load('semver/classes/range.js') as typeof import('semver').Range,

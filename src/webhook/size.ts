@@ -1,9 +1,12 @@
 // How much input a review may have on the main thread, for which every other request waits.
+import { isSlowArchive } from '../adapters/chart-archive.ts'
+import { releaseResourceOf } from '../adapters/registry.ts'
 import type { Context } from '../engine/index.ts'
 import { recordText } from '../engine/record.ts'
 import { entryOf } from '../kube/entries.ts'
-import type { KubeObject } from '../kube/object.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
 import { SECRET } from '../kube/resources.ts'
+import { textAt } from '../values/fields.ts'
 import { MAX_DEPTH, type Limits } from '../values/limits.ts'
 import { readValues } from '../values/read.ts'
 import { isMap, type Value } from '../values/value.ts'
@@ -41,6 +44,9 @@ export class SizeLimit {
         : object.data
     const record = recordText(object) ?? null
     this.#countValue({ ...object, metadata: record, status: null, data: data ?? null }, !secret)
+    const archiveField = releaseResourceOf(refOf(object))?.archiveField
+    const archive = archiveField && textAt(object, 'spec', archiveField)
+    if (archive && isSlowArchive(archive)) throw new TooLarge()
     return this
   }
 

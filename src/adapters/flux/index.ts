@@ -14,6 +14,9 @@ export const flux: Adapter = {
   references: fluxReferences,
   pulls: ({ kind }) =>
     kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
+  adviceRules: {
+    chartFolder: "A chart's name differs from that of its folder in Git, which is all that a cluster sees.",
+  },
   sample({ chart, version, values, spec }) {
     const sourceRef = { kind: HELM_REPOSITORY.kind, name: 'charts' }
     const template = { chart: { spec: { chart, ...(version && { version }), sourceRef } } }

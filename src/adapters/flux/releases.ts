@@ -21,7 +21,7 @@ import {
   treeLayer,
   type Site,
 } from '../layers.ts'
-import type { Channel, Layer, Release } from '../model.ts'
+import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
 import { MAX_SOURCES, sourceLayer, type SourceKey } from '../sources.ts'
 import { fluxChartOf, sourceAt } from './chart.ts'
 import { HELM_RELEASE } from './resources.ts'
@@ -44,15 +44,19 @@ export function fluxRelease(object: KubeObject, view: ObjectReader): Release {
   const { chart, referenceName, layers } = fluxChartOf(object, view)
   const target = textAt(object, 'spec', 'targetNamespace')
   const chosenName = textAt(object, 'spec', 'releaseName')
+  const admitted = chart.inAdmission ?? chart
+  const identity = {
+    kind: HELM_RELEASE.kind,
+    names: chosenName === undefined || chosenName === name ? [name] : [name, chosenName],
+    namespace,
+    targetNamespace: target ?? namespace,
+    charts: chartNames(admitted.name, referenceName, name),
+    chartVersion: admitted.version,
+  }
+  const realName = chart.name === admitted.name ? undefined : chart.name
   return {
-    identity: {
-      kind: HELM_RELEASE.kind,
-      names: chosenName === undefined || chosenName === name ? [name] : [name, chosenName],
-      namespace,
-      targetNamespace: target ?? namespace,
-      charts: chartNames(chart.name, referenceName, name),
-      chartVersion: chart.version,
-    },
+    identity,
+    alias: realName === undefined ? undefined : { ...identity, charts: [realName], chartVersion: chart.version },
     releaseName: chosenName ?? (target === undefined ? name : `${target}-${name}`),
     chart,
     members: [object],
@@ -64,9 +68,18 @@ export function fluxRelease(object: KubeObject, view: ObjectReader): Release {
     ]),
     compose,
     channels: channelsOf(object),
-    advice: [],
+    advice:
+      realName === undefined || identity.charts.includes(realName)
+        ? []
+        : [folderAdvice(chart, realName, identity.charts)],
     suspended: getAt(object, ['spec', 'suspend']) === true,
   }
+}
+
+function folderAdvice({ place }: Chart, name: string, knownAs: readonly string[]): Advice {
+  const known = knownAs.join(' or ')
+  const message = `Chart.yaml names this chart ${name}, but a cluster cannot read that file and knows it as ${known}. There, a policy or profile for the chart ${name} does not apply. Select ${known} too, or put the chart in a folder named ${name}.`
+  return { rule: 'chartFolder' as AdviceRule, place, message }
 }
 
 function sourceKeyOf(object: KubeObject, entry: Value): SourceKey | undefined {

@@ -8,7 +8,9 @@ import type { Release } from '../model.ts'
 import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
 
 const LONGEST_RELEASE_NAME = 53
-const WAITING = ['DependencyNotReady', 'Progressing']
+const WAITING = ['DependencyNotReady', 'Progressing', 'SourceNotReady', 'HealthCheckCanceled']
+/** Under the reason ArtifactFailed, while source-controller fills its storage again after a restart. */
+const AWAITS_ARTIFACT = 'Source not ready'
 const REMEDIED = ['RollbackSucceeded', 'UninstallSucceeded']
 
 export function fluxClaims(object: KubeObject, declared: readonly Release[]): Claim[] {
@@ -59,7 +61,8 @@ function statusOf(object: KubeObject): Status | undefined {
       ? { state: 'pending', reason: 'Flux has not seen the latest change.', safe: true }
       : { state: 'deployed' }
   }
-  if (status !== 'False' || WAITING.includes(cause)) return { state: 'pending', reason }
+  if (status !== 'False' || WAITING.includes(cause) || reason?.startsWith(AWAITS_ARTIFACT))
+    return { state: 'pending', reason }
   // After a remedy, Ready tells of the remedy and Released of the failure.
   const failure = REMEDIED.includes(cause) ? textAt(conditionOf(object, 'Released'), 'message') : undefined
   return { state: 'failed', reason: failure ?? reason ?? cause }

@@ -6,6 +6,7 @@ import { refKey, refTo, type ObjectRef } from '../../kube/reference.ts'
 import { isSet, textAt } from '../../values/fields.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import type { Pull } from '../adapter.ts'
+import { chartInArchive } from '../chart-archive.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm, invalidLayer, siteIn } from '../layers.ts'
 import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
@@ -14,6 +15,7 @@ import { OWNER_GVK } from '../rancher/resources.ts'
 import { fileLayers, setLayers } from './layers.ts'
 import { BUILT_IN_MANAGER, HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, UNMANAGED } from './resources.ts'
 
+const CHART_CONTENT = ['spec', 'chartContent']
 const ADDON = 'k3s.cattle.io/v1, Kind=Addon'
 const STATIC_CHARTS = 'https://%{KUBERNETES_API}%/static/charts/'
 
@@ -37,14 +39,14 @@ export function k3sRelease(object: KubeObject, view: ObjectReader): Release {
       ? layers.map((layer) => ({ ...layer, isVendorValue: (path) => isVendorValue(layer.values, path) }))
       : layers
   const chart = chartOf(helmChart, base)
-  const claimedName = chartAt(textAt(helmChart, 'spec', 'chart') ?? '').name
+  const vendored = packaged || project !== undefined
   return {
     identity: {
       kind: HELM_CHART.kind,
       names: [name],
       namespace,
       targetNamespace: textAt(helmChart, 'spec', 'targetNamespace') ?? namespace,
-      charts: chartNames(chart.name, claimedName, name),
+      charts: namesOf(chart, helmChart, vendored),
       chartVersion: chart.version,
     },
     parent: project?.identity,
@@ -61,21 +63,34 @@ export function k3sRelease(object: KubeObject, view: ObjectReader): Release {
     compose: composeAsHelm,
     channels: helmChart ? channelsOf(helmChart, packaged, project !== undefined) : [],
     advice: config && lookup.state !== 'unreadable' ? adviceOn(config, helmChart) : [],
-    vendored: packaged || project !== undefined,
+    vendored,
   }
 }
 
+function namesOf({ name, place }: Chart, helmChart: KubeObject | undefined, vendored: boolean): string[] {
+  const claimed = chartAt(textAt(helmChart, 'spec', 'chart') ?? '').name
+  if (name === undefined || !isEmbedded(helmChart)) return chartNames(name, claimed, place.object.name)
+  // Few people see into an archive, so policies also know its chart by the name of the object.
+  return chartNames(undefined, name, vendored ? claimed : undefined, place.object.name)
+}
+
+function isEmbedded(chart: KubeObject | undefined): boolean {
+  return isSet(getAt(chart, CHART_CONTENT))
+}
+
 function isPackaged(chart: KubeObject): boolean {
-  const embedded = isSet(getAt(chart, ['spec', 'chartContent']))
   const served = textAt(chart, 'spec', 'chart')?.startsWith(STATIC_CHARTS) ?? false
-  return textAt(chart, 'metadata', 'annotations', OWNER_GVK) === ADDON && (embedded || served)
+  return textAt(chart, 'metadata', 'annotations', OWNER_GVK) === ADDON && (isEmbedded(chart) || served)
 }
 
 function chartOf(helmChart: KubeObject | undefined, base: ObjectRef): Chart {
   const place = { object: base, field: ['spec', 'chart'] }
   if (!helmChart) return { place, repositories: () => 'pending' }
   // An embedded archive overrides whatever `chart` and `version` claim.
-  if (isSet(getAt(helmChart, ['spec', 'chartContent']))) return { place, repositories: () => [] }
+  if (isEmbedded(helmChart)) {
+    const embedded = chartInArchive(textAt(helmChart, ...CHART_CONTENT) ?? '')
+    return { ...embedded, place: { object: base, field: CHART_CONTENT }, repositories: () => [] }
+  }
   const location = textAt(helmChart, 'spec', 'chart') ?? ''
   const { name, version, parent } = chartAt(location)
   const isUrl = location.includes('://')
@@ -118,9 +133,9 @@ function channelsOf(chart: KubeObject, packaged: boolean, generated: boolean): C
   }
   const frozen = 'stops the controller from applying the values'
   add('unmanaged', ['metadata', 'annotations', UNMANAGED], frozen)
-  add('unmanaged', ['spec', 'helmVersion'], frozen, ['', 'v3', 'v4'])
+  add('unmanaged', ['spec', 'helmVersion'], frozen, ['', 'v3'])
   if (generated) return channels
-  add('unmanaged', ['metadata', 'annotations', MANAGED_BY], frozen, ['', BUILT_IN_MANAGER])
+  add('unmanaged', ['metadata', 'annotations', MANAGED_BY], frozen, [BUILT_IN_MANAGER])
   if (!packaged) add('jobImage', ['spec', 'jobImage'], 'runs in place of Helm', [''])
   return channels
 }
@@ -141,6 +156,6 @@ function adviceOn(config: KubeObject, chart: KubeObject | undefined): Advice[] {
 export function k3sPulls(chart: KubeObject): Pull[] {
   const location = textAt(chart, 'spec', 'chart') ?? ''
   const jobImage: Pull = { kind: 'jobImage', field: ['spec', 'jobImage'] }
-  if (location.startsWith(STATIC_CHARTS) || isSet(getAt(chart, ['spec', 'chartContent']))) return [jobImage]
+  if (location.startsWith(STATIC_CHARTS) || isEmbedded(chart)) return [jobImage]
   return [jobImage, { kind: 'chart', field: ['spec', location.includes('://') ? 'chart' : 'repo'] }]
 }

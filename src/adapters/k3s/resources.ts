@@ -21,6 +21,7 @@ export const HELM_CHART: ReleaseResource = {
     repoCA repoCAConfigMap securityContext serverSide set takeOwnership targetNamespace timeout values valuesContent
     valuesSecrets version`),
   chartField: 'text',
+  archiveField: 'chartContent',
   valuePaths: ['values', 'valuesContent', 'set'],
   referencePaths: ['valuesSecrets'],
   comparisons: {

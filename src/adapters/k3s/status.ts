@@ -18,7 +18,7 @@ export function k3sClaims(object: KubeObject, declared: readonly Release[]): Cla
       owner: ownerOf(object),
       name: releaseName,
       namespace: identity.targetNamespace,
-      storageNamespace: identity.targetNamespace,
+      storageNamespace: textAt(object, 'spec', 'driver') === 'configmap' ? undefined : identity.targetNamespace,
       chart: chart.name,
       wanted: chart.version,
       status,

@@ -8,7 +8,7 @@ export function checkChart({ binding, required, report }: Check, release: Releas
   const { allowCharts } = binding.rules
   if (!allowCharts) return
   const { chart } = release
-  const { name, version } = chart
+  const { name, version } = chart.inAdmission ?? chart
   const byRepository = allowCharts.some((rule) => rule.repository !== undefined)
   const repositories = byRepository || name === undefined ? chart.repositories() : []
   if (repositories === 'pending' && name === undefined) return

@@ -1,5 +1,6 @@
 import { ADAPTERS } from '../../adapters/list.ts'
 import type { Layer } from '../../adapters/model.ts'
+import { releaseAdapterOf } from '../../adapters/registry.ts'
 import { shorten } from '../../base/text.ts'
 import { covers, formatPath, parsePattern, reachesBelow, type Pattern } from '../../values/pattern.ts'
 import { childOf, type Path } from '../../values/tree.ts'
@@ -8,12 +9,13 @@ import { showPath } from '../findings.ts'
 import { claimOf } from '../stack.ts'
 import type { Check } from './check.ts'
 
-const INJECTED = ADAPTERS.flatMap(({ injectedValues = [] }) => injectedValues).map(parsePattern)
+const INJECTED = new Map(ADAPTERS.map((adapter) => [adapter, adapter.injectedValues?.map(parsePattern)]))
 
 export function checkAllowOnly({ rules, required, report }: Check): void {
   const { allowOnly } = rules
   if (!allowOnly) return
-  const allowed: readonly Pattern[] = [...allowOnly, ...INJECTED]
+  const adapter = required.stack.layers.map(({ owner }) => releaseAdapterOf(owner)).find(Boolean)
+  const allowed: readonly Pattern[] = [...allowOnly, ...((adapter && INJECTED.get(adapter)) ?? [])]
   const listed = shorten(allowOnly.map(formatPath).join(', ')) || 'none'
 
   const visit = (layer: Layer, path: Path, value: Value | undefined): void => {
