@@ -10,7 +10,7 @@ import { isSet, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import { folderHolding, type Manifest } from './manifests.ts'
-import { withoutLogin } from './repositories.ts'
+import { isFolder, withoutLogin } from './repositories.ts'
 import type { LoadOptions } from './units.ts'
 
 /** `read` holds the real paths of the files that count as inputs. */
@@ -28,6 +28,7 @@ export function noteAppliedFolders(manifest: Manifest, read: readonly string[], 
     const checkout = options.repositories.checkoutOf(url, folderHolding(manifest))
     const folder = checkout && join(checkout, path)
     if (!folder) skip('otherRepository', 'which is not known to be this repository; see --repo')
+    else if (!isFolder(folder)) skip('leftOut', 'which does not exist')
     else if (isMap(getAt(source, ['plugin']))) skip('generator', 'which a plugin renders')
     else if (existsSync(join(folder, 'Chart.yaml'))) skip('chart', 'which is a chart, with no helm block')
     else if (!read.some((file) => file.startsWith(join(folder, '/')))) skip('leftOut', 'which is not among the inputs')

@@ -1,13 +1,16 @@
 // Names the objects and files that give values to Helm in a way that no adapter reads.
-import { basename } from 'node:path'
+import { readdirSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
+import { readBytes } from '../io/read-file.ts'
 import { groupOf } from '../kube/object.ts'
 import { GROUP } from '../policy/kinds.ts'
 import { isSet, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isFolder } from './repositories.ts'
 
 /** By `Kind.group`: the field that holds charts or their values. */
 const HELM_FIELDS: Readonly<Record<string, string>> = {
@@ -82,6 +85,18 @@ export function noteHiddenValues(object: ValueMap, position: () => Position, dia
     // Metadata may hold a copy of the object itself, as kubectl leaves one.
     const [made] = embeddedIn({ ...object, metadata: null, status: null })?.split('.') ?? []
     if (made) diagnostics.skip('generator', `not judged: the ${made} inside ${name}`, position())
+  }
+}
+
+/** A chart's templates are not read as manifests, but an "app of apps" makes its releases there. */
+export function noteChartTemplates(chartFile: string, diagnostics: Diagnostics): void {
+  const folder = join(dirname(chartFile), 'templates')
+  if (!isFolder(folder)) return
+  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {
+    const file = join(folder, name)
+    const [made] =
+      (/\.(?:ya?ml|tpl)$/.test(name) ? embeddedIn(readBytes(file).toString()) : undefined)?.split('.') ?? []
+    if (made) diagnostics.skip('template', `not judged: the ${made} that this template of a chart makes`, { file })
   }
 }
 

@@ -1,6 +1,6 @@
 // Tells Kubernetes objects from the other YAML in a repository.
 import { isUtf8 } from 'node:buffer'
-import { dirname, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
@@ -12,7 +12,7 @@ import { GROUP, isPolicyKind, OVERLAY, TEST_KIND } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt, withValue } from '../values/tree.ts'
 import { parseDocuments, type Document } from './documents.ts'
-import { noteHiddenValues, toolConfiguredBy } from './hidden-values.ts'
+import { noteChartTemplates, noteHiddenValues, toolConfiguredBy } from './hidden-values.ts'
 import { locateIn, positionOf, type Spot } from './positions.ts'
 import { isTemplate, TEMPLATE_NAME } from './templates.ts'
 import { noteTypos } from './typos.ts'
@@ -59,6 +59,7 @@ export function manifestText(file: string, diagnostics: Diagnostics, named: bool
  * error only if it looks like an object that matters to a verdict: repositories hold all sorts of YAML.
  */
 export function objectDocuments(text: string, file: string, diagnostics: Diagnostics, named: boolean): Document[] {
+  if (basename(file) === 'Chart.yaml') noteChartTemplates(file, diagnostics)
   const tool = toolConfiguredBy(text, file)
   if (tool) diagnostics.skip('otherKind', `not judged: the Helm values that ${tool} reads from this file`, { file })
   if (!named && !LOOKS_LIKE_OBJECT.some((word) => word.test(text))) return []

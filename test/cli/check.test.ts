@@ -101,7 +101,11 @@ t.test('a tree is walked past what is not a manifest', async (t) => {
     releases.map(({ name, values }) => [name, values]),
     [['web', { host: '${HOST}' }]],
   )
-  t.same([status, stderr], [0, 'warning: loose.yaml: skipped: this is a template, not a manifest\n'])
+  t.equal(status, 0)
+  t.same(stderr.trimEnd().split('\n'), [
+    'warning: chart/templates/release.yaml: not judged: the HelmRelease that this template of a chart makes',
+    'warning: loose.yaml: skipped: this is a template, not a manifest',
+  ])
 })
 
 t.test('each definition of a release is judged with its nearest sources, and none is lost', async (t) => {
