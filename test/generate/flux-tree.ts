@@ -31,7 +31,10 @@ export function fluxTree(random: Random): FluxTree {
   }
   const namespace = (odds = 2) => maybe(odds, () => random.pick(NAMESPACES))
   const labels = () => ({ [random.pick(['tier', 'team'])]: random.pick(['a', 'b']) })
-  const values = () => ({ [random.pick(['a', 'b', 'c'])]: random.pick([...TEXTS, 3, true, { deep: ['x'] }]) })
+  const values = () => ({
+    [random.pick(['a', 'b', 'c'])]: random.pick([...TEXTS, 3, true]),
+    deep: maybe(3, () => ({ [random.pick(['x', 'y'])]: [random.pick(TEXTS)] })),
+  })
   const web = (name: string) =>
     release(
       { name, namespace: namespace(3), labels: maybe(2, labels) },

@@ -148,6 +148,17 @@ t.test('a folder of built-in transformers and a patch on one line are applied', 
   t.match(ofKind('HelmRelease'), [{ object: { metadata: { name: 'eu-a' }, spec: { values: { x: 1 } } } }])
 })
 
+t.test('a patch that does not fit a Secret is reported without its value', KUSTOMIZE, async (t) => {
+  const login = (value) => `apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: ${value}`
+  const { said } = await load(t, {
+    'apps/base/kustomization.yaml': 'resources: [login.yaml]\npatches: [{path: patch.yaml}]',
+    'apps/base/login.yaml': login('{password: {a: hunter2}}'),
+    'apps/base/patch.yaml': login('{password: hunter2}'),
+  })
+  t.match(said, [/^error .*wrong node kind/])
+  t.notMatch(said.join(), 'hunter2')
+})
+
 t.test('objects for another cluster stand apart from those for this one', KUSTOMIZE, async (t) => {
   const { ofKind } = await load(t, {
     'cluster/apps.yaml': stream(flux(), flux('kubeConfig: {secretRef: {name: edge}}', 'edge')),

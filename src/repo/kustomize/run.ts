@@ -73,6 +73,7 @@ const QUOTES: readonly [RegExp, string][] = [
     'a patch is neither an object nor a list of operations ($1)',
   ],
   [/ with config: `.*/, ''],
+  [/: node contents:.*/, ''],
 ]
 
 function reasonIn(stderr: string): string {
