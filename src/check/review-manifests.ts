@@ -18,7 +18,7 @@ import { foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object
 import type { PolicySet } from '../policy/policy-set.ts'
 import { FileSource, type FileSourceOptions } from '../repo/file-source.ts'
 import { closeness } from '../repo/manifest-index.ts'
-import type { Manifest } from '../repo/manifests.ts'
+import { unknownsAmong, type Manifest } from '../repo/manifests.ts'
 import { isEqual } from '../values/value.ts'
 import type { BaseTree } from './base-tree.ts'
 import { LabelSelectors } from './unknown-namespaces.ts'
@@ -61,9 +61,10 @@ export function isRelease({ object }: Manifest): boolean {
 export async function reviewManifests(manifests: readonly Manifest[], options: ReviewOptions): Promise<Review> {
   const { diagnostics, policies, now, base } = options
   const source = new FileSource(manifests, options)
+  const unknowns = unknownsAmong(manifests)
   const selectors = new LabelSelectors(policies)
   const outcomeOf = (object: KubeObject, objects: ObjectView, stored?: ObjectView): Outcome => {
-    const context = { policies, objects, now }
+    const context = { policies, objects, now, unknowns }
     const exemption = exemptionOf(namespaceOf(object), objects)
     const review = (assumed: Context): Preview => preview(object, assumed, stored)
     const previewed = exemption ? previewUnseen(object, context) : review(context)

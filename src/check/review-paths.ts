@@ -64,7 +64,7 @@ export async function reviewPaths(
 function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnostics, needsRelease: boolean): void {
   if (diagnostics.errors.length > 0) return
   for (const [path, { manifests, appliedElsewhere }] of byPath) {
-    const helps = appliedElsewhere || manifests.some((manifest) => review.used.has(manifest))
+    const helps = appliedElsewhere || manifests.some((manifest) => manifest.lendsVariables ?? review.used.has(manifest))
     if (helps && review.releases.length > 0) continue
     const position = { file: path === STDIN ? STDIN_NAME : path }
     const reason = `no release found (a ${RELEASE_RESOURCES.map(({ kind }) => kind).join(', ')})`

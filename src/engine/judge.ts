@@ -23,11 +23,21 @@ import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.t
 import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
+import { checkHiddenPaths, unlessUnknown } from './rules/unknown.ts'
 import { topKeysOf } from './stack.ts'
 import { governsSpec, specOf, valuesOf, type Subject } from './subjects.ts'
+import { withDoubtfulScopes } from './unknown-scope.ts'
 
 /** The rules that apply to values and to an object's `spec` alike. */
-const CHECKS = [checkEnforced, checkEnsured, checkLocks, checkAllowOnly, checkSchemas, previewDefaults]
+const CHECKS = [
+  checkEnforced,
+  checkEnsured,
+  checkLocks,
+  checkAllowOnly,
+  checkSchemas,
+  checkHiddenPaths,
+  previewDefaults,
+]
 
 export const MAX_FINDINGS_PER_POLICY = 2000
 
@@ -53,6 +63,11 @@ interface LiveAndAudited {
 }
 
 export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
+  const judgements = judgeAsSelected(object, context, options)
+  return context.unknowns ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one, context) })) : judgements
+}
+
+function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOptions): Judgement[] {
   const judgements = releasesOf(object, context.objects).map((release): Judgement => ({
     release,
     governance: governanceOf(release, context),
@@ -68,7 +83,7 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
   const specs = first.release.members
     .filter((member) => governsSpec(member, shared))
     .map((member) => {
-      const both = withAudit(specOf(member, first.release), shared)
+      const both = withAudit(specOf(member, first.release, context.unknowns), shared)
       runChecks(both, shared, first.notes, undefined)
       return both.preview
     })
@@ -129,7 +144,7 @@ function withAudit(subject: Subject, governance: Governance): LiveAndAudited {
 function reportTo(required: Requirements, add: Report, binding?: Binding): Report {
   return (seen) => {
     const kept = exempt(seen, required, binding)
-    if (kept) add(kept)
+    if (kept) add(unlessUnknown(kept, required.stack, binding))
   }
 }
 
@@ -178,7 +193,7 @@ function runChecks(
   for (const required of new Set([live, preview])) {
     checkImages(required, (mirror, seen) => {
       const kept = required === live || mirror.action === 'Audit' ? exempt(seen, required) : undefined
-      if (kept) notes.push(noteOf(kept, stack.prefix, mirror))
+      if (kept) notes.push(noteOf(unlessUnknown(kept, stack), stack.prefix, mirror))
     })
   }
 }

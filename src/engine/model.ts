@@ -6,6 +6,7 @@ import type { ObjectRef } from '../kube/reference.ts'
 import type { Overlay } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Path } from '../values/tree.ts'
+import { Unknowns } from '../values/unknowns.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 
 /** The objects around a release. */
@@ -19,6 +20,8 @@ export interface Context {
   objects: ObjectView
   /** Milliseconds since the epoch, for exceptions' expiry. */
   now: number
+  /** The variables that files leave unexpanded. In a cluster there are none, and `${NAME}` is plain text. */
+  unknowns?: Unknowns
 }
 
 /** A create or an update. */

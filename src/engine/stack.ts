@@ -3,6 +3,7 @@ import type { Layer } from '../adapters/model.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { RuleSet } from '../policy/model.ts'
 import { childOf, getAt, overlaps, type Leaf, type Path } from '../values/tree.ts'
+import { Unknowns } from '../values/unknowns.ts'
 import { isEqual, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import type { Binding } from './governance.ts'
 import type { Location } from './model.ts'
@@ -18,6 +19,8 @@ export interface StackSpec {
   /** False for a path that we must not create. */
   isWritable?: (path: Path) => boolean
   compose: (layers: readonly Layer[]) => ValueMap
+  /** A rule that depends on what a value holds asks this first; see rules/unknown.ts. */
+  unknowns?: Unknowns
 }
 
 export interface Stack extends StackSpec {
@@ -29,7 +32,7 @@ export interface Stack extends StackSpec {
 }
 
 export function stackOf(
-  { prefix, base, vendored, rulesOf, isWritable, compose }: StackSpec,
+  { prefix, base, vendored, rulesOf, isWritable, compose, unknowns }: StackSpec,
   layers: readonly Layer[],
 ): Stack {
   let values: ValueMap
@@ -41,7 +44,7 @@ export function stackOf(
     failure = error
     values = compose(layers.filter((layer) => !layer.assignment))
   }
-  return { prefix, base, vendored, rulesOf, isWritable, compose, layers, values, failure }
+  return { prefix, base, vendored, rulesOf, isWritable, compose, unknowns, layers, values, failure }
 }
 
 /** False when a layer or the merge is broken, so that the effective values are only a best guess. */

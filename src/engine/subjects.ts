@@ -9,6 +9,7 @@ import type { Mirror, RuleSet } from '../policy/model.ts'
 import { textAt } from '../values/fields.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import type { Leaf } from '../values/tree.ts'
+import { Unknowns } from '../values/unknowns.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import type { Governance } from './governance.ts'
 import type { Context } from './model.ts'
@@ -22,10 +23,11 @@ export interface Subject {
   images: ImagePlanner
 }
 
-export function valuesOf(release: Release, { policies }: Context): Subject {
+export function valuesOf(release: Release, { policies, unknowns }: Context): Subject {
   const { charts, chartVersion } = release.identity
   const stackSpec: StackSpec = {
     prefix: [],
+    unknowns,
     base: release.base,
     vendored: release.vendored,
     rulesOf: ({ rules }) => rules.values,
@@ -46,7 +48,7 @@ export function governsSpec(object: KubeObject, { bindings, mirrors }: Governanc
 }
 
 /** An object's `spec` as a stack of one layer, without its values. */
-export function specOf(object: KubeObject, release: Release | undefined): Subject {
+export function specOf(object: KubeObject, release: Release | undefined, unknowns?: Unknowns): Subject {
   const owner = refOf(object)
   const editor = new TreeEditor(object)
   for (const field of valueFieldsOf(object)) editor.remove(field)
@@ -62,6 +64,7 @@ export function specOf(object: KubeObject, release: Release | undefined): Subjec
   }
   const stackSpec: StackSpec = {
     prefix: ['spec'],
+    unknowns,
     base: owner,
     rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
     isWritable: ([field]) =>

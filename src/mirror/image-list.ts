@@ -20,12 +20,15 @@ import {
   type Pulled,
 } from '../images/copy-list.ts'
 import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
+import { unknownImageParts } from '../images/unknown-images.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { PolicySet } from '../policy/policy-set.ts'
+import { unknownsAmong } from '../repo/manifests.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
+import { Unknowns } from '../values/unknowns.ts'
 
 export interface ImageListOptions extends InputOptions, Capabilities {
   charts?: string
@@ -56,12 +59,19 @@ export async function listImages(paths: string[], options: ImageListOptions): Pr
   const found: (Copy & { release: string })[] = []
   const problems = new Diagnostics()
   const unprofiled = new Set<string>()
+  const unknowns = unknownsAmong(reviewed.manifests)
   for (const [i, release] of reviewed.releases.entries()) {
     const { report, manifest } = release
     const mirrors = policies.mirrors.filter(({ name }) => report.matched.mirrors.includes(name))
-    const chart = charts && chartFor(release, charts, diagnostics)
+    const chart =
+      charts && canRender(release, unknowns, diagnostics) ? chartFor(release, charts, diagnostics) : undefined
     try {
-      const [before = [], after = []] = await pulledBy([unmirrored[i] ?? release, release], chart, reviewed, options)
+      const [before = [], after = []] = await pulledBy(
+        [unmirrored[i] ?? release, release],
+        chart,
+        { ...reviewed, unknowns },
+        options,
+      )
       const ownJob = pullsOf(unmirrored[i]?.objects ?? [], 'jobImage')
       const jobs = pullsOf(release.objects, 'jobImage')
       const offered = mirrors.find(({ jobImage }) => jobImage)?.jobImage
@@ -113,7 +123,7 @@ function reportFindings(release: ReviewedRelease, rendered: boolean, problems: D
   for (const finding of release.report.findings) {
     const { rule, message, topic } = finding
     // A render shows for certain what the values only suggest, but it does not see into a Secret.
-    if (rule !== 'mirror' || (rendered && topic !== 'hiddenImage')) continue
+    if (rule !== 'mirror' || finding.skipped || (rendered && topic !== 'hiddenImage')) continue
     const level = topic === 'pullSecret' ? 'warn' : 'error'
     problems[level](`${nameOf(release.report)}: ${message}`, positionOfFinding(release, finding))
   }
@@ -139,6 +149,28 @@ async function withoutMirrors(
   return (await reviewManifests(manifests, { ...context, policies })).releases
 }
 
+/** Helm would take an unknown value for text. It can be left out, unless the chart would then name another image. */
+function canRender(
+  { report, manifest }: ReviewedRelease,
+  unknowns: Unknowns | undefined,
+  diagnostics: Diagnostics,
+): boolean {
+  if (!unknowns) return true
+  const values = report.values()
+  const decisive = [
+    report.chart ?? '',
+    report.chartVersion ?? '',
+    ...unknownImageParts(values, unknowns).map(({ value }) => value),
+  ]
+  const blocked = unknowns.holds(decisive)
+  if (blocked || unknowns.holds(values)) {
+    const what = blocked ? 'the chart is not rendered' : 'the chart is rendered without some values'
+    const message = `${nameOf(report)}: ${what}, so its list may be short: ${unknowns.explain(blocked ? decisive : values)}`
+    diagnostics.skip('variable', message, manifest.locate())
+  }
+  return !blocked
+}
+
 function chartFor(
   { report, manifest }: ReviewedRelease,
   charts: readonly StoredChart[],
@@ -159,7 +191,7 @@ function chartFor(
 async function pulledBy(
   versions: readonly ReviewedRelease[],
   chart: StoredChart | undefined,
-  { policies, diagnostics }: ReviewedPaths,
+  { policies, diagnostics, unknowns }: ReviewedPaths & { unknowns?: Unknowns },
   { kubeVersion, apiVersions }: Capabilities,
 ): Promise<Pulled[][]> {
   const named = versions.map(({ report }) =>
@@ -174,8 +206,14 @@ async function pulledBy(
   return withChart(chart.path, HINT, async (local) => {
     const pulled: Pulled[][] = []
     for (const [i, { report, manifest }] of versions.entries()) {
-      const settings = { releaseName: report.releaseName, namespace: report.targetNamespace, kubeVersion, apiVersions }
-      const { manifests } = await local.render(report.values(), settings)
+      const known = (name: string): string => (unknowns?.holds(name) ? 'unknown' : name)
+      const settings = {
+        releaseName: known(report.releaseName),
+        namespace: known(report.targetNamespace),
+        kubeVersion,
+        apiVersions,
+      }
+      const { manifests } = await local.render(unknowns?.without(report.values()) ?? report.values(), settings)
       for (const image of i === 0 ? unreadableImages(manifests) : []) {
         const advice = 'Fill in its placeholder, or move its value out of the Secret.'
         diagnostics.error(
@@ -186,6 +224,12 @@ async function pulledBy(
       pulled.push(pulledByRender(manifests, named[i] ?? []))
     }
     return pulled
+  }).catch((error: unknown) => {
+    const [release] = versions
+    if (!(error instanceof InputError) || !release || !unknowns?.holds(release.report.values())) throw error
+    const message = `${nameOf(release.report)}: the chart's own images are not listed, since it does not render without the unknown values`
+    diagnostics.skip('variable', message, release.manifest.locate())
+    return named
   })
 }
 

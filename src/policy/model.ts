@@ -33,6 +33,8 @@ export interface SchemaViolation {
 export interface SchemaRule {
   path: Pattern
   message?: string
+  /** True when one value can decide what is asked of another. */
+  conditional: boolean
   check(value: Value): SchemaViolation[]
 }
 

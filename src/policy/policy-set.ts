@@ -22,8 +22,8 @@ const brokenStandIn = ({ kind, name }: Broken): ValueMap => ({ kind, metadata: {
  */
 export class PolicySet {
   /** Strongest first: by priority, then by name. */
-  readonly policies: readonly Policy[]
-  readonly mirrors: readonly Mirror[]
+  readonly policies: readonly Resources['ValuesPolicy'][]
+  readonly mirrors: readonly ScopedMirror[]
   readonly exceptions: readonly Exception[]
   readonly broken: readonly Broken[]
   /** Plain data, from which another thread can build an equal set. */

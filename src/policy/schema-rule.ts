@@ -29,11 +29,13 @@ export function readSchemaRule(
   const check = problems.read([...field, 'schema'], schema, (_, at) => readSchema(schema, at, declared, problems))
   if (!check) return undefined
   const isFixed = declared.uses(schema) === 0
+  const conditional = JSON.stringify(schema).includes('"if":')
   return (expansion) => {
     const expanded = isFixed ? () => check : once(() => compileExpanded(schema, expansion))
     return {
       path: expansion.path(path),
       message: spec.message && readable(expansion.text(spec.message)),
+      conditional,
       check: (value) => expanded()(value),
     }
   }

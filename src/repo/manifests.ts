@@ -11,6 +11,7 @@ import { NAMESPACE } from '../kube/resources.ts'
 import { GROUP, isPolicyKind, OVERLAY, TEST_KIND } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt, withValue } from '../values/tree.ts'
+import { Unknowns } from '../values/unknowns.ts'
 import { parseDocuments, type Document } from './documents.ts'
 import { noteChartTemplates, noteHiddenValues, toolConfiguredBy } from './hidden-values.ts'
 import { locateIn, positionOf, type Spot } from './positions.ts'
@@ -24,6 +25,10 @@ export interface Manifest {
   object: KubeObject
   /** Where it stands in the tree. Of two definitions of one object, a reference takes the nearer. */
   scope: readonly string[]
+  /** The variables that a Flux Kustomization would fill in, and we could not. They stand as `${NAME}`. */
+  unexpanded?: readonly string[]
+  /** Set once a Flux Kustomization has read variables from it. */
+  lendsVariables?: boolean
   /** Where a person edits a part of the object, or the object itself. */
   locate(spot?: Spot): Position
 }
@@ -114,6 +119,11 @@ export function objectOf({ value }: Document, namespace = 'default'): KubeObject
     isPolicyKind(named.kind) || [NAMESPACE, ...RELEASE_RESOURCES].some((one) => one.scope && isOf(one, refOf(named)))
   const home = clusterScoped ? undefined : (textAt(named, 'metadata', 'namespace') ?? namespace)
   return withValue(named, ['metadata', 'namespace'], home) as KubeObject
+}
+
+export function unknownsAmong(manifests: readonly Manifest[]): Unknowns | undefined {
+  const names = manifests.flatMap(({ unexpanded = [] }) => unexpanded)
+  return names.length > 0 ? new Unknowns(names) : undefined
 }
 
 export function manifestOf(document: Document, scope: readonly string[], namespace?: string): Manifest {

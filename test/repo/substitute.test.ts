@@ -1,16 +1,18 @@
+import fc from 'fast-check'
 import t from 'tap'
 import { substitute, UNKNOWN } from '../../src/repo/flux/substitute.ts'
 import { run } from '../support/process.ts'
 import { needs, tool } from '../support/tools.ts'
 
 const env = { A: 'hello', EMPTY: '', URL: 'a/b.c/d', UP: 'ABC' }
-const expand = (text) => substitute(text, (name) => (name === 'HIDDEN' ? UNKNOWN : env[name]))
+const expand = (text) => substitute(text, (name) => (name === 'HIDDEN' ? UNKNOWN : (env[name] ?? '')))
 
 const EXPRESSIONS = `
   \${A} $A $\${A} $$A $$$ a$ \${UNSET} \${UNSET:=d} \${EMPTY:=d} \${EMPTY=d} \${EMPTY:-d} \${A:-d} \${UNSET:=\${A}x}
   \${A:+y} \${UNSET:?y} \${A:1} \${A:1:2} \${A:9} \${A:1:99} \${A:x} \${#A} \${A^} \${A^^} \${UP,} \${UP,,}
   \${A/l/x} \${A//l/x} \${A/l/} \${A/#h/x} \${A/%o/x} \${A/#e/x} \${URL//\\//-} \${URL/./-}
-  \${A#h*l} \${A##h*l} \${A%l*} \${A%%l*} \${A#?} \${A#x} \${UNSET:=a:b/c}`
+  \${A#h*l} \${A##h*l} \${A%l*} \${A%%l*} \${A#?} \${A#x} \${UNSET:=a:b/c}
+  \${UNSET:=a$$b} \${A#[a-h]} \${A%[a-z]} \${A#*} \${A/#h/}`
   .trim()
   .split(/\s+/)
 
@@ -25,7 +27,7 @@ t.test('expressions give what flux envsubst gives', needs('flux'), async (t) => 
 })
 
 t.test('what Flux refuses is refused', needs('flux'), async (t) => {
-  for (const input of ['${A', '${a.b}', '${UNSET-d}']) {
+  for (const input of ['${A/l}', '${A#}', '${A', '${a.b}', '${UNSET-d}']) {
     t.not((await run(tool('flux'), ['envsubst'], { input, env })).status, 0)
     t.throws(() => expand(input), /for a literal one/)
   }
@@ -37,4 +39,35 @@ t.test('an expression on an unknown variable stays as written', async (t) => {
 
 t.test('nesting past the limit is refused', async (t) => {
   t.throws(() => expand(`${'${U:='.repeat(5000)}${'}'.repeat(5000)}`), /nested more than/)
+})
+
+t.test('an unknown operand makes the result unknown only where it is used', async (t) => {
+  t.equal(expand('${A/l/${HIDDEN}} ${A:=${HIDDEN}} ${EMPTY:=${HIDDEN}}'), '${A/l/${HIDDEN}} hello ${EMPTY:=${HIDDEN}}')
+})
+
+t.test('generated expressions give what flux envsubst gives, or fail as they do there', needs('flux'), async (t) => {
+  const words = (text) => fc.constantFrom(...text.split(' '))
+  const joined = (part, maxLength) => fc.array(part, { maxLength }).map((parts) => parts.join(''))
+  const piece = words('h l o e a . 1 2 -2 * ? [a-h] [^h] [h-a] [ ] \\ \\/ \\\\ / / : $ $$ } ${A} ${EMPTY} ${UP,,}')
+  const operator = words(':= :- :+ :? = - : : / / // /# /% # ## % %% ^ ^^ , ,, ,^')
+  const expression = fc
+    .tuple(words('x $ $$ \\ é'), words('A A URL UP EMPTY UNSET #A'), operator, joined(piece, 3), words('x $ }'))
+    .map(([before, ...rest]) => `${before}\${${rest.slice(0, 3).join('')}}${rest[3]}`)
+  const numRuns = Number(process.env.SUBSTITUTIONS ?? 1000)
+  const [accepted, refused] = [[], []]
+  for (const text of fc.sample(expression, { seed: 1, numRuns })) {
+    try {
+      accepted.push([text, expand(text)])
+    } catch {
+      refused.push(text)
+    }
+  }
+  // Flux reads line by line, and stops at the first fault.
+  const real = (lines) => run(tool('flux'), ['envsubst'], { input: `${lines.join('\n')}\n`, env })
+  const { stdout, stderr } = await real(accepted.map(([text]) => text))
+  const lines = stdout.split('\n')
+  t.equal(stderr, '')
+  t.ok(accepted.length > numRuns / 4)
+  t.strictSame(accepted.filter(([, ours], i) => ours !== lines[i]).slice(0, 5), [])
+  for (const text of refused.slice(0, numRuns / 100)) t.not((await real([text])).status, 0, text)
 })

@@ -34,6 +34,8 @@ function checkUnder(check: Check, layer: Layer, lock: Pattern, at: Path): void {
   const above = obstacleAbove(root, lock)
   if (above === 'clear') return
   const { stack } = check.required
+  // It may well be a map without the locked key; `checkHiddenPaths` names it.
+  if (above && stack.unknowns?.mayBeTree(above.value)) return
   if (above && isExcepted(check.binding, stack, fixedPart(lock))) return
   for (const leaf of above ? [above] : lockedLeaves(root, lock)) {
     const path = [...at, ...leaf.path]

@@ -1,11 +1,13 @@
+import { unknownImageNames } from '../../images/unknown-images.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { listAt } from '../../values/fields.ts'
-import { getAt, type Path } from '../../values/tree.ts'
+import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { showPath, showValue, type Observation } from '../findings.ts'
 import type { Requirements } from '../requirements.ts'
 import { blindSpot, isComposed, isFromSecret, winnerAt } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
+import { notJudged } from './unknown.ts'
 
 /** The stored values should leave the mirrors nothing to do. Whatever is left stays outside. */
 export function checkImages(required: Requirements, report: (mirror: Mirror, observation: Observation) => void): void {
@@ -39,7 +41,14 @@ export function checkImages(required: Requirements, report: (mirror: Mirror, obs
       })
   }
 
+  const { unknowns } = stack
+  const hidden = unknowns && stack.prefix.length === 0 ? unknownImageNames(stack.values, unknowns) : []
+  for (const mirror of mirrors.slice(0, 1)) {
+    for (const { path, value } of hidden) report(mirror, notJudged('mirror', stack, path, value))
+  }
+
   for (const { kind, path, message, mirror, inputs } of problems) {
+    if (hidden.some((unknown) => inputs.some((input) => startsWith(input, unknown.path)))) continue
     const place = at(path)
     const advisory = kind !== 'outside'
     const shown = path && !message.includes(showPath(stack, path)) ? `${showPath(stack, path)}: ${message}` : message

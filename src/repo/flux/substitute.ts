@@ -1,89 +1,107 @@
-// Flux's post-build substitution: `${name}` with a subset of the shell's string operations.
+// Flux's post-build substitution: `${name}` with its own reading of the shell's string operations.
 // Mirrors https://github.com/fluxcd/pkg/tree/main/envsubst
-import { RE2JS } from 're2js'
-
-/** A value; undefined when unset; `UNKNOWN` when the cluster has one that we cannot or must not show. */
-export type Variables = (name: string) => string | undefined | typeof UNKNOWN
+import { operate, SubstitutionError } from './string-operations.ts'
 
 export const UNKNOWN = Symbol('unknown')
 
-export class SubstitutionError extends Error {}
+/**
+ * A value, or `UNKNOWN` for one that we cannot or must not show. `hasDefault` is false where Flux's strict mode
+ * refuses a variable that nothing sets.
+ */
+export type Variables = (name: string, hasDefault: boolean) => string | typeof UNKNOWN
+
+type Expansion = ReturnType<Variables>
 
 const MAX_NESTING = 16
-const EXPRESSION = /^(#?)([\p{L}\d_]+)(:[-=?+]|=|:|\/[/#%]?|##?|%%?|\^\^?|,,?|$)([^]*)$/u
+const NAME = /[\p{L}\p{Nd}_]+/uy
+const OPERATOR = /:[-=?+]|[=:]|\/[/#%]?|##?|%%?|[,^]{1,2}/y
+const DEFAULT_OPERATOR = /^(?::[-=?+]|=)$/
 
-/** An expression on an unknown variable stays as it is written. */
-export function substitute(text: string, variables: Variables, depth = 0): string {
-  if (depth > MAX_NESTING) throw new SubstitutionError(`variables are nested more than ${MAX_NESTING} deep`)
-  let result = ''
-  let done = 0
-  for (const { 0: opening, index } of text.matchAll(/\$[${]/g)) {
-    if (index < done) continue
-    const end = opening === '$$' ? index + 2 : endOf(text, index)
-    const written = text.slice(index, end)
-    result += text.slice(done, index) + (opening === '$$' ? '$' : (expand(written, variables, depth) ?? written))
-    done = end
+// Each run of text ends where an expression starts. Only some of them know escapes.
+const TEXT = /\$|[^$]+/y
+const ARGUMENT = /(?:(?!\$\{)[^}])+/y
+const OFFSET = /(?:(?!\$\{)[^:}])+/y
+const SEARCHED = /(?:\$\$|\\[\\/]|(?!\$\{)[^/])+/y
+const REPLACEMENT = /(?:\$\$|\\[\\/]|(?!\$\{)[^}])+/y
+const ESCAPE = /\$(\$)|\\([\\/])/g
+
+/** An expression whose result depends on an unknown variable stays as it is written. */
+export function substitute(text: string, variables: Variables): string {
+  return new Expander(text, variables).all()
+}
+
+class Expander {
+  readonly #text: string
+  readonly #variables: Variables
+  #at = 0
+
+  constructor(text: string, variables: Variables) {
+    this.#text = text
+    this.#variables = variables
   }
-  return result + text.slice(done)
-}
 
-function endOf(text: string, start: number): number {
-  const braces = /\$\{|\}/g
-  braces.lastIndex = start
-  for (let open = 0, match; (match = braces.exec(text));) {
-    open += match[0] === '}' ? -1 : 1
-    if (open === 0) return braces.lastIndex
-  }
-  throw new SubstitutionError('a ${ has no closing brace; write $${ for a literal one')
-}
-
-function expand(written: string, variables: Variables, depth: number): string | undefined {
-  const [, length, name, operator = '', rest = ''] = EXPRESSION.exec(written.slice(2, -1)) ?? []
-  if (name === undefined) throw new SubstitutionError('a ${…} is not a variable; write $${ for a literal one')
-  const value = variables(name) ?? ''
-  if (value === UNKNOWN) return undefined
-  if (length) return String(Buffer.byteLength(value))
-  return operate(value, operator, substitute(rest, variables, depth + 1))
-}
-
-function operate(value: string, operator: string, argument: string): string {
-  switch (operator[0]) {
-    case '^':
-    case ',': {
-      const end = operator.length === 1 ? 1 : value.length
-      const head = value.slice(0, end)
-      return (operator[0] === '^' ? head.toUpperCase() : head.toLowerCase()) + value.slice(end)
+  all(): string {
+    let result = ''
+    while (this.#at < this.#text.length) {
+      const start = this.#at
+      const part = this.#take(/\$\$/y) ? '$' : this.#part(TEXT, 0)
+      result += part === UNKNOWN ? this.#text.slice(start, this.#at) : part
     }
-    case '#':
-    case '%':
-      return trimmed(value, operator, argument)
-    case '/':
-      return replaced(value, operator, argument)
-    default:
-      return operator === ':' ? sliced(value, argument) : value || argument
+    return result
   }
-}
 
-function sliced(value: string, argument: string): string {
-  const [from = NaN, count = Infinity] = argument.split(':').map((part) => (/^-?\d+$/.test(part) ? Number(part) : NaN))
-  return Number.isNaN(from + count) ? value : value.slice(from).slice(0, count)
-}
+  /** One expression, or one run of text. */
+  #part(run: RegExp, depth: number): Expansion {
+    if (this.#take(/\$\{/y)) return this.#expression(depth + 1)
+    const text = this.#expect(run)
+    return run === SEARCHED || run === REPLACEMENT ? text.replace(ESCAPE, '$1$2') : text
+  }
 
-function trimmed(value: string, operator: string, glob: string): string {
-  const source = glob.replace(/[^]/gu, (c) => (c === '*' ? '.*' : c === '?' ? '.' : RE2JS.quote(c)))
-  const pattern = RE2JS.compile(source, RE2JS.DOTALL)
-  const prefix = operator[0] === '#'
-  const sizes = Array.from({ length: value.length + 1 }, (_, size) => size)
-  const fits = (size: number): boolean =>
-    pattern.matches(prefix ? value.slice(0, size) : value.slice(value.length - size))
-  const size = (operator.length === 1 ? sizes.find(fits) : sizes.findLast(fits)) ?? 0
-  return prefix ? value.slice(size) : value.slice(0, value.length - size)
-}
+  #expression(depth: number): Expansion {
+    if (depth > MAX_NESTING) throw new SubstitutionError(`variables are nested more than ${MAX_NESTING} deep`)
+    const wantsLength = this.#take(/#/y) !== undefined
+    const name = this.#expect(NAME)
+    const operator = wantsLength ? '' : (this.#take(OPERATOR) ?? '')
+    const parts = this.#operands(operator, depth)
+    this.#expect(/\}/y)
 
-function replaced(value: string, operator: string, argument: string): string {
-  const [from = '', ...others] = argument.split(/(?<!\\)\//).map((part) => part.replaceAll('\\/', '/'))
-  const to = others.join('/')
-  if (operator === '/#') return value.startsWith(from) ? to + value.slice(from.length) : value
-  if (operator === '/%') return value.endsWith(from) ? value.slice(0, value.length - from.length) + to : value
-  return operator === '//' ? value.replaceAll(from, () => to) : value.replace(from, () => to)
+    const hasDefault = DEFAULT_OPERATOR.test(operator)
+    const value = this.#variables(name, hasDefault)
+    if (value === UNKNOWN || (hasDefault && value !== '')) return value
+    const operands = parts.filter((part) => part !== UNKNOWN)
+    if (operands.length < parts.length) return UNKNOWN
+    if (wantsLength) return String(Buffer.byteLength(value))
+    return hasDefault ? operands.join('') : operate(value, operator, operands)
+  }
+
+  #operands(operator: string, depth: number): Expansion[] {
+    const parts: Expansion[] = []
+    const read = (run: RegExp): number => parts.push(this.#part(run, depth))
+    const isClosing = (): boolean => this.#text[this.#at] === '}'
+    if (DEFAULT_OPERATOR.test(operator)) while (!isClosing()) read(ARGUMENT)
+    else if (/^[#%]/.test(operator)) read(ARGUMENT)
+    else if (operator === ':') {
+      read(OFFSET)
+      if (this.#take(/:+/y)) read(ARGUMENT)
+    } else if (operator.startsWith('/')) {
+      read(SEARCHED)
+      this.#expect(/\/+/y)
+      if (!isClosing()) read(REPLACEMENT)
+    }
+    return parts
+  }
+
+  #take(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.#at
+    const text = pattern.exec(this.#text)?.[0]
+    this.#at += text?.length ?? 0
+    return text
+  }
+
+  #expect(pattern: RegExp): string {
+    const text = this.#take(pattern)
+    if (text !== undefined) return text
+    const fault = this.#at < this.#text.length ? 'a ${…} is not a variable' : 'a ${ has no closing brace'
+    throw new SubstitutionError(`${fault}; write $\${ for a literal one`)
+  }
 }
