@@ -105,6 +105,20 @@ t.test("another repository's path is never taken for a local folder of that name
   }
 })
 
+t.test('a path with a variable waits for the bootstrap that fills it in', KUSTOMIZE, async (t) => {
+  const own = { sourceRef: { kind: 'GitRepository', name: 'flux-system' } }
+  const { json } = tree(t, {
+    'cluster/all.yaml': stream(
+      applies('./apps/${ENV}', 'GitRepository', 'apps', own),
+      applies('./cluster', 'GitRepository', 'flux-system', { postBuild: { substitute: { ENV: 'prod' } } }),
+    ),
+    'loose.yaml': applies('./apps/${ENV}', 'GitRepository', 'loose', own),
+    'apps/prod/web.yaml': helmRelease('web'),
+  })
+  const result = await json('check cluster loose.yaml')
+  t.same([names(result), skipped(result)], [['default/web'], ['loose.yaml variable']])
+})
+
 t.test('whatever may hold Helm values and is not judged is named', async (t) => {
   const application = (path, repoURL = FLEET) =>
     object('argoproj.io/v1alpha1', 'Application', path, { source: { repoURL, path } })

@@ -35,10 +35,17 @@ function sourceOf(kustomization: Manifest): ObjectRef {
   return sourceRefIn(kustomization, getAt(kustomization.object, ['spec', 'sourceRef']))
 }
 
-/** True while nothing says what the source is. A cluster's own is often made by an installer, so it is not waited for. */
+function hasVariableInPath({ object }: Manifest): boolean {
+  return textAt(object, 'spec', 'path')?.includes('${') ?? false
+}
+
+/**
+ * True while another build may yet define the source or fill in the path. A cluster's own source is often made by an
+ * installer, so it is not waited for.
+ */
 export function awaitsSource(from: Manifest, index: ManifestIndex, { repositories }: LoadOptions): boolean {
   const source = sourceOf(from)
-  return source.name !== BOOTSTRAP && !isDefined(source, { index, repositories, from })
+  return hasVariableInPath(from) || (source.name !== BOOTSTRAP && !isDefined(source, { index, repositories, from }))
 }
 
 /** Nothing when the folder is not at hand, which is then named as not judged. */
@@ -50,6 +57,7 @@ export function targetOf(
   const written = textAt(from.object, 'spec', 'path') ?? './'
   const path = withinArtifact(written)
   try {
+    if (hasVariableInPath(from)) throw new Unfollowed('variable', 'a variable in the path is not known')
     const { root, files } = artifactOf(sourceOf(from), path, { index, repositories, from })
     if (files && filesAt({ root, files }, path).length > 0) return inPlace(root, files, path) ?? copyOf(files, path)
     const folder = !files && isFolder(join(root, path)) && realpathSync(join(root, path))
