@@ -1,8 +1,7 @@
 // How much input a review may have on the main thread, for which every other request waits.
 import { isSlowArchive } from '../adapters/chart-archive.ts'
 import { releaseResourceOf } from '../adapters/registry.ts'
-import type { Context } from '../engine/index.ts'
-import { recordText } from '../engine/record.ts'
+import { recordText, type Context } from '../engine/index.ts'
 import { entryOf } from '../kube/entries.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { SECRET } from '../kube/resources.ts'
