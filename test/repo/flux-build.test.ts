@@ -38,8 +38,12 @@ spec: ${JSON.stringify({ url: URL, ignore })}`,
   return {
     ofKind,
     place,
-    names: ofKind('HelmRelease').map(({ object }) => object.metadata.name).sort(),
-    said: diagnostics.all.map(({ level, skipped, reason, position }) => `${skipped ?? level} ${place(position)} ${reason}`),
+    names: ofKind('HelmRelease')
+      .map(({ object }) => object.metadata.name)
+      .sort(),
+    said: diagnostics.all.map(
+      ({ level, skipped, reason, position }) => `${skipped ?? level} ${place(position)} ${reason}`,
+    ),
   }
 }
 
@@ -65,7 +69,10 @@ commonMetadata: {labels: {tier: gold}}`),
   const [cart] = ofKind('HelmRelease')
   t.strictSame(said, [])
   t.strictSame(cart.object.spec.values, { plain: 1, own: 1, fromFlux: 1 }, 'patches run before the namespace is set')
-  t.match(cart.object.metadata, { name: /^eu-cart$/, labels: { tier: 'gold', 'kustomize.toolkit.fluxcd.io/name': 'apps' } })
+  t.match(cart.object.metadata, {
+    name: /^eu-cart$/,
+    labels: { tier: 'gold', 'kustomize.toolkit.fluxcd.io/name': 'apps' },
+  })
   t.equal(ofKind('ConfigMap')[0].object.metadata.namespace, 'shop')
   t.strictSame(
     ['plain', 'own', 'fromFlux'].map((key) => place(cart.locate({ field: ['spec', 'values'], path: [key] }))),
@@ -76,7 +83,9 @@ commonMetadata: {labels: {tier: gold}}`),
 
 t.test('images merge field by field, and buildMetadata is kept', KUSTOMIZE, async (t) => {
   const { ofKind } = await load(t, {
-    'cluster/apps.yaml': flux('images: [{name: a, newName: x}, {name: b, newTag: v3}]\nbuildMetadata: [originAnnotations]'),
+    'cluster/apps.yaml': flux(
+      'images: [{name: a, newName: x}, {name: b, newTag: v3}]\nbuildMetadata: [originAnnotations]',
+    ),
     'apps/kustomization.yaml': "resources: [pod.yaml]\nimages: [{name: a, newTag: 2}, {name: b, digest: 'sha256:1'}]",
     'apps/pod.yaml': 'apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{image: a}, {image: b}]}',
   })
@@ -93,10 +102,19 @@ t.test('a component that Flux cannot use is an error at its line', KUSTOMIZE, as
 })
 
 t.test('the files that count are those in the artifact', KUSTOMIZE, async (t) => {
-  const files = releasesAt({ dot: 'apps/.x/a.yaml', ci: 'apps/.github/a.yaml', old: 'apps/old/a.yml', web: 'apps/w.yaml' })
+  const files = releasesAt({
+    dot: 'apps/.x/a.yaml',
+    ci: 'apps/.github/a.yaml',
+    old: 'apps/old/a.yml',
+    web: 'apps/w.yaml',
+  })
   const namesWith = async (more, ignore = '') => (await load(t, { ...files, ...more }, ignore)).names
   t.strictSame(await namesWith({}), ['dot', 'old', 'web'])
-  t.strictSame(await namesWith({ '.sourceignore': '\ufeffold/\r\n' }), ['ci', 'dot', 'web'], 'a pattern ends the defaults')
+  t.strictSame(
+    await namesWith({ '.sourceignore': '\ufeffold/\r\n' }),
+    ['ci', 'dot', 'web'],
+    'a pattern ends the defaults',
+  )
   t.strictSame(await namesWith({ 'apps/.sourceignore': 'w.yaml' }, '/*\n!/apps/old\n!w.yaml'), ['old', 'web'])
   const ignoredBase = { 'apps/old/kustomization.yaml': 'resources: [a.yml]' }
   t.strictSame(await namesWith(ignoredBase, 'old\n.*'), ['web'])
@@ -128,15 +146,38 @@ configMapGenerator: [{name: operator, behavior: merge, literals: [a=b]}]`,
   const { ofKind, said } = await load(t, files)
   t.strictSame(
     ofKind('HelmRelease').map(({ object }) => object.spec.values),
-    [{ x: 2, near: 'ab' }, { x: 1, near: 'ab' }],
+    [
+      { x: 2, near: 'ab' },
+      { x: 1, near: 'ab' },
+    ],
   )
   t.match(said, [/^remoteBase apps\/kustomization.yaml:1 /, /^leftOut .*Service\/operator/])
-  const whole = await load(t, { ...files, 'apps/kustomization.yaml': 'resources: [a.yaml]\npatches: [{path: patch.yaml}]' })
+  const whole = await load(t, {
+    ...files,
+    'apps/kustomization.yaml': 'resources: [a.yaml]\npatches: [{path: patch.yaml}]',
+  })
   t.match(whole.said, [/^error .*operator/], 'with nothing left out, it is a fault')
 })
 
+t.test("a workload's patch that builds on a remote one does not fail the build", KUSTOMIZE, async (t) => {
+  const { names, said } = await load(t, {
+    'apps/a.yaml': stream(helmRelease('a'), 'apiVersion: batch/v1\nkind: Job\nmetadata: {name: j}\n'),
+    'apps/kustomization.yaml': `resources: [a.yaml]
+patches:
+  - {target: {kind: Job}, path: 'https://git.invalid/sidecar.yaml'}
+  - {target: {kind: Job}, patch: '[{op: replace, path: /spec/sidecar/name, value: x}]'}`,
+  })
+  t.strictSame(names, ['a'])
+  t.match(said, [/^remoteBase /, /^leftOut .*a patch for a Job/])
+})
+
 t.test('a folder of built-in transformers and a patch on one line are applied', KUSTOMIZE, async (t) => {
-  const patch = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata: { name: 'a' }, spec: { values: { x: 1 } } }
+  const patch = {
+    apiVersion: 'helm.toolkit.fluxcd.io/v2',
+    kind: 'HelmRelease',
+    metadata: { name: 'a' },
+    spec: { values: { x: 1 } },
+  }
   const { ofKind, said } = await load(t, {
     'apps/a.yaml': helmRelease('a'),
     'apps/kustomization.yaml': `resources: [a.yaml]\ntransformers: [../steps]\npatchesStrategicMerge: ['${JSON.stringify(patch)}']`,

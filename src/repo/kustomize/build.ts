@@ -40,7 +40,7 @@ export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, 
   let built = runKustomize(staging.files, staging.entry)
   if (!built.ok && staging.isPartial) {
     const files = withOptionalSteps(staging, (step) => {
-      diagnostics.skip('leftOut', `left out ${step}: that object is not among the local files`, position)
+      diagnostics.skip('leftOut', `left out ${step}: it may need what is not among the local files`, position)
     })
     built = runKustomize(files, staging.entry)
   }

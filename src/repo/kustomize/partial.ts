@@ -11,7 +11,9 @@ import { GENERATOR_KINDS } from './kustomization.ts'
 import type { Generator } from './provenance.ts'
 import type { Staging } from './staging.ts'
 
-/** The files of a staging, with each kustomization rewritten. `dropped` is told of each value that is not copied. */
+const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob']
+
+/** The files of a staging, with each kustomization rewritten. `dropped` is told of the steps that are taken out. */
 export function withOptionalSteps(staging: Staging, dropped: (step: string) => void): Map<string, string | Buffer> {
   const resources = [...staging.resources.values()].flat().map(({ value }) => ({
     kind: textAt(value, 'kind'),
@@ -25,12 +27,20 @@ export function withOptionalSteps(staging: Staging, dropped: (step: string) => v
     }, name) === wanted
   const isThere = (selector: Value | undefined, generators: readonly Generator[]): boolean =>
     [...resources, ...generators].some(
-      ({ kind, name }) => (textAt(selector, 'kind') ?? kind) === kind && isNamed(textAt(selector, 'name') ?? name, name),
+      ({ kind, name }) =>
+        (textAt(selector, 'kind') ?? kind) === kind && isNamed(textAt(selector, 'name') ?? name, name),
     )
   const hasSource = (step: Value, field: string): boolean => {
     const source = getAt(step, [field])
     if (isThere(source, staging.generators)) return true
     dropped(`a value from ${textAt(source, 'kind') ?? 'an object'}/${textAt(source, 'name') ?? '*'}`)
+    return false
+  }
+  // A list of operations fails where a remote patch would have added the path. A workload holds no Helm values.
+  const isKept = (patch: Value): boolean => {
+    const kind = textAt(patch, 'target', 'kind') ?? ''
+    if (!staging.lacksPatch || !WORKLOADS.includes(kind)) return true
+    dropped(`a patch for a ${kind}`)
     return false
   }
 
@@ -43,7 +53,7 @@ export function withOptionalSteps(staging: Staging, dropped: (step: string) => v
       ...listAt(value, 'patches').flatMap((item) =>
         isMap(item) && !item.target ? targeted(read(textAt(item, 'path')) ?? textAt(item, 'patch'), item) : [item],
       ),
-    ]
+    ].filter(isKept)
     const replacements = listAt(value, 'replacements')
       .flatMap((item) => replacementsIn(read(textAt(item, 'path'))) ?? [item])
       .filter((item) => getAt(item, ['sourceValue']) !== undefined || hasSource(item, 'source'))

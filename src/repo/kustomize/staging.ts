@@ -63,6 +63,8 @@ export class Staging implements Sources {
   readonly generators: Generator[] = []
   /** True when something that gives objects was left out. */
   isPartial = false
+  /** True when a patch was left out. */
+  lacksPatch = false
   readonly #depth: number
   readonly #boundary: string
   readonly #diagnostics: Diagnostics
@@ -99,6 +101,7 @@ export class Staging implements Sources {
     const leftOut: Path[] = []
     for (const reference of references) {
       const replacement = this.#follow(reference, recipe, home)
+      this.lacksPatch ||= replacement === undefined && reference.role === 'patch'
       const item = reference.at.findLastIndex((step) => typeof step === 'number')
       if (replacement === undefined) leftOut.push(reference.at.slice(0, Math.max(item, 0) + 1))
       else value = withValue(value, reference.at, replacement)
@@ -122,7 +125,11 @@ export class Staging implements Sources {
       return undefined
     }
     if (role === 'resource' && recipe.inPlace?.ignores(path)) {
-      this.#diagnostics.skip('leftOut', `left out ${target}: the source ignores it, so Flux will not find it`, position())
+      this.#diagnostics.skip(
+        'leftOut',
+        `left out ${target}: the source ignores it, so Flux will not find it`,
+        position(),
+      )
       return undefined
     }
     const isFolder = statSync(path).isDirectory()
@@ -215,7 +222,13 @@ export class Staging implements Sources {
           .map(({ key, target }) => ({ key: key ?? basename(target), path: resolveIn(folder, target) }))
         const name = textAt(entry, 'name') ?? ''
         const extendsAnother = ['merge', 'replace'].includes(textAt(entry, 'behavior') ?? '')
-        this.generators.push({ kind, name, extendsAnother, files, position: () => recipe.locate({ field: [field, i] }) })
+        this.generators.push({
+          kind,
+          name,
+          extendsAnother,
+          files,
+          position: () => recipe.locate({ field: [field, i] }),
+        })
       }
     }
   }
