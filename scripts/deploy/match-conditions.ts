@@ -1,6 +1,7 @@
 // The CEL that tells the API server whether a write changes anything that an adapter reads.
 // On a fail-closed entry a CEL error refuses the write, so every access is guarded and every loop bounded.
 import type { Comparison, ReleaseResource } from '../../src/adapters/adapter.ts'
+import { DURATION, MAX_COMPARED_ITEMS, OMITTED } from '../../src/adapters/unchanged.ts'
 import type { Resource } from '../../src/kube/resources.ts'
 
 export interface MatchCondition {
@@ -8,20 +9,19 @@ export interface MatchCondition {
   expression: string
 }
 
-// Below, `o` is the old spec and `n` the new one.
+// `isUnchanged` is the engine's form of these comparisons. Below, `o` is the old spec and `n` the new one.
 
 function sameField(field: string, comparison: Comparison): string {
   const [before, after] = [`o.?${field}`, `n.?${field}`]
   if (comparison === 'exact') return `${before} == ${after}`
   if (comparison === 'map') return `${before}.orValue({}) == ${after}.orValue({})`
-  // The pattern has too few digits for `duration()` to overflow.
   if (comparison === 'duration') {
     return `(${before} == ${after} ||
   [${before}.orValue(''), ${after}.orValue('')].all(d, type(d) == string && size(d) < 64 &&
-    d.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$')) && duration(o.${field}) == duration(n.${field}))`
+    d.matches('${DURATION.source}')) && duration(o.${field}) == duration(n.${field}))`
   }
   return `[[o, n].map(m, m.?${field}.orValue([]))].all(p, p[0] == p[1] ||
-  p.all(l, type(l) == list && size(l) <= 64 && l.all(s, type(s) == map)) &&
+  p.all(l, type(l) == list && size(l) <= ${MAX_COMPARED_ITEMS} && l.all(s, type(s) == map)) &&
   ['${comparison.itemFields.join("', '")}'].all(k, p[0].map(s, s[?k].orValue(false)) == p[1].map(s, s[?k].orValue(false))))`
 }
 
@@ -29,10 +29,11 @@ const allOf = (terms: readonly string[]): string => `\n${terms.join(' &&\n')}`.r
 
 function sameSpec({ specFields, comparisons = {} }: ReleaseResource): string {
   const plain = specFields.filter((field) => !comparisons[field]).map((field) => `'${field}'`)
+  const omitted = OMITTED.map((value) => `dyn(${JSON.stringify(value).replaceAll('"', "'")})`)
   const terms = [
     'type(o) == map && type(n) == map',
     `[${plain.join(', ').replace(/(.{80,}?,) /g, '$1\n  ')}].all(k,
-  o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})]))`,
+  o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [${omitted.join(', ')}]))`,
     ...specFields.flatMap((field) => (comparisons[field] ? sameField(field, comparisons[field]) : [])),
   ]
   // CEL has no variables here; a loop over one item names it.

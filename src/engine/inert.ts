@@ -1,7 +1,8 @@
+import type { ReleaseResource } from '../adapters/adapter.ts'
 import { releaseResourceOf } from '../adapters/registry.ts'
-import { refOf } from '../kube/object.ts'
-import { isSet } from '../values/fields.ts'
-import { childOf } from '../values/tree.ts'
+import { isUnchanged } from '../adapters/unchanged.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { childOf, getAt } from '../values/tree.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
 import type { Write } from './model.ts'
 
@@ -13,31 +14,38 @@ const BOOKKEEPING = ['resourceVersion', 'generation', 'managedFields']
  */
 export function isInert({ object, oldObject }: Write): boolean {
   if (!oldObject) return false
+  const { otherFields = [], comparisons, annotations } = releaseResourceOf(refOf(object)) ?? {}
   // A finished operation is cleared along with the status.
-  const cleared = (releaseResourceOf(refOf(object))?.otherFields ?? []).filter((field) => !isSet(object[field]))
-  const inertChanged =
-    !isSame(oldObject.spec, object.spec, 'suspend') ||
-    !isSame(oldObject.metadata, object.metadata, 'finalizers') ||
-    ['status', ...cleared].some((key) => !isSame(oldObject, object, key))
+  const cleared = otherFields.filter((field) => object[field] === undefined)
+  const differs = (...path: string[]): boolean => !isUnchanged(getAt(oldObject, path), getAt(object, path))
   return (
-    inertChanged &&
-    isSameBut(oldObject.spec, object.spec, ['suspend']) &&
-    isSameBut(oldObject.metadata, object.metadata, ['finalizers', ...BOOKKEEPING]) &&
-    isSameBut(oldObject, object, ['status', 'metadata', 'spec', ...cleared])
+    (differs('spec', 'suspend') ||
+      differs('metadata', 'finalizers') ||
+      ['status', ...cleared].some((key) => differs(key))) &&
+    isSameBut(oldObject.spec, object.spec, ['suspend'], comparisons) &&
+    isSameBut(oldObject.metadata, object.metadata, ['finalizers', 'annotations', ...BOOKKEEPING]) &&
+    isEqual(annotationsOf(oldObject, annotations), annotationsOf(object, annotations)) &&
+    otherFields.every((field) => cleared.includes(field) || isEqual(oldObject[field], object[field])) &&
+    isSameBut(oldObject, object, ['status', 'metadata', 'spec', ...otherFields])
   )
 }
 
-function isSameBut(a: Value | undefined, b: Value | undefined, ignored: readonly string[]): boolean {
-  return [...keysOf(a), ...keysOf(b)].every((key) => ignored.includes(key) || isSame(a, b, key))
+function isSameBut(
+  a: Value | undefined = {},
+  b: Value | undefined = {},
+  ignored: readonly string[],
+  comparisons: ReleaseResource['comparisons'] = {},
+): boolean {
+  if (!isMap(a) || !isMap(b)) return isEqual(a, b)
+  return Object.keys({ ...a, ...b }).every(
+    (key) =>
+      ignored.includes(key) ||
+      isUnchanged(childOf(a, key), childOf(b, key), Object.hasOwn(comparisons, key) ? comparisons[key] : undefined),
+  )
 }
 
-function keysOf(value: Value | undefined): string[] {
-  return isMap(value) ? Object.keys(value) : []
-}
-
-/** A controller's update goes through a Go struct, which drops what is false or empty. */
-function isSame(a: Value | undefined, b: Value | undefined, key: string): boolean {
-  const left = childOf(a, key)
-  const right = childOf(b, key)
-  return isEqual(left, right) || (!isSet(left) && !isSet(right))
+/** Without those whose value counts as absent. */
+function annotationsOf(object: KubeObject, asAbsent: ReleaseResource['annotations'] = {}): Value {
+  const all = getAt(object, ['metadata', 'annotations']) ?? {}
+  return isMap(all) ? Object.fromEntries(Object.entries(all).filter(([key, value]) => value !== asAbsent[key])) : all
 }

@@ -1,6 +1,8 @@
 // Which writes the API server sends to each webhook entry. Nothing serves, so a call shows as a failure to connect.
+import fc from 'fast-check'
 import t from 'tap'
 import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
+import { isInert } from '../../src/engine/index.ts'
 import * as kinds from '../support/kinds.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
@@ -159,6 +161,63 @@ t.test('a false or empty value that has a meaning is a change', options, async (
   for (const [resource, before, after] of cases) {
     t.ok(await specJudged(resource, before, after), `${JSON.stringify(before)} to ${JSON.stringify(after)}`)
   }
+})
+
+t.test('the engine and the match conditions agree on what is unchanged', options, async (t) => {
+  const secret = { name: 's', keys: ['k'] }
+  const empties = [undefined, false, '', 0, [], {}]
+  const families = {
+    plain: [...empties, undefined, true, 'x', { a: false }],
+    duration: [undefined, '', '90s', '1m30s', '0h1m30s', '90000ms', '1.5m', '1m', '0s', 0],
+    items: [
+      undefined,
+      [],
+      {},
+      [secret],
+      [{ ...secret, ignoreUpdates: false }],
+      [{ ...secret, ignoreUpdates: true }],
+      ['s'],
+    ],
+  }
+  const familyOf = (comparison) => families[comparison?.itemFields ? 'items' : comparison] ?? families.plain
+  // The stand-in CRD types `failurePolicy`.
+  const placesIn = ({ specFields, comparisons = {}, otherFields = [], annotations = {} }) => [
+    [
+      fc.constantFrom(...specFields.filter((field) => field !== 'failurePolicy')),
+      (key, value) => ({ spec: { [key]: value } }),
+      families.plain,
+    ],
+    ...Object.entries(comparisons).map(([key, how]) => [
+      fc.constant(key),
+      (key, value) => ({ spec: { [key]: value } }),
+      familyOf(how),
+    ]),
+    ...otherFields.map((key) => [fc.constant(key), (key, value) => ({ [key]: value }), [undefined, {}, { a: 1 }]]),
+    ...Object.entries(annotations)
+      .filter(([, asAbsent]) => asAbsent)
+      .map(([key, asAbsent]) => [
+        fc.constant(key),
+        (key, value) => ({ metadata: { annotations: { [key]: value } } }),
+        [undefined, '', asAbsent],
+      ]),
+  ]
+  const seen = { true: 0, false: 0 }
+  for (const resource of RELEASE_RESOURCES) {
+    const type = { apiVersion: `${resource.group}/${resource.versions[0]}`, kind: resource.kind }
+    for (const [keys, place, values] of placesIn(resource)) {
+      const value = fc.constantFrom(...values)
+      for (const [key, ...pair] of fc.sample(fc.tuple(keys, value, value), { seed: 3 + seen.true, numRuns: 12 })) {
+        const [oldObject, after] = pair.map((one) =>
+          JSON.parse(JSON.stringify({ ...type, metadata: {}, spec: {}, ...place(key, one) })),
+        )
+        const object = withMetadata(after, { finalizers: ['example.com/f'] })
+        const inert = isInert({ object, oldObject: withMetadata(oldObject, {}) })
+        seen[inert]++
+        t.equal(await judged(resource, oldObject, object), !inert, `${resource.kind} ${key} ${JSON.stringify(pair)}`)
+      }
+    }
+  }
+  t.ok(seen.true > 25 && seen.false > 25, JSON.stringify(seen))
 })
 
 t.test('no type or size of a field makes a condition fail', options, async (t) => {
