@@ -16,6 +16,8 @@ export interface Note extends Finding {
   pending?: boolean
   /** True when it may only follow from input that cannot be read. It counts, but is shown only without that finding. */
   consequent?: boolean
+  /** True when another layer overrides the offending value, so that the effective one complies. */
+  dormant?: boolean
 }
 
 /** What a rule reports. */
@@ -32,6 +34,7 @@ export interface Observation {
   source?: string
   pending?: boolean
   consequent?: boolean
+  dormant?: boolean
   /** Advice, or a change that we made or would make: never a refusal. */
   advisory?: boolean
 }
@@ -63,6 +66,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     value,
     pending,
     consequent,
+    dormant: seen.dormant,
   }
 }
 

@@ -35,7 +35,8 @@ export function exempt(seen: Observation, required: Requirements, binding?: Bind
   const excepted = binding && path && isExcepted(binding, stack, path)
   switch (TARGETS[seen.rule] ?? 'layerValue') {
     case 'layerValue':
-      return excepted || (layer && !isTeamValue(layer, path ?? [], required)) ? undefined : seen
+      if (excepted || (layer && !isTeamValue(layer, path ?? [], required))) return undefined
+      return isOverridden(seen, required) ? { ...seen, dormant: true } : seen
     case 'effectiveValue':
       if (excepted || !isTeamResult(path ?? [], required)) return undefined
       return advisoryIf(stack.layers.every((one) => one.isVendorValue?.([])))
@@ -53,6 +54,13 @@ export function exempt(seen: Observation, required: Requirements, binding?: Bind
 
 export function isTeamValue(layer: Layer, path: Path, { baseline }: Requirements): boolean {
   return !layer.isVendorValue?.(path) && !baseline.wouldWrite(layer.values, path)
+}
+
+/** True when a layer sets a path, but no such value of the team's reaches Helm there. */
+export function isOverridden({ path, value }: Pick<Observation, 'path' | 'value'>, required: Requirements): boolean {
+  if (!path || value === undefined) return false
+  const winner = winnerAt(required.stack, path)
+  return !winner || isMap(getAt(required.stack.values, path)) !== isMap(value) || !isTeamValue(winner, path, required)
 }
 
 /** A default replaces a vendor's value, but never a team's. */

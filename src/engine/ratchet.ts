@@ -1,3 +1,4 @@
+import { append } from '../base/group-by.ts'
 import { placeChart, placeImage } from '../images/mirror.ts'
 import type { Mirror } from '../policy/model.ts'
 import { canonicalJson, mapStrings } from '../values/value.ts'
@@ -23,13 +24,34 @@ function mirrored(text: string, mirrors: readonly Mirror[]): string {
 /** Turns the refusals that the stored release already has into warnings. That is judged only if it has to be. */
 export function ratchet(after: readonly Judgement[], stored: () => readonly Judgement[]): readonly Judgement[] {
   if (!after.some(({ notes }) => notes.some(isRefusal))) return after
-  const old = new Set(stored().flatMap((one) => one.notes.filter(isRefusal).map((note) => fingerprint(note, one))))
+  const old = new Map<string, { note: Note; among: readonly Note[] }[]>()
+  for (const one of stored()) {
+    const among = one.notes.filter(isRefusal)
+    for (const note of among) append(old, fingerprint(note, one), { note, among })
+  }
+  // A violation that another layer overrode does not excuse the same one taking effect.
+  const isOld = (now: Note, judgement: Judgement): boolean =>
+    old.get(fingerprint(now, judgement))?.some(({ note, among }) => now.dormant === true || wasInEffect(note, among)) ??
+    false
   return after.map((judgement) => ({
     ...judgement,
     notes: judgement.notes.map((note) =>
-      isRefusal(note) && old.has(fingerprint(note, judgement))
+      isRefusal(note) && isOld(note, judgement)
         ? { ...note, severity: 'warn', message: `${note.message} (It was there before, so this write is admitted.)` }
         : note,
     ),
   }))
+}
+
+/** True also when what overrode it, from above or below its path, broke the same rule. */
+function wasInEffect({ dormant, policy, rule, path = '' }: Note, among: readonly Note[]): boolean {
+  const isUnder = (inner: string, outer: string): boolean =>
+    inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`)
+  return (
+    !dormant ||
+    among.some(
+      ({ path: other = '', ...note }) =>
+        !note.dormant && note.policy === policy && note.rule === rule && (isUnder(path, other) || isUnder(other, path)),
+    )
+  )
 }

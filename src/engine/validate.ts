@@ -76,7 +76,9 @@ function againstStored(
   const asStored = once(() => judge(stored, context, { written }))
   const withOurWrites = (): Judgement[] => {
     const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
-    const violated = new Set(asStored().flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)))
+    const refusals = asStored().flatMap(({ notes }) => notes.filter(isRefusal))
+    const violated = new Set(refusals.map(placeOf))
+    const inEffect = new Set(refusals.filter(({ dormant }) => !dormant).map(placeOf))
     if (violated.size === 0) return []
     const members = releasesOf(stored, context.objects)[0]?.members ?? []
     const bare = members.map(
@@ -86,7 +88,9 @@ function againstStored(
     const judgements = readmitted ? judge(readmitted.object, readmitted.context) : []
     return judgements.map((one) => ({
       ...one,
-      notes: one.notes.filter((note) => !note.pending && violated.has(placeOf(note))),
+      notes: one.notes
+        .filter((note) => !note.pending && violated.has(placeOf(note)))
+        .map((note) => (inEffect.has(placeOf(note)) ? note : { ...note, dormant: true })),
     }))
   }
   return ratchet(ratchet(after, asStored), withOurWrites)

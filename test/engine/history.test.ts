@@ -1,6 +1,14 @@
 // The ratchet and the undo record, write after write.
 import t from 'tap'
-import { isInert, mutate, patchBetween, RECORD_ANNOTATION, validate, validateSource } from '../../src/engine/index.ts'
+import {
+  isInert,
+  mutate,
+  patchBetween,
+  preview,
+  RECORD_ANNOTATION,
+  validate,
+  validateSource,
+} from '../../src/engine/index.ts'
 import {
   admit,
   application,
@@ -293,4 +301,25 @@ t.test('a violation that only our write would bring is new', async (t) => {
   const policy = { defaults: { d: 1 }, validate: [{ schema: { maxProperties: 1 } }] }
   const old = flux({ values: { own: 1 } })
   t.same(admit(old, world({ policy }), old).denied, ['validate'])
+})
+
+t.test("an ensured item is credited to its policy, whatever the list's name", async (t) => {
+  const makers = [
+    (values) => flux({ values }),
+    (values) => helmChart({ valuesContent: JSON.stringify(values) }),
+    (values) => application({ sources: [source({ valuesObject: values })] }),
+    (values) => application({ source: source({ values: JSON.stringify(values) }) }),
+  ]
+  for (const make of makers) {
+    for (const path of ['sources', 'parameters', 'other']) {
+      for (const values of [{}, { [path]: ['theirs'] }]) {
+        const [report] = preview(make(values), world({ policy: { ensure: [{ path, items: ['ours'] }] } })).releases
+        t.match(
+          report.explain().values,
+          [{ path, source: 'ValuesPolicy/p0', rule: 'ensure' }],
+          JSON.stringify(make(values).spec),
+        )
+      }
+    }
+  }
 })

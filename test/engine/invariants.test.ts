@@ -4,7 +4,7 @@ import jsonPatch from 'fast-json-patch'
 import t from 'tap'
 import { inspect, mutate, patchBetween, preview, validate } from '../../src/engine/index.ts'
 import * as any from './generators.ts'
-import { admit, findingsIn, valuesOf, viaJson, withRecordOf, world } from './world.ts'
+import { admit, configMap, findingsIn, flux, FROM_CONFIG_MAP, valuesOf, viaJson, withRecordOf, world } from './world.ts'
 
 const scene = fc.record({ policy: any.policies, mirror: any.mirror, release: any.release, overlays: any.overlays })
 
@@ -188,6 +188,26 @@ function breaches(written, values, spec) {
   if (policy.object?.enforce && 'interval' in spec && spec.timeout !== '5m') found.push('object')
   return found
 }
+
+const layered = fc.record({
+  policy: any.policyWith(fc.constant('Deny')),
+  lower: any.values,
+  inline: fc.option(any.values, { nil: undefined, freq: 2 }),
+})
+
+property('no write turns compliant values into violating ones, whatever a lower layer holds', layered, (given) => {
+  const { policy, lower, inline = lower } = given
+  const sources = [any.NAMESPACE, configMap(JSON.stringify(lower))]
+  const context = world({ policy, objects: sources })
+  // The stored release overrides whatever is wrong in the ConfigMap.
+  const { values } = admit(flux(), context).stored.spec
+  const release = (one) => flux(viaJson({ valuesFrom: FROM_CONFIG_MAP, values: one }))
+  // The write keeps our values, but for the keys that it takes from elsewhere.
+  const [oldObject, object] = [release(values), release({ ...values, ...inline })]
+  const [before, after] = [oldObject, object].map((one) => breaches(policy, valuesOf(one, sources), {}))
+  if (before.length > 0 || after.length === 0) return 'vacuous'
+  ok(!validate({ object, oldObject }, context).allowed)
+})
 
 const attempt = fc.record({
   policy: any.policyWith(fc.constant('Deny')),

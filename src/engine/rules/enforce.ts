@@ -2,7 +2,7 @@ import { getAt } from '../../values/tree.ts'
 import { isMap } from '../../values/value.ts'
 import { conflictsWith, obstaclesIn, subchartsWithGlobals, type Conflict } from '../conflicts.ts'
 import { showPath, showValue } from '../findings.ts'
-import { isTeamValue } from '../ownership.ts'
+import { isOverridden, isTeamValue } from '../ownership.ts'
 import type { Demand } from '../priority.ts'
 import type { Requirements } from '../requirements.ts'
 import { claimOf, type Stack } from '../stack.ts'
@@ -19,7 +19,11 @@ export function checkEnforced(check: Check): void {
     const met = isMetIn(required.stack, demand, required)
     const conflicts = conflictsWith(demand, required)
     const standing = conflicts.filter((conflict) => reportConflict(check, demand, conflict, met))
-    for (const conflict of nestedConflicts(demand, required)) reportConflict(check, demand, conflict, false)
+    for (const conflict of nestedConflicts(demand, required)) {
+      const effective = getAt(required.stack.values, conflict.path)
+      const dormant = isOverridden(conflict, required) || required.baseline.meets(demand, effective)
+      reportConflict(check, demand, conflict, false, dormant)
+    }
 
     if (standing.length > 0) continue
     if (!met) reportMissing(check, demand, getAt(required.stack.values, demand.path))
@@ -55,6 +59,7 @@ export function reportConflict(
   demand: Demand,
   conflict: Conflict,
   met: boolean,
+  dormant = met,
 ): boolean {
   const { layer, path, value, loose = false } = conflict
   // Whether such a layer or the slot wins is an accident of their order.
@@ -86,6 +91,7 @@ export function reportConflict(
     value,
     layer,
     advisory,
+    dormant,
     message: `${rule}, but ${layer.source} ${what}. ${advice}`,
   })
   return !advisory

@@ -69,7 +69,9 @@ function mayWrite({ required, writer, history, notes }: Job, demand: Demand): bo
     const outranked = policy.action === 'Deny' && !standing.some(({ layer }) => writer.canEdit(layer))
     if (!outranked || !history.wrote(writer.fieldOf(demand.path))) return false
   }
-  for (const { layer, path, loose } of conflicts.filter((conflict) => writer.canEdit(conflict.layer))) {
+  for (const { layer, path, loose } of conflicts) {
+    // A value that only our record remembers is not in this write, which may well hold the enforced one.
+    if (!writer.canEdit(layer) || history.restored(layer, path)) continue
     const verb = loose ? 'had another type, and was corrected to' : 'was replaced by the enforced'
     const message = `${showPath(required.stack, demand.path)} in ${layer.source} ${verb} ${showValue(demand.value)}.`
     notes.push(
