@@ -2,7 +2,7 @@
 // Relies on the order in which Helm renders: https://github.com/helm/helm/blob/main/pkg/engine/engine.go
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, join, sep } from 'node:path'
 import { extract } from 'tar'
 import { parse } from 'yaml'
 import { once } from '../base/once.ts'
@@ -70,6 +70,14 @@ export class LocalChart {
         return seen()
       },
     }
+  }
+
+  /** The text of the files whose paths match, those of subcharts too. */
+  files(wanted: RegExp): Map<string, string> {
+    const names = readdirSync(this.#folder, { recursive: true, encoding: 'utf8' })
+      .map((name) => name.replaceAll(sep, '/'))
+      .filter((name) => wanted.test(name) && statSync(join(this.#folder, name)).isFile())
+    return new Map(names.map((name) => [name, readFileSync(join(this.#folder, name), 'utf8')]))
   }
 
   close(): void {

@@ -30,10 +30,10 @@ t.test('paths that a chart and its subcharts lack are flagged at their lines', n
   t.match(await run('check -p wrong.yaml --chart web web.yaml'), { status: 0, stderr: /hostNetwrok/ })
 })
 
-t.test('without Helm, values.yaml is still held against', async (t) => {
+t.test("without Helm, the chart's files are still held against", async (t) => {
   const { run } = tree(t, { ...CHART, 'wrong.yaml': WRONG })
   const { stderr } = await run('check -p wrong.yaml --chart web', { env: { PATH: '' } })
   t.match(stderr, 'hostNetwrok')
-  t.notMatch(stderr, 'memroy')
+  t.match(stderr, 'memroy')
   t.match(await run('check -p wrong.yaml --chart .'), { status: 2, stderr: /not a chart/ })
 })
