@@ -15,6 +15,8 @@ const REJECTED =
   /(?<=(?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\[^])*(?:"|\\?$)|[\w.]*[[{][^]*|[^\s:]+)/g
 /** A word that shows JSON or a nested quote. From there on, what is inside quotes cannot be told from what is outside. */
 const TANGLED = /(?<!\S)\S*(?:":["[{\d]|\w"\w)[^]*/g
+/** A line and column in a template or in YAML. That a short value is the same number says nothing. */
+const POSITION = /(?<=\.(?:ya?ml|tpl|txt|json)):\d+(?::\d+)?(?=[:)\s]|$)|(?<=yaml: line )\d+(?=:)/g
 
 /** Helm's description is itself from the Secret. It may quote a whole rendered object, so no quotation is kept. */
 export function maskDescription(description: string, values: ValueMap, release: string): string {
@@ -49,6 +51,7 @@ function hideValues(text: string, values: ValueMap, hidden: Uint8Array): void {
     const stretch = text.slice(at, at + STRETCH)
     stretches.set(stretch, [...(stretches.get(stretch) ?? []), at])
   }
+  const prose = text.replace(POSITION, (position) => ' '.repeat(position.length))
   for (const spelling of spellingsOf(values)) {
     for (let i = 0; i + STRETCH <= spelling.length; i++) {
       const stretch = spelling.slice(i, i + STRETCH)
@@ -56,7 +59,7 @@ function hideValues(text: string, values: ValueMap, hidden: Uint8Array): void {
       stretches.delete(stretch)
     }
     if (spelling.length >= STRETCH) continue
-    for (let at = text.indexOf(spelling); at >= 0; at = text.indexOf(spelling, at + 1)) {
+    for (let at = prose.indexOf(spelling); at >= 0; at = prose.indexOf(spelling, at + 1)) {
       const end = at + spelling.length
       if (spelling.length >= SHORT || standsAlone(text, at, end)) hidden.fill(1, at, end)
     }

@@ -5,8 +5,8 @@ import { readingFlag } from '../io/value-flags.ts'
 import { objectOf } from '../repo/manifests.ts'
 import type { PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
-import { covers, isConcrete, parsePattern, reachesBelow, type Pattern } from '../values/pattern.ts'
-import type { Path } from '../values/tree.ts'
+import { covers, findAll, isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
+import { withValue, type Path } from '../values/tree.ts'
 import type { InputOptions } from './input-options.ts'
 import type { Results } from './results.ts'
 import type { ReviewedRelease } from './review-manifests.ts'
@@ -57,7 +57,7 @@ function explainRelease(release: ReviewedRelease, pattern: Pattern, policyFiles:
   ): ExplainedValue[] =>
     explanations.flatMap(({ path, shadows, ...origin }) => {
       const steps = stepsOf(path) ?? []
-      const inList = Array.isArray(origin.value) && pattern.length > 1 && reachesBelow(pattern, steps)
+      const inList = Array.isArray(origin.value) && findAll(withValue({}, steps, origin.value), pattern).length > 0
       if (!covers(pattern, steps) && !inList) return []
       const place = ({ value, source, rule, variables, location }: Origin): PlacedOrigin => {
         const policy = policyFiles.documents.find((document) => nameOfPolicy(document) === source)

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { NOT_IN_A_CLUSTER, readableResourceOf, readLive } from '../cluster/read-live.ts'
-import { inspect, type Finding, type ReleaseReport } from '../engine/index.ts'
+import { inspect, preview, type Context, type Finding, type ReleaseReport } from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'
@@ -32,11 +32,16 @@ export interface Judgement {
 /** The releases of one object, by part. */
 type Judgements = Map<string | undefined, Judgement>
 
+type Review = (object: KubeObject, context: Context) => readonly ReleaseReport[]
+
+const onceReadmitted: Review = (object, context) => preview(object, context).releases
+
 export class Judge {
   readonly #session: Session
   readonly #store: PolicyStore
   /** False when admission may know a policy that we do not. */
   readonly #knowsAll: boolean
+  readonly #review: Review
   readonly #now = Date.now()
   /** By namespace: whether its overlays could be read. */
   readonly #overlaysRead = new Map<string, Promise<boolean>>()
@@ -53,10 +58,12 @@ export class Judge {
     for (const { kind, name } of broken) {
       session.diagnostics.warn(`${kind}/${name} does not compile, so no release is shown as admitted`)
     }
-    return new Judge(session, store, readable && broken.length === 0)
+    // Policies from files have written nothing yet, and what their stored versions wrote is not the team's doing.
+    return new Judge(session, store, readable && broken.length === 0, files.length > 0 ? onceReadmitted : inspect)
   }
 
-  private constructor(session: Session, store: PolicyStore, knowsAll: boolean) {
+  private constructor(session: Session, store: PolicyStore, knowsAll: boolean, review: Review) {
+    this.#review = review
     this.#session = session
     this.#store = store
     this.#knowsAll = knowsAll
@@ -81,7 +88,7 @@ export class Judge {
       overlays: this.#store.overlays,
     }
     const { result } = await withObjects(source, (objects) =>
-      inspect(object, { objects, policies: this.#store.policies, now: this.#now }),
+      this.#review(object, { objects, policies: this.#store.policies, now: this.#now }),
     )
     return new Map(result.map((report) => [report.part, this.#judgementOf(report, refused, sawOverlays)]))
   }

@@ -55,3 +55,10 @@ t.test('an excerpt of JSON, and a rejected list or number, are hidden although n
   for (const [message, masked] of cases)
     t.same([maskMessage(message), maskDescription(message, {}, 'web')], [masked, masked])
 })
+
+await t.test('a position stays although a value is the same number', async (t) => {
+  const values = { replicas: 1, port: 28 }
+  for (const message of ['template: shop/templates/cm.yaml:1:28: bad', 'at (_pod.tpl:28)', 'yaml: line 1: no key'])
+    t.equal(maskMessage(message, values), message)
+  t.equal(maskMessage('cm.yaml:1:28: db:28 wants 1', values), 'cm.yaml:1:28: db:<secret> wants <secret>')
+})

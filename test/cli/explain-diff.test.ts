@@ -95,3 +95,13 @@ t.test('diff says nothing of a tree that it could not read', async (t) => {
   t.match(await run('diff old new'), { status: 2, stdout: /^$/, stderr: /old\/web\.yaml:\d/ })
   t.match(await run('diff none none'), { status: 2, stderr: /no release found/ })
 })
+
+t.test('explain shows a list only when the path matches inside it', async (t) => {
+  const values = 'values: {args: [a], pods: [{hostNetwork: true}], ports: [{name: a}], hostNetwork: false}'
+  const { json } = tree(t, { 'web.yaml': helmRelease('web', values) })
+  const shown = async (path) =>
+    (await json(`explain --path ${path} .`)).releases[0].values.map((one) => one.path).sort()
+  t.same(await shown('**.hostNetwork'), ['hostNetwork', 'pods'])
+  t.same(await shown('ports[0].name'), ['ports'])
+  t.same(await shown('ports[1]'), [])
+})

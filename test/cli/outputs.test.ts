@@ -1,4 +1,5 @@
 import t from 'tap'
+import { asSarif } from '../../src/cli/output/ci.ts'
 import { paintFor } from '../../src/cli/output/terminal.ts'
 import { helmRelease, policy, tree } from './tree.ts'
 
@@ -82,4 +83,14 @@ t.test('colour needs a terminal that has it', async (t) => {
   t.equal(red({ isTTY: true, hasColors: () => true }), '\u001b[31mx\u001b[39m')
   t.equal(red({ isTTY: true, hasColors: () => false }), 'x')
   t.notMatch((await tree(t, FILES).run('check old', { env: { FORCE_COLOR: '1' } })).stdout, UNSAFE)
+})
+
+t.test('every SARIF result has a location, even with no file', async (t) => {
+  const { run } = tree(t, { 'p.yaml': policy('lock: [a]') })
+  const { stdout } = await run('check -p p.yaml -o sarif -', { input: helmRelease('web', 'values: {a: 1}') })
+  const placesIn = (sarif) => JSON.parse(sarif).runs[0].results.map(({ locations }) => locations[0].physicalLocation)
+  t.same(placesIn(stdout), [{ artifactLocation: { uri: 'standard-input' }, region: { startLine: 6 } }])
+  t.same(placesIn(asSarif({ releases: [], diagnostics: [{ level: 'warning', reason: 'nothing was found' }] })), [
+    { artifactLocation: { uri: 'no-file' }, region: { startLine: 1 } },
+  ])
 })

@@ -7,6 +7,7 @@ import { releaseResourceOf } from '../../src/adapters/registry.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { refOf } from '../../src/kube/object.ts'
 import { POD, SECRET } from '../../src/kube/resources.ts'
+import { admit, flux, world } from '../engine/world.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { objectsIn } from '../support/crds.ts'
@@ -228,6 +229,25 @@ await t.test("one namespace's rights are enough, and what cannot be known is unk
     metadata: {name: policies}
     rules: [{apiGroups: [valuesguard.dev], resources: ["*"], verbs: [list]}]`)
   t.same(await verdicts('', 'tenant'), ['denied', 'unknown'], 'a Secret that only admission can read leaves it open')
+})
+
+await t.test('a policy from a file is not held against what its stored version wrote', options, async (t) => {
+  const policy = (tier) => ({ match: [{ namespaces: ['trial'] }], enforce: { tier } })
+  const { stored } = admit(flux({ interval: '1h' }, { namespace: 'trial' }), world({ policy: policy('old') }))
+  await plane.createNamespace('trial')
+  await plane.apply([stored, flux({ interval: '1h', values: { tier: 'own' } }, { namespace: 'trial', name: 'own' })])
+  const next = {
+    apiVersion: 'valuesguard.dev/v1alpha1',
+    kind: 'ValuesPolicy',
+    metadata: { name: 'p0' },
+    spec: policy('new'),
+  }
+  writeFileSync(join(plane.folder, 'next.json'), JSON.stringify(next))
+  const { releases } = await json('releases -n trial -p next.json')
+  t.same(
+    releases.map(({ name, verdict }) => `${name} ${verdict}`),
+    ['app admitted', 'own denied'],
+  )
 })
 
 await t.test('a corrupt or over-large Secret is one warning each', options, async (t) => {

@@ -22,7 +22,7 @@ const LEVELS = { deny: 'error', warn: 'warning', audit: 'note' } as const
 const DESCRIPTIONS = Object.entries({ ...RULES, file: 'An input file cannot be read, or is not used in full.' })
 
 function annotationsOf({ releases, diagnostics }: Results): Annotation[] {
-  const all = [
+  return [
     ...diagnostics.map(({ level, reason, position }) => ({ rule: 'file', level, text: reason, position })),
     ...releases.flatMap((release) =>
       findingsOf(release).map((finding) => {
@@ -31,7 +31,6 @@ function annotationsOf({ releases, diagnostics }: Results): Annotation[] {
       }),
     ),
   ]
-  return all.map((one) => (one.position?.file === STDIN_NAME ? { ...one, position: undefined } : one))
 }
 
 export function asSarif(results: Results): string {
@@ -45,11 +44,12 @@ export function asSarif(results: Results): string {
         .replace(/[\\[\]]/g, '\\$&')
         .replace(/[{}]/g, '$&$&'),
     },
-    locations: position && [
+    // GitHub rejects a whole upload for one result that has no location.
+    locations: [
       {
         physicalLocation: {
-          artifactLocation: { uri: uriOf(position.file) },
-          region: { startLine: position.line ?? 1 },
+          artifactLocation: { uri: uriOf(position?.file) },
+          region: { startLine: position?.line ?? 1 },
         },
       },
     ],
@@ -58,7 +58,9 @@ export function asSarif(results: Results): string {
   return jsonText({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] })
 }
 
-function uriOf(file: string): string {
+function uriOf(file: string | undefined): string {
+  if (file === undefined) return 'no-file'
+  if (file === STDIN_NAME) return 'standard-input'
   return isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join('/')
 }
 
@@ -66,7 +68,8 @@ export function asGithub(results: Results): string {
   const data = (text: string): string => printable(text).replaceAll('%', '%25')
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent)
   const commands = annotationsOf(results).map(({ rule, level, text, position }) => {
-    const place = position ? `file=${property(position.file)},line=${position.line ?? 1},` : ''
+    const place =
+      position && position.file !== STDIN_NAME ? `file=${property(position.file)},line=${position.line ?? 1},` : ''
     return `::${level === 'note' ? 'notice' : level} ${place}title=valuesguard ${rule}::${data(text)}`
   })
   return lines([...commands, summaryOf(results)])
