@@ -29,6 +29,8 @@ export interface Adapter {
   adviceRules?: Readonly<Record<string, string>>
   /** Values in a misspelt or misplaced field, for a controller that keeps them elsewhere than directly in `spec`. */
   typos?(object: ValueMap): Typo[]
+  /** Files that bear on an object's values and were not read, for the command line to name. */
+  unjudged?(object: KubeObject, view: ObjectReader): Unjudged[]
   /** The objects of a release for `valuesguard test`, the one of the wanted kind last. */
   sample(wanted: Sample): { resource: Resource; spec: ValueMap }[]
   /** What an object of the first kind says of the releases that it declares, for `valuesguard releases`. */
@@ -81,6 +83,11 @@ export interface Pull {
   /** `ociChart` has no scheme; `chart` is a URL. */
   kind: 'jobImage' | 'chart' | 'ociChart'
   field: Path
+}
+
+export interface Unjudged {
+  field: Path
+  message: string
 }
 
 export interface Sample {

@@ -1,3 +1,5 @@
+import type { Advice, AdviceRule, Chart } from './model.ts'
+
 export interface ChartLocation {
   name?: string
   version?: string
@@ -25,4 +27,12 @@ export function chartAt(location: string): ChartLocation {
 /** The chart's name or, while that is unknown, the names that stand in for it. */
 export function chartNames(name: string | undefined, ...standIns: (string | undefined)[]): string[] {
   return name === undefined ? [...new Set(standIns)].filter((standIn) => standIn !== undefined) : [name]
+}
+
+/** For a chart whose Chart.yaml, seen in a checkout, gives a name that a cluster does not know it by. */
+export function folderAdvice({ name, place }: Chart, knownAs: readonly string[]): Advice[] {
+  if (name === undefined || knownAs.includes(name)) return []
+  const known = knownAs.join(' or ')
+  const message = `Chart.yaml names this chart ${name}, but a cluster cannot read that file and knows it as ${known}. There, a policy or profile for the chart ${name} does not apply. Select ${known} too, or put the chart in a folder named ${name}.`
+  return [{ rule: 'chartFolder' as AdviceRule, place, message }]
 }

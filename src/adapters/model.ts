@@ -117,6 +117,8 @@ export interface Release {
   transient?: boolean
   /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
   surplus?: boolean
+  /** It may be no chart at all. Only `allowCharts` and policies that name its chart judge it, and nothing is written. */
+  presumed?: boolean
 }
 
 export const CHANNELS = [

@@ -22,6 +22,7 @@ import { unknownsAmong, type Manifest } from '../repo/manifests.ts'
 import { isEqual } from '../values/value.ts'
 import type { BaseTree } from './base-tree.ts'
 import { LabelSelectors } from './unknown-namespaces.ts'
+import { noteUnreadFiles } from './unread-files.ts'
 
 export interface ReviewOptions extends FileSourceOptions {
   policies: PolicySet
@@ -114,6 +115,7 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
   }
   for (const manifest of manifests) {
     if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)
+    if (isRelease(manifest)) await noteUnreadFiles(manifest, source, diagnostics)
     if (isRelease(manifest) && !done.has(manifest)) await add(manifest.object, manifest)
   }
 

@@ -4,7 +4,7 @@ import { entryOf } from '../kube/entries.ts'
 import { foundObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE } from '../kube/resources.ts'
-import type { Labels, Mirror, Policy, Rules, Selection, Variable } from '../policy/model.ts'
+import type { Labels, Mirror, Policy, Rules, RuleSet, Selection, Variable } from '../policy/model.ts'
 import { strongestFirst } from '../policy/policy-set.ts'
 import { textAt } from '../values/fields.ts'
 import type { Pattern } from '../values/pattern.ts'
@@ -28,10 +28,24 @@ export interface Governance {
 }
 
 const NO_VALUES: ReadonlyMap<string, string> = new Map()
+const NO_RULES: RuleSet = { defaults: [], enforce: [], lock: [], ensure: [], each: [], atomic: [], validate: [] }
 
-export function governanceOf({ identity, alias, parent }: Release, context: Context): Governance {
+export function governanceOf({ identity, alias, parent, presumed }: Release, context: Context): Governance {
+  if (presumed) return governPresumed(identity, context)
   const own = govern(parent ? [identity, parent] : [identity], context)
   return alias ? unite([own, govern([alias], context)]) : own
+}
+
+/** A policy for every release says nothing of what may be plain manifests, unless it limits the charts. */
+function governPresumed(identity: Identity, context: Context): Governance {
+  const { bindings, exceptions } = govern([identity], context)
+  const general = new Set(govern([{ ...identity, charts: [] }], context).bindings.map(({ policy }) => policy))
+  const concerned = bindings.flatMap((binding): Binding[] => {
+    const rules = { ...binding.rules, object: undefined }
+    if (!general.has(binding.policy)) return [{ ...binding, rules }]
+    return rules.allowCharts ? [{ ...binding, rules: { ...rules, values: NO_RULES } }] : []
+  })
+  return { bindings: concerned, mirrors: [], exceptions }
 }
 
 /** Variables are read for the last identity: a generated release has its parent's. */

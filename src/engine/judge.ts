@@ -68,11 +68,12 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
 }
 
 function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOptions): Judgement[] {
-  const judgements = releasesOf(object, context.objects).map((release): Judgement => ({
+  const all = releasesOf(object, context.objects).map((release): Judgement => ({
     release,
     governance: governanceOf(release, context),
     notes: [],
   }))
+  const judgements = all.filter(({ release, governance }) => !release.presumed || isGoverned(governance))
   const governed = withoutRepeats(judgements.filter(({ governance }) => isGoverned(governance)))
   const [first] = governed
   if (!first) return judgements

@@ -85,7 +85,7 @@ export function decideOverlays(
   context: Context,
   write: (overlays: readonly OverlayWrite[]) => Composition,
 ): OverlayDecision[] {
-  const releases = team.releases.filter(({ transient, surplus }) => !transient && !surplus)
+  const releases = team.releases.filter(({ transient, surplus, presumed }) => !transient && !surplus && !presumed)
   const overlays = releases[0] ? overlaysOf(releases[0], context) : []
   if (overlays.length === 0) return []
   const candidates = candidatesFor(releases, overlays)

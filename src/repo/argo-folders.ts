@@ -1,12 +1,12 @@
 // An Argo CD source that is no release applies a folder, which may hold releases or be a chart after all.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { specSources } from '../adapters/argo-cd/releases.ts'
 import { APPLICATION } from '../adapters/argo-cd/resources.ts'
-import type { SkipReason } from '../engine/model.ts'
+import { isChart, rendersNothing, specSources } from '../adapters/argo-cd/sources.ts'
+import type { SkipReason } from '../engine/index.ts'
 import { refOf } from '../kube/object.ts'
 import { isOf } from '../kube/reference.ts'
-import { isSet, textAt } from '../values/fields.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import { folderHolding, type Manifest } from './manifests.ts'
@@ -19,8 +19,8 @@ export function noteAppliedFolders(manifest: Manifest, read: readonly string[], 
   if (!isOf(APPLICATION, refOf(object))) return
   for (const field of specSources(object)) {
     const source = getAt(object, field)
-    const [url, path] = [textAt(source, 'repoURL'), textAt(source, 'path')]
-    if (url === undefined || path === undefined || textAt(source, 'chart') || isSet(getAt(source, ['helm']))) continue
+    const [url, path] = [textAt(source, 'repoURL'), textAt(source, 'path') ?? '.']
+    if (url === undefined || isChart(object, field) || rendersNothing(object, field)) continue
     const skip = (why: SkipReason, which: string): void => {
       const message = `not judged: Application/${object.metadata.name} applies ${path} of ${withoutLogin(url)}, ${which}`
       options.diagnostics.skip(why, message, manifest.locate({ field }))

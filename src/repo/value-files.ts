@@ -21,24 +21,43 @@ export function readValueFiles(checkout: string, ref: ObjectRef): Lookup {
   return { state: 'found', object: { apiVersion: API_VERSION, kind: ref.kind, metadata: { name: ref.name }, files } }
 }
 
+/** In the order of Go's doublestar: segment by segment, each in lexical order. */
 function pathsOf(checkout: string, name: string): string[] {
   if (!/[*?[]/.test(name)) return [name]
-  const matches = picomatch(name, { dot: true, noextglob: true, nonegate: true })
-  const depth = name.includes('**') ? Infinity : name.split('/').length
-  // A folder's own files come before those of its subfolders.
-  const below = (folder: string): string[] => {
-    const entries = readdirSync(join(checkout, folder), { withFileTypes: true }).filter(
-      (entry) => entry.name !== '.git',
-    )
-    const named = (isFolder: boolean): string[] =>
-      entries
-        .filter((entry) => entry.isDirectory() === isFolder)
-        .map((entry) => join(folder, entry.name))
-        .sort()
-    const deeper = named(true).filter((path) => path.split('/').length < depth)
-    return [...named(false).filter((path) => matches(path)), ...deeper.flatMap(below)]
+  const paths = withoutFolderChoices(name).flatMap((pattern) =>
+    pattern
+      .replace(/(^|\/)\*\*$/, '$1**/*')
+      .split('/')
+      .reduce((folders, segment) => folders.flatMap((folder) => matchesIn(checkout, folder, segment)), ['']),
+  )
+  return [...new Set(paths)]
+}
+
+/** Spells out braces that span folders, as in `{base,env/prod}`. */
+function withoutFolderChoices(pattern: string): string[] {
+  const [, before, choices, after] = /^(.*?)\{([^{}/]*\/[^{}]*)\}(.*)$/.exec(pattern) ?? []
+  if (choices === undefined) return [pattern]
+  return choices
+    .split(',')
+    .sort()
+    .flatMap((choice) => withoutFolderChoices([before, choice, after].join('')))
+}
+
+function matchesIn(checkout: string, folder: string, segment: string, above: readonly string[] = []): string[] {
+  const here = join(checkout, folder)
+  if (!existsSync(here) || !statSync(here).isDirectory()) return []
+  const real = realpathSync(here)
+  if (!isInside(checkout, real)) throw new InputError('it links out of the repository', { file: displayPath(here) })
+  const names = readdirSync(here)
+    .filter((entry) => entry !== '.git')
+    .sort()
+  if (segment === '**') {
+    // A link may lead back up.
+    if (above.includes(real)) return []
+    return [folder, ...names.flatMap((entry) => matchesIn(checkout, join(folder, entry), segment, [...above, real]))]
   }
-  const { base } = picomatch.scan(name)
-  const start = join(checkout, base)
-  return existsSync(start) && statSync(start).isDirectory() ? below(base) : []
+  // Go gives no meaning to the characters of a regular expression's groups.
+  const pattern = segment.replace(/(?<!\\)[()|]/g, '[$&]')
+  const matches = picomatch(pattern, { dot: true, posix: true, noextglob: true, nonegate: true })
+  return names.filter((entry) => matches(entry)).map((entry) => join(folder, entry))
 }

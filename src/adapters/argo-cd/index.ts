@@ -1,8 +1,11 @@
 import type { Adapter } from '../adapter.ts'
-import { argoPulls, argoReleases, specSources } from './releases.ts'
+import { argoPulls } from './chart.ts'
+import { argoReleases } from './releases.ts'
 import { APPLICATION } from './resources.ts'
+import { specSources } from './sources.ts'
 import { argoClaims, argoTrail } from './status.ts'
 import { strayHelmValues } from './typos.ts'
+import { argoUnjudged } from './unjudged.ts'
 
 export const argoCd: Adapter = {
   name: 'argo-cd',
@@ -11,6 +14,7 @@ export const argoCd: Adapter = {
   releases: argoReleases,
   textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
   pulls: (app) => specSources(app).flatMap((at) => argoPulls(app, at)),
+  unjudged: argoUnjudged,
   typos: strayHelmValues,
   sample({ namespace, chart, version, values }) {
     const pinned = { chart, ...(version && { targetRevision: version }) }

@@ -47,11 +47,27 @@ function refuseOverlaps(layers: Layer[]): Layer[] {
   })
 }
 
+/** Where Argo CD's own manifests, its chart's guide and OpenShift install it. */
+const USUAL_NAMESPACES = ['argocd', 'argo-cd', 'openshift-gitops']
+
+/** Outside Argo CD's own namespace, an Application goes by `NAMESPACE_NAME`. */
+export function instanceName(app: KubeObject): string {
+  const { name } = app.metadata
+  const namespace = textAt(app, 'metadata', 'namespace')
+  const reported = textAt(app, 'status', 'controllerNamespace')
+  const homes = reported === undefined ? USUAL_NAMESPACES : [reported]
+  return !namespace || homes.includes(namespace) ? name : `${namespace}_${name}`
+}
+
+export function projectOf(app: KubeObject): string {
+  return textAt(app, 'spec', 'project') ?? 'default'
+}
+
 function environmentOf(app: KubeObject, at: Path): ValueMap {
   const variables = {
-    NAME: app.metadata.name,
+    NAME: instanceName(app),
     NAMESPACE: textAt(app, 'spec', 'destination', 'namespace'),
-    PROJECT_NAME: textAt(app, 'spec', 'project'),
+    PROJECT_NAME: projectOf(app),
     SOURCE_REPO_URL: textAt(app, ...at, 'repoURL'),
     SOURCE_PATH: textAt(app, ...at, 'path'),
     SOURCE_TARGET_REVISION: textAt(app, ...at, 'targetRevision'),

@@ -8,17 +8,27 @@ import { formatPath } from '../../values/pattern.ts'
 import type { SetBudget } from '../../values/set.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual, isMap } from '../../values/value.ts'
-import type { Pull } from '../adapter.ts'
-import { chartAt, chartNames } from '../chart-name.ts'
+import { chartAt, chartNames, folderAdvice } from '../chart-name.ts'
 import { composeAsHelm, invalidLayer, problemAsFile, siteIn, textLayer, treeLayer } from '../layers.ts'
-import type { Channel, Chart, Identity, Layer, Release } from '../model.ts'
+import type { Channel, Identity, Layer, Release } from '../model.ts'
 import { MAX_SOURCES, type SourceReader } from '../sources.ts'
-import { parameterLayers } from './parameters.ts'
+import { chartOf, isDigest } from './chart.ts'
+import { parameterLayers, projectOf } from './parameters.ts'
 import { APPLICATION } from './resources.ts'
+import {
+  isChart,
+  isDrySource,
+  isOci,
+  isOneOfSeveral,
+  mayBeChart,
+  otherTool,
+  repositoryChart,
+  sourcesUnder,
+  specSources,
+} from './sources.ts'
 import { fileParameterLayers, valueFileLayers } from './value-files.ts'
 
 const SYNC = ['operation', 'sync']
-const OTHER_TOOLS = ['plugin', 'kustomize', 'directory']
 export const LOCAL_CLUSTER = ['in-cluster', 'https://kubernetes.default.svc']
 
 /** What the sources of one Application share. */
@@ -36,7 +46,7 @@ export function argoReleases(app: KubeObject, view: ObjectReader): Release[] {
     base,
     destination: {
       targetNamespace: textAt(app, 'spec', 'destination', 'namespace') ?? base.namespace,
-      project: textAt(app, 'spec', 'project'),
+      project: projectOf(app),
       clusters: clustersOf(app),
     },
     view,
@@ -44,32 +54,13 @@ export function argoReleases(app: KubeObject, view: ObjectReader): Release[] {
     budget: { spent: 0 },
     foreign: foreignOverrides(app).slice(0, MAX_SOURCES),
   }
-  const planned = sources.filter((at) => isChart(app, at)).map((at) => releaseOf(app, at, reading))
+  const planned = sources.filter((at) => isRelease(app, at)).map((at) => releaseOf(app, at, reading))
   return [...planned, ...operationReleases(app, sources, reading)]
 }
 
-function sourcesUnder(app: KubeObject, parent: Path): Path[] {
-  const several = listAt(app, ...parent, 'sources').map((_, i) => [...parent, 'sources', i])
-  if (several.length > 0) return several
-  return isMap(getAt(app, [...parent, 'source'])) ? [[...parent, 'source']] : []
-}
-
-export function specSources(app: KubeObject): Path[] {
-  const sources = sourcesUnder(app, ['spec'])
-  const dry = ['spec', 'sourceHydrator', 'drySource']
-  // The hydrator replaces `source`, but a sync still picks up `sources`.
-  return isMap(getAt(app, dry)) ? [dry, ...sources.filter((at) => at[1] === 'sources')] : sources
-}
-
-function otherTool(app: KubeObject, at: Path): string | undefined {
-  return OTHER_TOOLS.find((tool) => isMap(getAt(app, [...at, tool])))
-}
-
-/** A folder in Git with no `helm` block may or may not be a chart, and writing one would force it to be. */
-function isChart(app: KubeObject, at: Path): boolean {
-  if (textAt(app, ...at, 'chart') !== undefined) return true
-  const onlyReferenced = textAt(app, ...at, 'ref') !== undefined && textAt(app, ...at, 'path') === undefined
-  return isSet(getAt(app, [...at, 'helm'])) && !onlyReferenced && otherTool(app, at) === undefined
+/** An OCI artifact's URL names what it holds, so a policy can tell that it is meant. A folder's path does not. */
+function isRelease(app: KubeObject, at: Path): boolean {
+  return isChart(app, at) || (isOci(getAt(app, at)) && mayBeChart(app, at))
 }
 
 /** What a sync or rollback installs in place of the spec. It is judged and never edited, or Argo CD would sync again. */
@@ -77,10 +68,10 @@ function operationReleases(app: KubeObject, sources: Path[], reading: Reading): 
   if (!isMap(getAt(app, SYNC))) return []
   const overrides = sourcesUnder(app, SYNC)
   return (overrides.length > 0 ? overrides : sources).flatMap((at, i) => {
-    if (!isChart(app, at)) return []
-    const revision = textAt(app, ...SYNC, 'revisions', i) ?? textAt(app, ...SYNC, 'revision')
-    const pinned = textAt(app, ...at, 'chart') === undefined ? undefined : revision
-    const sameSource = isEqual(getAt(app, at), getAt(app, sources[i] ?? []))
+    if (!isRelease(app, at)) return []
+    const pinned = syncedVersion(app, at, i)
+    const own = sources[i] ?? []
+    const sameSource = isEqual(getAt(app, at), getAt(app, own)) && otherTool(app, at) === otherTool(app, own)
     if (sameSource && (pinned === undefined || pinned === textAt(app, ...at, 'targetRevision'))) return []
     const release = releaseOf(app, at, reading, pinned)
     const layers = once(() => release.layers().map((layer) => ({ ...layer, edit: undefined })))
@@ -88,24 +79,39 @@ function operationReleases(app: KubeObject, sources: Path[], reading: Reading): 
   })
 }
 
+/** The version that a sync asks for. A commit or digest names none: Argo CD puts there what `targetRevision` led to. */
+function syncedVersion(app: KubeObject, at: Path, index: number): string | undefined {
+  const source = getAt(app, at)
+  if (isDrySource(at) || (!isOci(source) && repositoryChart(source) === undefined)) return undefined
+  const revision = isOneOfSeveral(at) ? textAt(app, ...SYNC, 'revisions', index) : textAt(app, ...SYNC, 'revision')
+  return isOci(source) && isDigest(revision) ? undefined : revision
+}
+
 function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: string): Release {
-  const { base, destination } = reading
-  const chart = chartOf(app, at, revision)
+  const { base, destination, view } = reading
+  const chart = chartOf(app, at, view, revision)
+  const admitted = chart.inAdmission ?? chart
   const releaseName = textAt(app, ...at, 'helm', 'releaseName') ?? base.name
-  const repositoryName = chart.name ?? chartAt(textAt(app, ...at, 'repoURL') ?? '').name
+  const repositoryName = admitted.name ?? chartAt(textAt(app, ...at, 'repoURL') ?? '').name
   const identity: Identity = {
     kind: APPLICATION.kind,
     names: [...new Set([base.name, releaseName])],
     namespace: base.namespace,
-    charts: chartNames(chart.name, repositoryName, base.name),
-    chartVersion: chart.version,
+    charts: chartNames(admitted.name, repositoryName, base.name),
+    chartVersion: admitted.version,
     ...destination,
   }
   const surplus = isSurplus(app, at)
   const rendersInto = textAt(app, ...at, 'helm', 'namespace')
+  const realName = chart.name === admitted.name ? undefined : chart.name
+  const alias = {
+    ...identity,
+    targetNamespace: rendersInto ?? identity.targetNamespace,
+    charts: realName === undefined ? identity.charts : [realName, ...identity.charts],
+  }
   return {
     identity,
-    alias: rendersInto === undefined ? undefined : { ...identity, targetNamespace: rendersInto },
+    alias: (rendersInto ?? realName) === undefined ? undefined : alias,
     releaseName,
     part: at[1] === 'source' ? undefined : formatPath(at),
     chart,
@@ -114,28 +120,16 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     layers: once(() => layersOf(app, at, reading)),
     compose: composeAsHelm,
     channels: surplus ? [] : channelsOf(app, at, reading.foreign),
-    advice: [],
+    advice: folderAdvice(chart, identity.charts),
     sharesObject: true,
     surplus,
+    presumed: !isChart(app, at),
   }
 }
 
 function clustersOf(app: KubeObject): string[] {
   const given = ['name', 'server'].flatMap((key) => textAt(app, 'spec', 'destination', key) ?? [])
   return given.some((cluster) => LOCAL_CLUSTER.includes(cluster)) ? [...new Set([...given, ...LOCAL_CLUSTER])] : given
-}
-
-function chartOf(app: KubeObject, at: Path, revision: string | undefined): Chart {
-  const place = { object: refOf(app), field: at }
-  const url = textAt(app, ...at, 'repoURL') ?? ''
-  const named = textAt(app, ...at, 'chart')
-  const version = revision ?? textAt(app, ...at, 'targetRevision') ?? '*'
-  const repositories = url.includes('://') ? [url] : [url, `oci://${url}`]
-  if (named !== undefined) return { name: chartAt(named).name, version, place, repositories: () => repositories }
-  const { name } = chartAt(textAt(app, ...at, 'path') ?? '')
-  if (name !== undefined || !url.startsWith('oci://')) return { name, place, repositories: () => repositories }
-  const artifact = chartAt(url)
-  return { name: artifact.name, version, place, repositories: () => [artifact.parent, url] }
 }
 
 function isSurplus(app: KubeObject, at: Path): boolean {
@@ -158,7 +152,7 @@ function layersOf(app: KubeObject, at: Path, { view, texts, budget }: Reading): 
   return [
     ...(name.includes('{{') ? [templated] : []),
     ...valueFileLayers(app, at, { view, texts }),
-    { ...inline, slot: true, edit: otherTool(app, at) === undefined ? inline.edit : undefined },
+    { ...inline, slot: true, edit: isChart(app, at) && otherTool(app, at) === undefined ? inline.edit : undefined },
     ...parameterLayers(app, at, budget),
     ...fileParameterLayers(app, at, view, budget),
   ]
@@ -171,12 +165,15 @@ function foreignOverrides(app: KubeObject): Path[] {
   return sourcesUnder(app, SYNC).filter((at) => !isChart(app, at) && !isOwn(at) && !isHydrated(app, at))
 }
 
-/** With a hydrator, a sync reads what it rendered: a folder in the dry source's repository. */
+/** With a hydrator, a sync reads what it rendered: a folder in the dry source's repository, unless it names another. */
 function isHydrated(app: KubeObject, at: Path): boolean {
   const hydrator = getAt(app, ['spec', 'sourceHydrator'])
-  const same = (key: string, source: string): boolean => textAt(app, ...at, key) === textAt(hydrator, source, key)
+  const repository = textAt(hydrator, 'syncSource', 'repoURL') ?? textAt(hydrator, 'drySource', 'repoURL')
   return (
-    isMap(hydrator) && same('repoURL', 'drySource') && same('path', 'syncSource') && otherTool(app, at) === undefined
+    isMap(hydrator) &&
+    textAt(app, ...at, 'repoURL') === repository &&
+    textAt(app, ...at, 'path') === textAt(hydrator, 'syncSource', 'path') &&
+    otherTool(app, at) === undefined
   )
 }
 
@@ -188,11 +185,4 @@ function channelsOf(app: KubeObject, at: Path, foreign: readonly Path[]): Channe
     if (!isSet(content) && !isMap(content)) return []
     return [{ name: 'manifests', place: { object: refOf(app), field }, content, effect: "replaces Helm's output" }]
   })
-}
-
-export function argoPulls(app: KubeObject, at: Path): Pull[] {
-  const url = textAt(app, ...at, 'repoURL') ?? ''
-  const named = textAt(app, ...at, 'chart') !== undefined
-  if (!named && !(url.startsWith('oci://') && isChart(app, at))) return []
-  return [{ kind: url.includes('://') ? 'chart' : 'ociChart', field: [...at, 'repoURL'] }]
 }

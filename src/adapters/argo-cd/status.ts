@@ -9,7 +9,8 @@ import { chartAt } from '../chart-name.ts'
 import type { Release } from '../model.ts'
 import { MAX_SOURCES } from '../sources.ts'
 import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
-import { argoReleases, LOCAL_CLUSTER, specSources } from './releases.ts'
+import { argoReleases, LOCAL_CLUSTER } from './releases.ts'
+import { repositoryChart, specSources } from './sources.ts'
 
 interface Source {
   source: Value
@@ -26,8 +27,8 @@ interface Deployment {
 export function argoClaims(app: KubeObject, declared: readonly Release[]): Claim[] {
   return sourcesOf(app).flatMap((one): Claim[] => {
     const { source, index, part } = one
-    const release = declared.find((candidate) => candidate.part === part)
-    // Only Argo CD can tell that a folder in Git holds a chart.
+    const release = declared.find((candidate) => candidate.part === part && !candidate.presumed)
+    // Only Argo CD can tell that a folder or an artifact holds a chart.
     const type = part ? textAt(app, 'status', 'sourceTypes', index) : textAt(app, 'status', 'sourceType')
     if (!release && type !== 'Helm') return []
     const destination = (key: string): string | undefined => textAt(app, 'spec', 'destination', key)
@@ -73,7 +74,8 @@ function sourcesOf(app: KubeObject): Source[] {
 }
 
 function chartOf(source: Value | undefined): string | undefined {
-  return ['chart', 'path', 'repoURL'].map((key) => chartAt(textAt(source, key) ?? '').name).find(Boolean)
+  const locations = [repositoryChart(source), textAt(source, 'path'), textAt(source, 'repoURL')]
+  return locations.map((location) => chartAt(location ?? '').name).find(Boolean)
 }
 
 function statusOf(app: KubeObject): Status | undefined {

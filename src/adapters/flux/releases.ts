@@ -9,7 +9,7 @@ import { inlineProblem } from '../../values/inline.ts'
 import { applySet, type SetBudget } from '../../values/set.ts'
 import { getAt, merge, type Path } from '../../values/tree.ts'
 import type { Value, ValueMap } from '../../values/value.ts'
-import { chartNames } from '../chart-name.ts'
+import { chartNames, folderAdvice } from '../chart-name.ts'
 import {
   assignmentLayer,
   asSlot,
@@ -21,7 +21,7 @@ import {
   treeLayer,
   type Site,
 } from '../layers.ts'
-import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
+import type { Channel, Layer, Release } from '../model.ts'
 import { MAX_SOURCES, sourceLayer, type SourceKey } from '../sources.ts'
 import { fluxChartOf, sourceAt } from './chart.ts'
 import { HELM_RELEASE } from './resources.ts'
@@ -68,18 +68,9 @@ export function fluxRelease(object: KubeObject, view: ObjectReader): Release {
     ]),
     compose,
     channels: channelsOf(object),
-    advice:
-      realName === undefined || identity.charts.includes(realName)
-        ? []
-        : [folderAdvice(chart, realName, identity.charts)],
+    advice: folderAdvice(chart, identity.charts),
     suspended: getAt(object, ['spec', 'suspend']) === true,
   }
-}
-
-function folderAdvice({ place }: Chart, name: string, knownAs: readonly string[]): Advice {
-  const known = knownAs.join(' or ')
-  const message = `Chart.yaml names this chart ${name}, but a cluster cannot read that file and knows it as ${known}. There, a policy or profile for the chart ${name} does not apply. Select ${known} too, or put the chart in a folder named ${name}.`
-  return { rule: 'chartFolder' as AdviceRule, place, message }
 }
 
 function sourceKeyOf(object: KubeObject, entry: Value): SourceKey | undefined {

@@ -71,7 +71,7 @@ export function compose(
 
   // A release that `object` rules changed is selected afresh.
   for (const [index, release] of releases().entries()) {
-    if (release.surplus) continue
+    if (release.surplus || release.presumed) continue
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
     const own = overlays.filter(({ part }) => part === release.part)
     const governance = inForce(governing.get(release) ?? governanceOf(release, context))
