@@ -20,7 +20,9 @@ async function builtByUs(root) {
   const diagnostics = new Diagnostics()
   const repositories = new Repositories([`${SOURCE_URL}=${root}`])
   const { manifests } = await loadInputs([join(root, 'cluster')], { diagnostics, repositories })
-  const built = manifests.filter((manifest) => !['first.yaml', 'source.yaml'].some((name) => manifest.scope.at(-1) === name))
+  const built = manifests.filter(
+    (manifest) => !['first.yaml', 'source.yaml'].some((name) => manifest.scope.at(-1) === name),
+  )
   return { error: diagnostics.errors[0]?.reason, objects: built.map(({ document }) => document.value) }
 }
 

@@ -77,7 +77,10 @@ function generated(folder: string, files: SourceFiles, manifest: Manifest, diagn
   const resources = files
     .resourcesIn(folder)
     .filter((path) => files.kustomizationIn(path) !== undefined || holdsObjects(displayPath(path)))
-  return { value: { resources: resources.map((path) => `./${relative(folder, path)}`) }, locate: () => manifest.locate() }
+  return {
+    value: { resources: resources.map((path) => `./${relative(folder, path)}`) },
+    locate: () => manifest.locate(),
+  }
 }
 
 /** An object with the labels and annotations that Flux adds last, after variables are substituted. */
