@@ -10,6 +10,7 @@ import { getAt, withValue, type Path } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { parseDocuments, type Document } from '../documents.ts'
 import { locateIn, type Spot } from '../positions.ts'
+import { withoutLogin } from '../repositories.ts'
 import { noteTypos } from '../typos.ts'
 import {
   GENERATOR_KINDS,
@@ -40,7 +41,6 @@ export interface Recipe {
   }
 }
 
-const CREDENTIALS = /(?<=:\/\/)[^/]*@/
 const MAX_KUSTOMIZATIONS = 2000
 const MAX_PLUGIN_DEPTH = 5
 
@@ -119,7 +119,7 @@ export class Staging implements Sources {
       if (!isRemote(target)) throw new InputError(`${target} does not exist`, position())
       this.#diagnostics.skip(
         'remoteBase',
-        `left out ${target.replace(CREDENTIALS, '')}: nothing is fetched from the network`,
+        `left out ${withoutLogin(target)}: nothing is fetched from the network`,
         position(),
       )
       return undefined
