@@ -9,7 +9,7 @@ import { hasStatus } from '../../src/cluster/api-error.ts'
 import { recordText } from '../../src/engine/index.ts'
 import { KINDS } from '../../src/policy/kinds.ts'
 import { render } from '../chart/chart.ts'
-import { helmRelease, ours, through } from '../webhook/fixtures.ts'
+import { helmRelease, ours, policy, through } from '../webhook/fixtures.ts'
 import { ControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { startWebhook } from '../support/webhook.ts'
@@ -58,7 +58,7 @@ export async function startBothWays(t) {
   const server = await startWebhook(plane, { manifests })
   t.teardown(() => server.stop())
   const { client } = plane
-  const { apply, policiesArrived } = through(plane)
+  const { apply, refusal: refusalOf } = through(plane)
 
   const find = (object) =>
     client.get(...addressOf(object)).catch((error) => {
@@ -66,11 +66,22 @@ export async function startBothWays(t) {
     })
 
   let stamp = 0
+  // The probe waits for a refusal, since a case's policies may refuse it too.
+  async function policiesArrived() {
+    const key = `stamp${++stamp}x`
+    await apply(policy('stamp', { match: [{ names: ['stamp'] }], validate: [{ schema: { required: [key] } }] }))
+    await eventually('the webhook has the policies', async () =>
+      (await refusalOf(helmRelease('stamp'), { dryRun: true }))?.includes(key),
+    )
+  }
+
   async function overlaysArrived() {
     const release = { kind: 'HelmRelease', name: 'overlaid' }
     await apply(ours('ValuesOverlay', 'stamp', { release, values: { stamp: ++stamp } }, { namespace: 'default' }))
     await eventually('the webhook has the overlays', async () => {
-      return (await apply(helmRelease('overlaid'), { dryRun: true })).spec.values?.stamp === stamp
+      // Where a case's policies refuse the probe, it shows nothing.
+      const probe = apply(helmRelease('overlaid'), { dryRun: true })
+      return probe.then(({ spec }) => spec.values?.stamp === stamp, denial)
     })
   }
 
@@ -97,7 +108,8 @@ export async function startBothWays(t) {
     for (const { kind, metadata } of after) if (kind === 'Namespace') labels.set(metadata.name, metadata.labels)
     try {
       for (const [name, set] of labels) await plane.createNamespace(name, set)
-      // Before the policies, so that it may hold violations.
+      // Under no policy, so that it may hold violations.
+      if (old.length > 0) await policiesArrived()
       for (const object of old) await put(object)
       for (const object of policies) await put(object)
       await policiesArrived()
@@ -122,7 +134,6 @@ export async function startBothWays(t) {
       const all = [...policies, ...old, ...fresh]
       await Promise.all([...new Map(all.map((object) => [keyOf(object), object])).values()].map(remove))
       if (all.some(({ kind }) => kind === 'ValuesOverlay')) await overlaysArrived()
-      await policiesArrived()
     }
   }
 

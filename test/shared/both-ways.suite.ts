@@ -60,11 +60,11 @@ t.setTimeout(900_000)
 t.test('files and a cluster agree on every case', needsShared, async (t) => {
   t.setTimeout(900_000)
   const bothWays = await startBothWays(t)
-  for (const file of FILES) {
-    for (const given of parse(readFileSync(sharedPath('conformance/cases', `${file}.yaml`), 'utf8'))) {
-      for (const [how, change] of Object.entries(changesOf(given))) {
+  for (const how of ['as given', 'relabelled']) {
+    for (const file of FILES) {
+      for (const given of parse(readFileSync(sharedPath('conformance/cases', `${file}.yaml`), 'utf8'))) {
         const name = `${file}: ${given.case} (${how})`
-        await bothWays(change).then(
+        await bothWays(changesOf(given)[how]).then(
           ({ cluster, files, refusal }) => t.strictSame(files, cluster, name, { refusal }),
           (error) => t.fail(name, { error: error.message }),
         )
