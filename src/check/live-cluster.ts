@@ -1,7 +1,7 @@
 // Policies and missing objects from a cluster, for a command that runs once. It only reads.
 import { asInputError, KindNotServedError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
-import type { ConnectOptions } from '../cluster/connection.ts'
+import type { ConnectOptions } from '../cluster/kubeconfig.ts'
 import { readLive } from '../cluster/read-live.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import type { ObjectSource } from '../io/object-source.ts'

@@ -1,6 +1,6 @@
 // The few calls that we make to the API server, on plain JSON.
 //
-// @kubernetes/client-node supplies only the kubeconfig and credentials (connection.ts). Its informer keeps every object
+// We do not use @kubernetes/client-node for them. Its informer keeps every object
 // whole and takes a list as one answer, where our memory must stay small on a large cluster: we list in pages, ask for
 // metadata alone, and keep little. It also makes a new agent for each request, so that a review would pay a TLS
 // handshake for every object that it reads.
@@ -12,7 +12,8 @@ import { POD, resourceName, type Resource } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { isMap, parseJson, type Value, type ValueMap } from '../values/value.ts'
 import { ApiError, hasStatus, KindNotServedError } from './api-error.ts'
-import { Connection, type ConnectOptions } from './connection.ts'
+import { Connection } from './connection.ts'
+import type { ConnectOptions } from './kubeconfig.ts'
 
 export interface CallOptions {
   /** Replaces the default deadline of 30 s. */

@@ -1,16 +1,14 @@
 // HTTP to the API server: credentials from a kubeconfig, over connections that stay open.
-import type { KubeConfig } from '@kubernetes/client-node'
+import { setTimeout as sleep } from 'node:timers/promises'
 import http from 'node:http'
 import https from 'node:https'
 import { urlToHttpOptions } from 'node:url'
 import { messageOf } from '../base/errors.ts'
+import { agentFor, proxyFor } from '../io/proxy.ts'
+import { textAt } from '../values/fields.ts'
 import { ApiError, KubeconfigError } from './api-error.ts'
-
-export interface ConnectOptions {
-  /** Defaults to `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
-  kubeconfig?: string
-  context?: string
-}
+import { Credentials } from './credentials.ts'
+import { loadContext, type ConnectOptions, type KubeContext } from './kubeconfig.ts'
 
 export interface HttpRequest {
   method: string
@@ -26,62 +24,62 @@ export interface HttpRequest {
  */
 const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 16, timeout: 60_000 }
 
+/** As often as kubectl repeats a request that was told to wait. */
+const MAX_RETRIES = 10
+
 export class Connection {
   /** The context's namespace; in a pod, the service account's. */
   readonly namespace: string | undefined
   readonly server: string
-  readonly #config: KubeConfig
-  readonly #transport: typeof http | typeof https
-  /** Absent behind a proxy, where the library's agent is needed. */
-  readonly #agent: http.Agent | undefined
+  readonly #url: URL
+  readonly #credentials: Credentials
+  readonly #agent: http.Agent
 
-  static async open({ kubeconfig, context }: ConnectOptions): Promise<Connection> {
-    const { KubeConfig } = await import('@kubernetes/client-node')
-    const config = new KubeConfig()
-    try {
-      if (kubeconfig === undefined) config.loadFromDefault(undefined, true)
-      else config.loadFromFile(kubeconfig)
-    } catch (error) {
-      // Further lines of a parser's message quote the file, which holds credentials.
-      throw new KubeconfigError(`Cannot read the kubeconfig: ${messageOf(error).replace(/\n[^]*/, '')}`)
-    }
-    if (context !== undefined) config.setCurrentContext(context)
-    return new Connection(config)
+  static async open(options: ConnectOptions): Promise<Connection> {
+    const context = loadContext(options)
+    const url = new URL(context.server)
+    // A pod's proxy is for the way out of the cluster.
+    const proxy = textAt(context.cluster, 'proxy-url') ?? (context.inCluster ? undefined : proxyFor(url))
+    if (proxy !== undefined && !URL.canParse(proxy)) throw new KubeconfigError("The proxy's address is not a URL.")
+    return new Connection(context, await agentFor(url, proxy, KEEP_ALIVE))
   }
 
-  private constructor(config: KubeConfig) {
-    const context = config.getCurrentContext()
-    const cluster = config.getCurrentCluster()
-    // With no configuration at all, the library makes up a context that points at localhost:8080.
-    if (!context || context === 'loaded-context') {
-      throw new KubeconfigError('No cluster is configured. Pass --kubeconfig and --context, or set KUBECONFIG.')
-    }
-    if (!cluster || !URL.canParse(cluster.server)) {
-      throw new KubeconfigError(`The kubeconfig has no context "${context}" with a server's URL.`)
-    }
-    this.#config = config
-    this.server = cluster.server
-    this.namespace = config.getContextObject(context)?.namespace?.trim()
-    this.#transport = cluster.server.startsWith('http:') ? http : https
-    if (!cluster.proxyUrl) this.#agent = new this.#transport.Agent(KEEP_ALIVE)
+  private constructor(context: KubeContext, agent: http.Agent) {
+    this.server = context.server
+    this.namespace = context.namespace
+    this.#url = new URL(context.server)
+    this.#credentials = new Credentials(context)
+    this.#agent = agent
   }
 
-  /** Resolves once the answer's headers are in. The signal also ends its body. */
+  /** Resolves once the answer's headers are in. The signal also ends its body, and any wait that the server asks for. */
   async send(request: HttpRequest): Promise<http.IncomingMessage> {
-    const url = new URL(this.server)
-    const options: https.RequestOptions = {
-      ...urlToHttpOptions(url),
-      method: request.method,
-      path: url.pathname.replace(/\/$/, '') + request.path,
-      headers: { 'user-agent': 'valuesguard', ...request.headers },
-      signal: request.signal,
-    }
     try {
-      // Each time, since tokens and client certificates expire.
-      await this.#config.applyToHTTPSOptions(options)
-      return await this.#exchange({ ...options, agent: this.#agent ?? options.agent }, request.body)
+      for (let retries = 0; ; retries++) {
+        const response = await this.#exchange(await this.#optionsFor(request), request.body)
+        if (response.statusCode === 401) this.#credentials.forget()
+        const seconds = response.statusCode === 429 ? Number(response.headers['retry-after']) : NaN
+        if (!(seconds >= 0) || retries === MAX_RETRIES) return response
+        response.resume()
+        await sleep(seconds * 1000, undefined, { signal: request.signal })
+      }
     } catch (error) {
       throw this.noAnswer(error, request.signal)
+    }
+  }
+
+  async #optionsFor({ method, path, headers, signal }: HttpRequest): Promise<https.RequestOptions> {
+    const url = this.#url
+    // As with kubectl, credentials never travel in the clear.
+    const credentials = url.protocol === 'https:' ? await this.#credentials.current() : undefined
+    return {
+      ...urlToHttpOptions(url),
+      ...credentials,
+      method,
+      path: url.pathname.replace(/\/$/, '') + path,
+      headers: { 'user-agent': 'valuesguard', ...headers, ...credentials?.headers },
+      agent: this.#agent,
+      signal,
     }
   }
 
@@ -90,13 +88,13 @@ export class Connection {
   }
 
   close(): void {
-    this.#agent?.destroy()
+    this.#agent.destroy()
   }
 
   #exchange(options: https.RequestOptions, body: string | undefined): Promise<http.IncomingMessage> {
     return new Promise((resolve, reject) => {
       let answered = false
-      const request = this.#transport.request(options, (response) => {
+      const request = (options.protocol === 'https:' ? https : http).request(options, (response) => {
         answered = true
         resolve(response)
       })

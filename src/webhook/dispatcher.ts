@@ -6,7 +6,7 @@ import { FairQueue } from './heavy/queue.ts'
 import { WorkerThread } from './heavy/thread.ts'
 import type { Metrics } from './metrics.ts'
 import { headingOf, type Call, type Request } from './protocol.ts'
-import { SizeLimit, TooLarge } from './size.ts'
+import { mayExpand, SizeLimit, TooLarge } from './size.ts'
 import type { ClusterState } from './state.ts'
 
 /** A larger body is never parsed on the main thread. The update of a release with 250 KB of values is smaller. */
@@ -46,9 +46,12 @@ export class Dispatcher {
       throw error
     }
     try {
-      // Counted apart, so that an update may be as large as a create.
-      new SizeLimit().count(request.oldObject)
-      const sizeLimit = new SizeLimit().count(request.object)
+      const sizeLimit = new SizeLimit()
+      if (call.body.length > IMMEDIATE_BODY || mayExpand(call.body, request.ref)) {
+        // Counted apart, so that an update may be as large as a create.
+        new SizeLimit().count(request.oldObject)
+        sizeLimit.count(request.object)
+      }
       const answer = handler.review(request, { cluster: this.#cluster, deadline: call.deadline, sizeLimit })
       if (!(answer instanceof Promise)) return { request: heading, answer }
       return answer.then((late) => ({ request: heading, answer: late }), moveIfTooLarge)

@@ -4,6 +4,7 @@ import { releaseResourceOf } from '../adapters/registry.ts'
 import { recordText, type Context } from '../engine/index.ts'
 import { entryOf } from '../kube/entries.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import { SECRET } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { MAX_DEPTH, type Limits } from '../values/limits.ts'
@@ -15,10 +16,16 @@ export const MAIN_THREAD_LIMITS: Limits = { nodes: 5000, characters: 256 * 1024 
 
 /** Most strings are this short, and hide too little to be worth a look. */
 const SHORT_TEXT = 64
+const MAY_EXPAND = /[[*]/
 /** Any string may be YAML or a `--set` argument. There, each of these can begin a key or a value. */
 const SEPARATOR = /[\n\r,:.[{]|- /g
 /** `a[65000]=1` makes a list that long. */
 const LIST_INDEX = /\[([-+\\\d]+)\](?=[=.[\\]|$)/g
+
+/** False when a request can hold no YAML anchor and no list index, so that it is no larger than it looks. */
+export function mayExpand(body: string, { kind }: ObjectRef): boolean {
+  return kind === SECRET.kind || /&|\\u00(?:26|5b)|\[[-+\\\d]+\]/i.test(body)
+}
 
 /** The review must be done on the worker thread. */
 export class TooLarge extends Error {}
@@ -77,7 +84,9 @@ export class SizeLimit {
     else if (Array.isArray(value)) for (const item of value) this.#countValue(item, cache, depth + 1)
     else if (isMap(value)) {
       for (const key in value) {
-        this.#countValue(key, cache, depth)
+        // A key is no YAML, but it may be the path of a `--set` argument.
+        if (key.length > SHORT_TEXT || key.includes('[')) this.#countText(key, cache, depth)
+        this.#left.nodes--
         this.#countValue(value[key], cache, depth + 1)
       }
     }
@@ -86,8 +95,9 @@ export class SizeLimit {
   #countText(text: string, cache: boolean, depth: number): void {
     const left = this.#left
     if ((left.characters -= text.length) < 0) throw new TooLarge()
+    if (text.length <= SHORT_TEXT && !MAY_EXPAND.test(text)) return
     SEPARATOR.lastIndex = 0
-    while (text.length > SHORT_TEXT && left.nodes >= 0 && SEPARATOR.test(text)) left.nodes--
+    while (left.nodes >= 0 && SEPARATOR.test(text)) left.nodes--
     if (text.includes('['))
       for (const [, index = ''] of text.matchAll(LIST_INDEX)) left.nodes -= Number(index.replace(/\D/g, ''))
     if (left.nodes < 0) throw new TooLarge()

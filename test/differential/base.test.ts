@@ -1,8 +1,8 @@
 // `check --base` must give the verdicts and the stored objects that a cluster gives.
 import t from 'tap'
-import { startBothWays } from './both-ways.ts'
 import { needsControlPlane } from '../support/control-plane.ts'
 import { core, helmRelease, ours, policy } from '../webhook/fixtures.ts'
+import { startBothWays } from './both-ways.ts'
 
 const web = (values, spec = {}) => helmRelease('web', { values, ...spec }, 'apps')
 const using = (values, kind = 'ConfigMap') => web(values, { valuesFrom: [{ kind, name: 'shared' }] })

@@ -9,10 +9,10 @@ import { hasStatus } from '../../src/cluster/api-error.ts'
 import { recordText } from '../../src/engine/index.ts'
 import { KINDS } from '../../src/policy/kinds.ts'
 import { render } from '../chart/chart.ts'
-import { helmRelease, ours, policy, through } from '../webhook/fixtures.ts'
 import { ControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { startWebhook } from '../support/webhook.ts'
+import { helmRelease, ours, policy, through } from '../webhook/fixtures.ts'
 
 /** In the order of applying. */
 const RESOURCES = [...SOURCE_RESOURCES, ...RELEASE_RESOURCES, ...KINDS]
