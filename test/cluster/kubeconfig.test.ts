@@ -2,6 +2,7 @@
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { request } from 'node:https'
 import { connect } from 'node:net'
 import { delimiter, join } from 'node:path'
 import { json } from 'node:stream/consumers'
@@ -23,6 +24,8 @@ t.teardown(() => plane?.stop())
 const admin = plane && JSON.parse(readFileSync(plane.kubeconfig, 'utf8'))
 const [cluster, token] = [admin?.clusters[0].cluster, admin?.users[0].user.token]
 
+const SELF = '/apis/authentication.k8s.io/v1/selfsubjectreviews'
+
 const config = (entries = {}, rest = {}) =>
   JSON.stringify({
     apiVersion: 'v1',
@@ -34,10 +37,11 @@ const config = (entries = {}, rest = {}) =>
     ...rest,
   })
 
-async function reviewSelf(connection, signal = AbortSignal.timeout(30_000)) {
-  const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews'
+async function reviewSelf(connection) {
   const headers = { 'content-type': 'application/json' }
-  return json(await connection.send({ method: 'POST', path, headers, body: '{}', signal }))
+  return json(
+    await connection.send({ method: 'POST', path: SELF, headers, body: '{}', signal: AbortSignal.timeout(30_000) }),
+  )
 }
 
 /** Who the API server takes us for, which must be who it takes kubectl for. */
@@ -184,7 +188,7 @@ t.test("a plugin's prompt reaches the user, and its failure is named", real, asy
 })
 
 t.test('a 429 with Retry-After is repeated', real, async (t) => {
-  // A priority level with no seats makes the API server itself turn a user away.
+  // A priority level with no seats serves one request at a time, and turns the others away.
   const flow = { apiVersion: 'flowcontrol.apiserver.k8s.io/v1', metadata: { name: 'none' } }
   const limited = { nominalConcurrencyShares: 0, borrowingLimitPercent: 0, limitResponse: { type: 'Reject' } }
   const resourceRules = [{ verbs: ['*'], apiGroups: ['*'], resources: ['*'], clusterScope: true }]
@@ -205,12 +209,19 @@ t.test('a 429 with Retry-After is repeated', real, async (t) => {
         succeeded(await plane.kubectl(['get', '--raw', '/metrics'])),
       )?.[1] ?? 0,
     )
-  await eventually('the user is turned away', () =>
-    reviewSelf(client, AbortSignal.timeout(500)).then(() => false, rejected),
-  )
+  const unfinished = []
+  t.teardown(() => unfinished.forEach((one) => one.destroy()))
+  const { user } = JSON.parse(readFileSync(plane.kubeconfigOf('tenant'), 'utf8')).users[0]
+  const headers = { authorization: `Bearer ${user.token}`, 'content-type': 'application/json' }
+  await eventually('the level is full', () => {
+    const holder = request(cluster.server + SELF, { method: 'POST', headers, rejectUnauthorized: false })
+    unfinished.push(holder.on('error', () => undefined))
+    holder.write('{')
+    return rejected()
+  })
   const before = await rejected()
   const answer = reviewSelf(client)
   await eventually('the request is turned away', async () => (await rejected()) > before)
-  succeeded(await plane.kubectl(['delete', 'flowschema', 'none']))
+  for (const one of unfinished) one.destroy()
   t.equal((await answer).status.userInfo.username, 'tenant')
 })
