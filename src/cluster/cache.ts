@@ -11,6 +11,7 @@ import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
+import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import { readLive } from './read-live.ts'
@@ -27,7 +28,7 @@ export interface ClusterCacheOptions extends PolicyStoreOptions, Pick<Installati
   pageSize?: number
   /** After `ready` changed. */
   onReady?: (ready: boolean) => void
-  /** After a Namespace or a chart source came, went, or changed its labels, annotations or spec. */
+  /** After a Namespace or a chart source came, went, or changed its labels, annotations, spec or artifact. */
   onCached?: Handler
   /** After any write to a release object. */
   onRelease?: Handler
@@ -186,7 +187,9 @@ export class ClusterCache implements ObjectSource {
 
   #keep(ref: ObjectRef, object?: KubeObject): void {
     const before = this.#objects.get(refKey(ref))
+    const artifact = getAt(object, ['status', 'artifact'])
     delete object?.status
+    if (object && artifact) object.status = { artifact }
     if (object) this.#objects.set(refKey(ref), trimmed(object))
     else this.#objects.delete(refKey(ref))
     if (before && object && isEqual(reviewedPart(before), reviewedPart(object))) return
@@ -207,6 +210,6 @@ function watchKey({ group, kind }: Pick<ObjectRef, 'group' | 'kind'>, namespace:
   return `${group}/${kind}/${namespace}`
 }
 
-function reviewedPart({ spec = null, metadata: { labels = null, annotations = null } }: KubeObject): Value {
-  return [spec, labels, annotations]
+function reviewedPart({ spec = null, status, metadata: { labels = null, annotations = null } }: KubeObject): Value {
+  return [spec, labels, annotations, ...['url', 'digest'].map((field) => getAt(status, ['artifact', field]) ?? null)]
 }

@@ -5,6 +5,9 @@ import { examples } from '../options.ts'
 interface ControllerFlags extends ClusterOptions {
   rate: number
   jobLogs?: boolean
+  renderer?: string
+  chartOrigins?: string[]
+  chartCredentials?: string
 }
 
 const EXAMPLES = examples(
@@ -20,6 +23,9 @@ export function register(program: Command): void {
   addClusterOptions(command, { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' })
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
     .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
+    .option('--renderer <socket>', 'the socket of `valuesguard renderer`, which learns charts (default: none)')
+    .option('--chart-origins <a,b>', 'the only origins to fetch charts from', (text) => text.split(','))
+    .option('--chart-credentials <file>', 'logins and CAs for those origins')
     .addHelpText('after', EXAMPLES)
     .action(run)
 }
