@@ -73,6 +73,27 @@ spec:
                   minLength: 1
                   maxLength: 1024
                   description: The chart version that was rendered. A default that holds a tag is never written for another one.
+                verifiedOn:
+                  type: array
+                  maxItems: 1000
+                  description: The chart versions on which a render proved this profile. A release of another one gets a warning.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                digest:
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                  description: "Marks a learnt profile: the sha256 digest of the archive. It counts only under a mirror with `learn`."
+                origin:
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                  description: "With `digest`: the archive or the repository that the chart came from. It applies to no other."
+                learnOnly:
+                  type: boolean
+                  description: When true, it counts only under a mirror with `learn`.
                 images:
                   type: array
                   maxItems: 1000

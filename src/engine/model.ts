@@ -1,8 +1,9 @@
 // What goes into a review and what comes out.
 import { ADAPTERS } from '../adapters/list.ts'
-import type { AdviceRule, Place } from '../adapters/model.ts'
+import type { AdviceRule, Place, Release } from '../adapters/model.ts'
 import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
+import type { Profile } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Path } from '../values/tree.ts'
@@ -22,6 +23,8 @@ export interface Context {
   now: number
   /** The variables that files leave unexpanded. In a cluster there are none, and `${NAME}` is plain text. */
   unknowns?: Unknowns
+  /** What a command learnt from the very chart of a release. Asked only under a mirror with `learn`. */
+  learnt?: (release: Release) => Profile | undefined
 }
 
 /** A create or an update. */
@@ -45,7 +48,7 @@ const ENGINE_RULES = {
   input: 'Values cannot be read exactly as the controller would read them.',
   source: 'An object that the release refers to does not exist yet.',
   mirror: 'An image or chart stays outside the mirror.',
-  profile: 'A chart profile is stale, or turns a check of the chart off.',
+  profile: 'A chart has no profile for its version, or its profile turns a check of the chart off.',
   overlay: 'An overlay names no release, or cannot be applied.',
   shadowed: 'A value has no effect because `--set` outranks it.',
   dottedKey: 'A key with dots looks like it was meant as a path.',
@@ -161,6 +164,16 @@ export interface ReleaseReport extends ReleaseFindings {
   members: readonly ObjectRef[]
   /** Names of what applies. */
   matched: { policies: string[]; mirrors: string[]; exceptions: string[]; profiles: string[] }
+  /** Present when a mirror with `learn` applies. */
+  learning?: {
+    /**
+     * `learnt`: the profile in use is that of this very archive or version or, for a range, of a version in it.
+     * `own`: the user's profile counts, whatever is learnt. `wanted`: the chart has yet to be learnt.
+     */
+    state: 'learnt' | 'own' | 'wanted'
+    /** Of the archive whose learnt profile is in use. While `wanted`, that is another version's. */
+    digest?: string
+  }
   /** Pairs of policies of equal priority that write different values at one path. */
   ties: readonly { path: string; winner: string; loser: string }[]
   overlays: readonly OverlayOutcome[]

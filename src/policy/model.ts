@@ -94,6 +94,8 @@ export interface Mirror {
   keep: readonly string[]
   imagePullSecrets: readonly string[]
   jobImage?: string
+  learn?: boolean
+  unknownCharts?: 'Warn' | 'Deny'
   charts: boolean
   whenUnreadable: 'Wait' | 'Write'
   /** Absent when Pods are not rewritten. */

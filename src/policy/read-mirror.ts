@@ -42,6 +42,8 @@ export function readMirror(name: string, spec: RegistryMirrorSpec, problems: Pro
       if (IMAGE.test(image) && !image.includes('//')) return image
       throw new ValuesError('is not an image reference, such as example.com/helm-job:v1')
     }),
+    learn: spec.learn ?? false,
+    unknownCharts: spec.unknownCharts ?? 'Warn',
     charts: spec.charts ?? false,
     whenUnreadable: spec.whenUnreadable ?? 'Wait',
     coversPodsIn: problems.read(['spec', 'pods'], spec.pods, ({ namespaceSelector = {} }, field) =>

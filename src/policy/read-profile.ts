@@ -14,6 +14,9 @@ export function readProfile(name: string, spec: ChartProfileSpec, problems: Prob
     problems.read([...field, 'path'], path, checkPath)
   problems.read(['spec', 'versions'], spec.versions, parseVersionRange)
   problems.read(['spec', 'learnedFrom'], spec.learnedFrom, parseVersionRange)
+  problems.readEach(['spec', 'verifiedOn'], spec.verifiedOn, parseVersionRange)
+  problems.read(['spec', 'digest'], spec.digest, checkDigest)
+  if (spec.origin !== undefined && spec.digest === undefined) problems.add(['spec', 'origin'], 'needs a digest')
   problems.readEach(['spec', 'images'], spec.images, (image, field) => {
     checkImage(image, field, problems)
   })
@@ -43,6 +46,11 @@ function checkImage(image: ImageSpec, field: Path, problems: Problems): void {
     problems.read([...at, 'default'], part.default, checkNamePart)
     problems.readEach([...at, 'outrankedBy'], part.outrankedBy, checkPath)
   })
+}
+
+function checkDigest(text: string): string {
+  if (/^sha256:[0-9a-f]{64}$/.test(text)) return text
+  throw new ValuesError('is not a digest: sha256, a colon, and 64 hexadecimal digits')
 }
 
 function checkPath(text: string): string {

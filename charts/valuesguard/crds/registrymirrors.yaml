@@ -353,6 +353,16 @@ spec:
                     - Warn
                     - Audit
                   description: "For a known image that stays outside the mirror: Warn (the default) or Deny. Audit writes nothing."
+                learn:
+                  type: boolean
+                  description: When true, each chart's profile is learnt from the archive that the release installs. Default false.
+                unknownCharts:
+                  type: string
+                  description: "For a chart with no profile, or none verified on its version: Warn (the default) or Deny. With `learn` it
+                    only warns."
+                  enum:
+                    - Warn
+                    - Deny
                 imagePullSecrets:
                   type: array
                   maxItems: 1000

@@ -1,4 +1,4 @@
-import { described, listOf, struct, TEXT } from './common.ts'
+import { described, listOf, struct, TEXT, TEXTS } from './common.ts'
 
 const MAX_RELATED = 16
 
@@ -76,6 +76,19 @@ export const CHART_PROFILE = described(
       ...TEXT,
       description: 'The chart version that was rendered. A default that holds a tag is never written for another one.',
     },
+    verifiedOn: {
+      ...TEXTS,
+      description: 'The chart versions on which a render proved this profile. A release of another one gets a warning.',
+    },
+    digest: {
+      ...TEXT,
+      description: 'Marks a learnt profile: the sha256 digest of the archive. It counts only under a mirror with `learn`.',
+    },
+    origin: {
+      ...TEXT,
+      description: 'With `digest`: the archive or the repository that the chart came from. It applies to no other.',
+    },
+    learnOnly: { type: 'boolean', description: 'When true, it counts only under a mirror with `learn`.' },
     images: listOf('One entry for each image, under the value that holds the start of its name.', IMAGE),
     switches: {
       ...PATHS,
