@@ -23,6 +23,8 @@ export interface Adapter {
   /** The fields of an object that hold values as YAML text, set or not. */
   textFields?(object: KubeObject): Path[]
   pulls?(object: KubeObject): Pull[]
+  /** The origin at which a default installation serves each `Chart.artifact`. */
+  artifactOrigin?: string
   /** Paths that the controller's distribution writes into a team's values. */
   injectedValues?: readonly string[]
   /** The rules of its `Advice`, with what each means. */

@@ -76,6 +76,17 @@ export interface Advice {
   message: string
 }
 
+/** Where to get a chart's archive. A `version` may be a range and, in a registry, a tag or a digest. */
+export type ArchiveSource =
+  | { type: 'embedded'; base64: string }
+  | { type: 'apiServer'; path: string }
+  | { type: 'artifact'; url: string; digest: string }
+  | { type: 'url'; url: string }
+  | { type: 'repository'; url: string; name: string; version: string }
+  | { type: 'oci'; url: string; version: string; plainHttp?: boolean; tagFilter?: string }
+  /** `reason` says why, of the chart: "it is in a Git repository". `pending` while an object may still bring it. */
+  | { type: 'none'; reason: string; pending?: boolean }
+
 export interface Chart {
   name?: string
   /** A version or a range. */
@@ -85,6 +96,12 @@ export interface Chart {
   place: Place
   /** The spellings of where it comes from; `pending` while the object that would say is not there. */
   repositories(): readonly string[] | 'pending'
+  /** Where it is published. This and the next two may read other objects. */
+  archive(): ArchiveSource
+  /** The exact copy that the controller has fetched, for a controller that serves one. */
+  artifact?(): ArchiveSource
+  /** A stable key for this very archive, or for this chart in this repository. It holds no login. */
+  origin(): string | undefined
 }
 
 export interface Release {

@@ -65,6 +65,9 @@ export function releaseKeyOf(ref: ObjectRef): string {
 
 export const CHART_SOURCES: readonly Resource[] = SOURCE_RESOURCES.filter(({ group }) => group !== '')
 
+/** The default of `--chart-origins`. */
+export const ARTIFACT_ORIGINS: readonly string[] = ADAPTERS.flatMap(({ artifactOrigin }) => artifactOrigin ?? [])
+
 /** The objects of a made-up release, the one of the wanted kind last. */
 export function sampleObjects(name: string, wanted: Sample): ValueMap[] {
   const adapter = ADAPTERS.find(({ resources }) => resources.some(({ kind }) => kind === wanted.kind))

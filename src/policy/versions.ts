@@ -25,6 +25,7 @@ const PRERELEASE = /[\dxX*]-[0-9A-Za-z]/
 const READ_DIFFERENTLY = /~>?\s*0\.0\.0|[<>=^]\s*v?[*xX]|\^\s*0\.0\.\d|[*xX](?:\.\d|-\w)/
 /** Beside a prerelease, Helm lets the prereleases of the next or the excluded version through these. */
 const PARTIAL_BOUND = /(?:[<>]|!=)\s*v?\d+(?!\d|\.\d+\.\d)/
+const ONE_VERSION = /^v?\d+(?:\.\d+){0,2}(?:[-+][\w.+-]+)?$/
 const LOWEST = '0.0.0-0'
 const HIGHEST = `${Number.MAX_SAFE_INTEGER}.0.0`
 
@@ -49,6 +50,30 @@ export function parseVersionRange(text: string): VersionRange {
       return given.length > 0 && !hasInstallable(intersect(given, outside), version)
     },
   }
+}
+
+/**
+ * The version that Helm installs for `wanted`: the one that is spelt the same, or else the highest in the range. Throws a
+ * ValuesError when it takes a range and `wanted` is none.
+ */
+export function pickVersion(wanted: string, versions: readonly string[]): string | undefined {
+  if (versions.includes(wanted)) return wanted
+  const alternatives = wanted.length > MAX_LENGTH ? [''] : wanted.split('||')
+  const ranges = alternatives.map((text) => {
+    const intervals = intervalsOf(text.replace(/(?<=[*xX])-0\b/g, ''), false)
+    if (!intervals) throw new ValuesError('is not a version range that valuesguard can resolve')
+    return { intervals, prereleases: namesPrerelease(text) }
+  })
+  let best: { text: string; version: SemVer } | undefined
+  for (const text of versions) {
+    const version = ONE_VERSION.test(text) ? intervalsOf(text, false)?.[0]?.low : undefined
+    if (!version || (best && !isBefore(best.version, version))) continue
+    const fits = ranges
+      .filter(({ prereleases }) => prereleases || version.prerelease.length === 0)
+      .some(({ intervals }) => intervals.some(({ low, high }) => !isBefore(version, low) && isBefore(version, high)))
+    if (fits) best = { text, version }
+  }
+  return best?.text
 }
 
 /** Empty when unknown: absent, or something else than a version, such as a Git branch. */

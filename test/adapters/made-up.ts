@@ -28,7 +28,12 @@ function releaseOf(parcel) {
       charts: [parcel.spec.contents],
     },
     releaseName: name,
-    chart: { name: parcel.spec.contents, place: { object: base, field: ['spec', 'contents'] }, repositories: () => [] },
+    chart: {
+      name: parcel.spec.contents,
+      place: { object: base, field: ['spec', 'contents'] },
+      repositories: () => [],
+      ...located(() => noArchive('it is made up')),
+    },
     members: [parcel],
     base,
     layers: () => [asSlot(textLayer(parcel, SETTINGS))],

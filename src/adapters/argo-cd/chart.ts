@@ -2,11 +2,12 @@
 import { foundObject, refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
 import { getAt, type Path } from '../../values/tree.ts'
-import { isMap } from '../../values/value.ts'
+import { isMap, type Value } from '../../values/value.ts'
 import type { Pull } from '../adapter.ts'
+import { inRegistry, inRepository, located, noArchive } from '../archive-source.ts'
 import { chartMetadataIn } from '../chart-archive.ts'
 import { chartAt } from '../chart-name.ts'
-import type { Chart } from '../model.ts'
+import type { ArchiveSource, Chart } from '../model.ts'
 import { isOci, otherTool, rendersNothing, repositoryChart } from './sources.ts'
 import { fileInSource } from './value-files.ts'
 
@@ -22,13 +23,15 @@ export function chartOf(app: KubeObject, at: Path, view: ObjectReader, revision:
   const named = repositoryChart(source)
   const version = revision ?? textAt(source, 'targetRevision') ?? '*'
   const repositories = url.includes('://') ? [url] : [url, `oci://${url}`]
-  if (named !== undefined) return { name: chartAt(named).name, version, place, repositories: () => repositories }
+  const where = located(() => archiveOf(source, version))
+  if (named !== undefined)
+    return { name: chartAt(named).name, version, place, repositories: () => repositories, ...where }
   const { name } = chartAt(textAt(source, 'path') ?? '')
   if (name !== undefined || !isOci(source)) {
     // Only a checkout shows the file, so a cluster goes by the folder's name.
     const text = textAt(foundObject(fileInSource(app, at, 'Chart.yaml', view)), 'files', 0, 'content')
     const declared = text === undefined ? undefined : chartMetadataIn(text)
-    return { name, ...declared, inAdmission: declared && { name }, place, repositories: () => repositories }
+    return { name, ...declared, inAdmission: declared && { name }, place, repositories: () => repositories, ...where }
   }
   const artifact = chartAt(url)
   return {
@@ -36,7 +39,17 @@ export function chartOf(app: KubeObject, at: Path, view: ObjectReader, revision:
     version: isDigest(version) ? undefined : version,
     place,
     repositories: () => [artifact.parent, url],
+    ...where,
   }
+}
+
+function archiveOf(source: Value | undefined, version: string): ArchiveSource {
+  const url = textAt(source, 'repoURL') ?? ''
+  const named = repositoryChart(source)
+  if (named !== undefined) return inRepository(url.includes('://') ? url : `oci://${url}`, named, version)
+  if (!isOci(source)) return noArchive('it is in a Git repository')
+  const isWhole = chartAt(textAt(source, 'path') ?? '').name === undefined
+  return isWhole ? inRegistry(url, version) : noArchive('it is a folder inside an OCI artifact')
 }
 
 export function argoPulls(app: KubeObject, at: Path): Pull[] {

@@ -2,14 +2,16 @@
 // https://github.com/fluxcd/helm-controller/blob/main/internal/controller/helmrelease_controller.go
 import { foundObject, namespaceOf, refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { refTo, type ObjectRef } from '../../kube/reference.ts'
-import { listAt, textAt } from '../../values/fields.ts'
+import { textAt } from '../../values/fields.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import type { Value } from '../../values/value.ts'
+import { located } from '../archive-source.ts'
 import { chartMetadataIn, type ChartMetadata } from '../chart-archive.ts'
 import { chartAt } from '../chart-name.ts'
 import { siteIn } from '../layers.ts'
 import type { Chart, Layer } from '../model.ts'
 import { VALUE_FILE } from '../sources.ts'
+import { ociLocation, templateLocation, unreadSource, valuesFilesOf } from './archive.ts'
 import { FLUX_HELM_CHART, GIT_REPOSITORY, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
 
 export const CHART_SOURCES = [OCI_REPOSITORY, HELM_REPOSITORY, GIT_REPOSITORY, FLUX_HELM_CHART]
@@ -42,7 +44,11 @@ export function fluxChartOf(release: KubeObject, view: ObjectReader): FluxChart 
   if (lookup?.state !== 'found') {
     const repositories = lookup?.state === 'missing' ? 'pending' : []
     return {
-      chart: { place, repositories: () => repositories },
+      chart: {
+        place,
+        repositories: () => repositories,
+        ...located(() => unreadSource(reference, repositories === 'pending')),
+      },
       referenceName,
       layers: artifactLayers(release, reference),
     }
@@ -56,7 +62,8 @@ export function fluxChartOf(release: KubeObject, view: ObjectReader): FluxChart 
   const version = pin('semver') ?? pin('tag')?.replaceAll('_', '+')
   // Flux pulls by the digest, and does not check that a tag beside it is true.
   const inAdmission = pin('digest') === undefined ? undefined : { name }
-  return { chart: { name, version, inAdmission, place, repositories: () => [parent, url] }, referenceName, layers: [] }
+  const chart = { name, version, inAdmission, place, repositories: () => [parent, url], ...ociLocation(source) }
+  return { chart, referenceName, layers: [] }
 }
 
 function artifactLayers(release: KubeObject, reference: Value): Layer[] {
@@ -99,6 +106,7 @@ function fromTemplate(release: KubeObject, holder: KubeObject, field: Path, view
       inAdmission: checkedOut && { name },
       place: { object: refOf(holder), field },
       repositories,
+      ...templateLocation(holder, template, source, view),
     },
     referenceName: textAt(template, 'sourceRef', 'name'),
     layers: valueFileLayers(holder, field).map((layer) => ({ ...layer, owner: refOf(release) })),
@@ -107,7 +115,7 @@ function fromTemplate(release: KubeObject, holder: KubeObject, field: Path, view
 
 function valueFileLayers(holder: KubeObject, field: Path): Layer[] {
   const single = textAt(holder, ...field, 'valuesFile')
-  const files = [...(single === undefined ? [] : [single]), ...listAt(holder, ...field, 'valuesFiles')]
+  const files = valuesFilesOf(getAt(holder, field))
   const fromRepository = textAt(holder, ...field, 'sourceRef', 'kind') === HELM_REPOSITORY.kind
   if (files.every((file) => fromRepository && file === 'values.yaml')) return []
   const at = [...field, single === undefined ? 'valuesFiles' : 'valuesFile']

@@ -1,5 +1,6 @@
 import { CONFIG_MAP, SECRET } from '../../kube/resources.ts'
 import type { Adapter } from '../adapter.ts'
+import { SOURCE_CONTROLLER } from './archive.ts'
 import { CHART_SOURCES } from './chart.ts'
 import { fluxReferences, fluxRelease } from './releases.ts'
 import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
@@ -14,6 +15,7 @@ export const flux: Adapter = {
   references: fluxReferences,
   pulls: ({ kind }) =>
     kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
+  artifactOrigin: SOURCE_CONTROLLER,
   adviceRules: {
     chartFolder: "A chart's name differs from that of its folder in Git, which is all that a cluster sees.",
   },

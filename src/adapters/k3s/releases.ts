@@ -6,10 +6,11 @@ import { refKey, refTo, type ObjectRef } from '../../kube/reference.ts'
 import { isSet, textAt } from '../../values/fields.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import type { Pull } from '../adapter.ts'
+import { inRegistry, inRepository, located, noArchive } from '../archive-source.ts'
 import { chartInArchive } from '../chart-archive.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm, invalidLayer, siteIn } from '../layers.ts'
-import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
+import type { Advice, AdviceRule, ArchiveSource, Channel, Chart, Layer, Release } from '../model.ts'
 import { projectOf } from '../rancher/releases.ts'
 import { OWNER_GVK } from '../rancher/resources.ts'
 import { fileLayers, setLayers } from './layers.ts'
@@ -17,7 +18,8 @@ import { BUILT_IN_MANAGER, HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, UNMANAGED 
 
 const CHART_CONTENT = ['spec', 'chartContent']
 const ADDON = 'k3s.cattle.io/v1, Kind=Addon'
-const STATIC_CHARTS = 'https://%{KUBERNETES_API}%/static/charts/'
+const API_SERVER = 'https://%{KUBERNETES_API}%'
+const STATIC_CHARTS = `${API_SERVER}/static/charts/`
 
 /** The image of the Helm job, when nobody names another. */
 const JOB_IMAGE = 'docker.io/rancher/klipper-helm'
@@ -85,11 +87,12 @@ function isPackaged(chart: KubeObject): boolean {
 
 function chartOf(helmChart: KubeObject | undefined, base: ObjectRef): Chart {
   const place = { object: base, field: ['spec', 'chart'] }
-  if (!helmChart) return { place, repositories: () => 'pending' }
+  const where = located(() => archiveOf(helmChart))
+  if (!helmChart) return { place, repositories: () => 'pending', ...where }
   // An embedded archive overrides whatever `chart` and `version` claim.
   if (isEmbedded(helmChart)) {
     const embedded = chartInArchive(textAt(helmChart, ...CHART_CONTENT) ?? '')
-    return { ...embedded, place: { object: base, field: CHART_CONTENT }, repositories: () => [] }
+    return { ...embedded, place: { object: base, field: CHART_CONTENT }, repositories: () => [], ...where }
   }
   const location = textAt(helmChart, 'spec', 'chart') ?? ''
   const { name, version, parent } = chartAt(location)
@@ -101,7 +104,23 @@ function chartOf(helmChart: KubeObject | undefined, base: ObjectRef): Chart {
     version: isArchive ? version : (textAt(helmChart, 'spec', 'version') ?? version ?? '*'),
     place,
     repositories: () => (isUrl ? [parent, location] : repo === undefined ? [] : [repo]),
+    ...where,
   }
+}
+
+function archiveOf(helmChart: KubeObject | undefined): ArchiveSource {
+  if (!helmChart) return noArchive('its HelmChart was not found', true)
+  if (isEmbedded(helmChart)) return { type: 'embedded', base64: textAt(helmChart, ...CHART_CONTENT) ?? '' }
+  const [location = '', repo, version = '*'] = ['chart', 'repo', 'version'].map((field) =>
+    textAt(helmChart, 'spec', field),
+  )
+  const plainHttp = getAt(helmChart, ['spec', 'plainHTTP']) === true
+  if (location.startsWith(`${API_SERVER}/`)) return { type: 'apiServer', path: location.slice(API_SERVER.length) }
+  if (location.startsWith('oci://')) return inRegistry(location, version, plainHttp)
+  if (location.includes('://')) return { type: 'url', url: location }
+  return repo === undefined
+    ? noArchive('its HelmChart names no repo')
+    : inRepository(repo, location, version, plainHttp)
 }
 
 /** The job's script passes these fields to Helm unquoted. */

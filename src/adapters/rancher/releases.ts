@@ -6,6 +6,7 @@ import { refTo, type ObjectRef } from '../../kube/reference.ts'
 import { textAt } from '../../values/fields.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../../values/value.ts'
+import { located, noArchive } from '../archive-source.ts'
 import { asSlot, composeAsHelm, treeLayer } from '../layers.ts'
 import type { Identity, Release } from '../model.ts'
 import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE, PROJECT_HELM_CHART } from './resources.ts'
@@ -19,7 +20,12 @@ export function projectRelease(object: KubeObject): Release {
   return {
     identity: identityOf(object),
     releaseName: textAt(object, 'status', 'releaseName') ?? base.name,
-    chart: { name: textAt(object, ...place.field), place, repositories: () => [] },
+    chart: {
+      name: textAt(object, ...place.field),
+      place,
+      repositories: () => [],
+      ...located(() => noArchive('it is built into its operator')),
+    },
     members: [object],
     base,
     layers: once(() => [asSlot(treeLayer(object, VALUES))]),
