@@ -16,9 +16,12 @@ const PACKAGES = {
   opa: 'opa=1.17.0',
 }
 
-export type ToolName = keyof typeof PACKAGES
+/** `.ci/run` installs these with apt-get. */
+const FROM_DEBIAN = ['docker-registry', 'skopeo'] as const
 
-const TOOLS = Object.keys(PACKAGES) as ToolName[]
+export type ToolName = keyof typeof PACKAGES | (typeof FROM_DEBIAN)[number]
+
+const TOOLS = [...Object.keys(PACKAGES), ...FROM_DEBIAN] as ToolName[]
 const CREATE = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
 const PINS = Object.values(PACKAGES)
 const PREFIX = packagePath('.tools', createHash('sha256').update(PINS.join()).digest('hex').slice(0, 8))
@@ -54,7 +57,8 @@ function findTool(name: ToolName): string | undefined {
 function howToGet(names: readonly ToolName[]): string {
   return (
     `${names.join(', ')} not found. Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba ` +
-    '(https://mamba.readthedocs.io), and the tests fetch them from conda-forge.'
+    '(https://mamba.readthedocs.io), and the tests fetch them from conda-forge. ' +
+    `${FROM_DEBIAN.join(' and ')} are Debian packages.`
   )
 }
 
