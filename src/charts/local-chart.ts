@@ -1,23 +1,20 @@
 // A private copy of a chart that Helm renders without the network, and that tells what values its templates saw.
 // Relies on the order in which Helm renders: https://github.com/helm/helm/blob/main/pkg/engine/engine.go
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join, sep } from 'node:path'
-import { extract } from 'tar'
 import { parse } from 'yaml'
 import { once } from '../base/once.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import { merge } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
-import { HelmError, helmTemplate, type TemplateOptions } from './helm.ts'
+import { copyChart } from './chart-copy.ts'
+import { HelmError, helmTemplate, type HelmLimits, type TemplateOptions } from './helm.ts'
 import { withHiddenDefaults } from './learn/candidates.ts'
 import type { ChartFacts } from './learn/learn.ts'
 import type { Rendering } from './learn/probe.ts'
 
-/** Helm's own limit on an unpacked chart. */
-const MAX_UNPACKED_MIB = 100
-const MAX_NESTING = 16
 const KNOWN_DIALECT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/20(?:19-09|20-12)\/)?schema#?$/
 
 // Some charts change .Values on the way. Helm renders the deepest templates first, then in reverse order of names.
@@ -29,15 +26,16 @@ export class LocalChart {
   readonly facts: ChartFacts
   readonly #workspace: string
   readonly #folder: string
+  readonly #limits?: HelmLimits
 
-  /** `path` is a chart's folder or archive. Call `close` when done. */
-  constructor(path: string) {
+  /** `source` is an archive, or the path of an archive or a folder. Call `close` when done. */
+  constructor(source: string | Buffer, limits?: HelmLimits) {
+    this.#limits = limits
     this.#workspace = mkdtempSync(join(tmpdir(), 'valuesguard-'))
     this.#folder = join(this.#workspace, 'chart')
     try {
-      copyChart(path, this.#folder)
+      for (const folder of copyChart(source, this.#folder)) keepOffline(folder)
       this.facts = factsOf(this.#folder)
-      keepOffline(this.#folder, 0)
       mkdirSync(dirname(join(this.#folder, 'templates', FIRST_DUMP)), { recursive: true })
       for (const name of [FIRST_DUMP, LAST_DUMP]) {
         writeFileSync(
@@ -53,7 +51,7 @@ export class LocalChart {
 
   async render(values: ValueMap, options: TemplateOptions): Promise<Rendering> {
     const dumps = new Map<string, string>()
-    const output = await helmTemplate(this.#folder, JSON.stringify(values), options)
+    const output = await helmTemplate(this.#folder, JSON.stringify(values), options, this.#limits)
     const manifests = output.replace(DUMP, (_all, name: string, encoded: string) => {
       dumps.set(name, encoded)
       return ''
@@ -85,53 +83,10 @@ export class LocalChart {
   }
 }
 
-function copyChart(path: string, to: string): void {
-  if (!existsSync(path)) throw new HelmError('no such folder or archive. Download the chart first, with helm pull')
-  if (!statSync(path).isDirectory()) unpack(path, to)
-  else if (existsSync(join(path, 'Chart.yaml'))) {
-    cpSync(path, to, {
-      recursive: true,
-      dereference: true,
-      filter: (file) => basename(file) !== '.git' && existsSync(file),
-    })
-  }
-  if (!existsSync(join(to, 'Chart.yaml'))) throw new HelmError('not a chart: it has no Chart.yaml')
-}
-
-function unpack(file: string, to: string): void {
-  let bytes = 0
-  mkdirSync(to, { recursive: true })
-  try {
-    extract({
-      file,
-      cwd: to,
-      sync: true,
-      strict: true,
-      strip: 1,
-      preserveOwner: false,
-      filter: (_name, entry) =>
-        'type' in entry && entry.type === 'File' && (bytes += entry.size) <= MAX_UNPACKED_MIB * 2 ** 20,
-    })
-  } catch (error) {
-    throw new HelmError(`not a chart archive (${(error as Error).message})`)
-  }
-  if (bytes > MAX_UNPACKED_MIB * 2 ** 20) throw new HelmError(`the archive holds more than ${MAX_UNPACKED_MIB} MiB`)
-}
-
-/** Helm downloads whatever a values schema refers to, so such a schema is taken out, in subcharts too. */
-function keepOffline(folder: string, depth: number): void {
-  if (depth > MAX_NESTING) throw new HelmError(`its subcharts nest deeper than ${MAX_NESTING} levels`)
+/** Helm downloads or reads whatever a values schema refers to, so such a schema is taken out. */
+function keepOffline(folder: string): void {
   const schema = join(folder, 'values.schema.json')
   if (existsSync(schema) && !isSelfContained(readFileSync(schema, 'utf8'))) rmSync(schema)
-  const charts = join(folder, 'charts')
-  for (const name of existsSync(charts) ? readdirSync(charts) : []) {
-    const subchart = join(charts, name.endsWith('.tgz') ? `${name}.unpacked` : name)
-    if (name.endsWith('.tgz')) {
-      unpack(join(dirname(subchart), name), subchart)
-      rmSync(join(charts, name))
-    }
-    if (statSync(subchart).isDirectory()) keepOffline(subchart, depth + 1)
-  }
 }
 
 function isSelfContained(schema: string): boolean {

@@ -11,8 +11,9 @@ import { textAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import { isMap, parseJson, type Value, type ValueMap } from '../../values/value.ts'
 import type { TemplateOptions } from '../helm.ts'
+import type { LearnOptions } from '../learn/learn-chart.ts'
 import type { ChartShape } from '../shape.ts'
-import { JOBS_PATH, MAX_ARCHIVE_MIB, MAX_MESSAGE_MIB, type Job, type LearnOptions, type Task } from './protocol.ts'
+import { JOBS_PATH, MAX_ARCHIVE_MIB, MAX_MESSAGE_MIB, type Job, type Task } from './protocol.ts'
 
 /** Long enough for the kubelet to start a container again. */
 const WAIT_SECONDS = 15

@@ -1,17 +1,12 @@
 // What the controller and the renderer say to each other: one JSON job in an HTTP POST, and one JSON answer.
-import type { ChartProfileSpec } from '../../policy/kinds.ts'
 import type { ValueMap } from '../../values/value.ts'
 import type { TemplateOptions } from '../helm.ts'
+import type { LearnOptions } from '../learn/learn-chart.ts'
 
 export const JOBS_PATH = '/jobs'
 export const MAX_ARCHIVE_MIB = 20
 /** Either way. It leaves room for the largest archive in base64, with values. */
 export const MAX_MESSAGE_MIB = 32
-
-export interface LearnOptions extends TemplateOptions {
-  seeds: ValueMap[]
-  known?: ChartProfileSpec
-}
 
 export type Task =
   | { task: 'learn'; options: LearnOptions }
