@@ -1,5 +1,5 @@
 // Copies a chart that nobody has vetted: regular files only, and one budget for the chart with all its subcharts.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs'
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, type Dirent } from 'node:fs'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { UnpackSync, type ReadEntry } from 'tar'
@@ -47,7 +47,7 @@ function unpackSubcharts(folder: string, budget: Budget, depth: number): string[
   if (depth > MAX_NESTING) throw new HelmError(`its subcharts nest deeper than ${MAX_NESTING} levels`)
   const charts = join(folder, 'charts')
   if (!statSync(charts, { throwIfNoEntry: false })?.isDirectory()) return [folder]
-  const inside = () => readdirSync(charts, { withFileTypes: true })
+  const inside = (): Dirent[] => readdirSync(charts, { withFileTypes: true })
   for (const { name } of inside().filter((entry) => entry.isFile() && entry.name.endsWith('.tgz'))) {
     unpack(readArchive(join(charts, name)), join(charts, `${name}.unpacked`), budget)
     rmSync(join(charts, name))

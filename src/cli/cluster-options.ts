@@ -32,14 +32,16 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--namespace <name>', `our own namespace (default: the pod's, else ${DEFAULT_NAMESPACE})`, parseName)
     .option('--watch-namespaces <a,b>', 'the only namespaces to look after (default: all)', parseNames)
     .option('--policy-selector <selector>', 'use only the cluster-scoped policy objects with these labels')
-    .addOption(
-      new Option('--log-level <level>', 'the least important level to log')
-        .choices(['debug', 'info', 'warn', 'error', 'silent'])
-        .default('info'),
-    )
+    .addOption(logLevelOption())
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', port.description, parsePort, port.default)
     .hook('preAction', collectGarbageSooner)
+}
+
+export function logLevelOption(): Option {
+  return new Option('--log-level <level>', 'the least important level to log')
+    .choices(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
 }
 
 export function parseName(text: string): string {

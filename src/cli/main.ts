@@ -12,13 +12,28 @@ import { register as images } from './commands/images.ts'
 import { register as profile } from './commands/profile.ts'
 import { register as releases } from './commands/releases.ts'
 import { register as render } from './commands/render.ts'
+import { register as renderer } from './commands/renderer.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
 import { examples } from './options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
-const COMMANDS = [check, render, explain, diff, test, profile, images, releases, history, serve, controller, bootstrap]
+const COMMANDS = [
+  check,
+  render,
+  explain,
+  diff,
+  test,
+  profile,
+  images,
+  releases,
+  history,
+  serve,
+  controller,
+  renderer,
+  bootstrap,
+]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
 for (const stream of [process.stdout, process.stderr]) {
