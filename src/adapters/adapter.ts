@@ -4,6 +4,7 @@ import type { ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import type { Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
+import type { Installation } from './installation.ts'
 import type { Release, Typo } from './model.ts'
 import type { Claim, Trail } from './status.ts'
 
@@ -23,6 +24,10 @@ export interface Adapter {
   /** The fields of an object that hold values as YAML text, set or not. */
   textFields?(object: KubeObject): Path[]
   pulls?(object: KubeObject): Pull[]
+  /** The fields that pick rendered images by name, each in an item of a list. They follow the images that we move. */
+  imageSelectors?(object: KubeObject): Path[]
+  /** For a controller that does more than run Helm on a chart and its values. `object` is the release's first member. */
+  installation?(object: KubeObject, release: Release, view: ObjectReader): Installation
   /** The origin at which a default installation serves each `Chart.artifact`. */
   artifactOrigin?: string
   /** Paths that the controller's distribution writes into a team's values. */
@@ -83,7 +88,7 @@ export type Comparison = 'exact' | 'map' | 'duration' | { itemFields: readonly s
 /** A field outside the values that names something to pull. */
 export interface Pull {
   /** `ociChart` has no scheme; `chart` is a URL. */
-  kind: 'jobImage' | 'chart' | 'ociChart'
+  kind: 'image' | 'jobImage' | 'chart' | 'ociChart'
   field: Path
 }
 

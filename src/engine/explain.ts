@@ -17,7 +17,7 @@ import { isSecretAt, locate, winnerAt, type Stack } from './stack.ts'
 import { valuesOf } from './subjects.ts'
 import { editsIn, withParsedText } from './undo/open.ts'
 
-const SECRET = '<secret>'
+export const SECRET = '<secret>'
 
 export function redactedValues(stack: Stack): ValueMap {
   if (!stack.layers.some((layer) => layer.secret)) return stack.values

@@ -1,10 +1,11 @@
 // What goes into a review and what comes out.
+import type { ChartFiles, Installation } from '../adapters/installation.ts'
 import { ADAPTERS } from '../adapters/list.ts'
-import type { AdviceRule, Place, Release } from '../adapters/model.ts'
+import type { AdviceRule, ArchiveSource, Place, Release } from '../adapters/model.ts'
 import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { Profile } from '../policy/kinds.ts'
-import type { Overlay } from '../policy/model.ts'
+import type { Mirror, Overlay } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Path } from '../values/tree.ts'
 import { Unknowns } from '../values/unknowns.ts'
@@ -25,6 +26,33 @@ export interface Context {
   unknowns?: Unknowns
   /** What a command learnt from the very chart of a release. Asked only under a mirror with `learn`. */
   learnt?: (release: Release) => Profile | undefined
+  /** What a command rendered from a release as it would be stored. Only `preview` asks. */
+  rendered?: (release: Release) => Rendered | undefined
+}
+
+export interface Rendered {
+  /** What Helm will apply, after post-renderers: hooks and crds/ too. */
+  objects: readonly ValueMap[]
+  /** The same for the release as it is deployed, for the ratchet. */
+  deployed?: readonly ValueMap[] | undefined
+}
+
+/** All that a release's controller gives Helm. Nothing in it comes from a Secret's value. */
+export interface RenderRequest extends Installation {
+  releaseName: string
+  namespace: string
+  archive: ArchiveSource
+  origin: string | undefined
+  /** The mirrors that rewrite its Pods. */
+  mirrorsForPods: readonly Mirror[]
+  /** `read` gives what the chart's own values files hold, if it can. */
+  values(read: (files: ChartFiles) => ValueMap | undefined): {
+    /** A leaf from a Secret is `"<secret>"`. */
+    masked: ValueMap
+    withoutSecrets: ValueMap
+    /** The layers that both lack. */
+    unread: string[]
+  }
 }
 
 /** A create or an update. */
@@ -95,8 +123,8 @@ export interface Finding {
   location?: Location
   /** True when a rule is broken, as opposed to advice or a change that we made or would make. */
   violation: boolean
-  /** For `mirror`: it is about an image that a Secret hides from us, or about no image at all. */
-  topic?: 'hiddenImage' | 'pullSecret'
+  /** For `mirror`: it is about an image that a Secret hides from us, one that a render shows, or no image at all. */
+  topic?: 'hiddenImage' | 'renderedImage' | 'pullSecret'
   /** Present when it says that a part of the release was not judged. */
   skipped?: SkipReason
 }
@@ -181,6 +209,8 @@ export interface ReleaseReport extends ReleaseFindings {
   values(): ValueMap
   /** Every effective leaf, then what `object` rules wrote, under paths that start with `spec.`. */
   explain(): { values: Explanation[]; object: Explanation[] }
+  /** It may read other objects the first time. */
+  renderRequest(): RenderRequest
 }
 
 export interface Preview {

@@ -14,6 +14,7 @@ import type { Context, ObjectView, OverlayOutcome, Preview, ReleaseReport } from
 import { readmit, type Readmission } from './mutate.ts'
 import { overlaysOf, shadowedKeys } from './overlays.ts'
 import { readRecord } from './record.ts'
+import { judgeRendered, renderRequestOf } from './rendered.ts'
 import { nameOf, publishAll } from './report.ts'
 import { valuesOf } from './subjects.ts'
 import { judgeUpdate } from './update.ts'
@@ -33,7 +34,9 @@ export function preview(object: KubeObject, context: Context, stored?: ObjectVie
     const { part } = judgement.release
     const changes = steps.flatMap(({ outcome }) => outcome.notes.get(part) ?? [])
     const fromOverlays = overlays.flatMap((one) => (one.part === part ? one.notes.filter(isRefusal) : []))
-    const notes = [...judgement.notes, ...changes, ...fromOverlays]
+    const rendered = context.rendered?.(judgement.release)
+    const fromRender = rendered ? judgeRendered(rendered, judgement, context) : []
+    const notes = [...judgement.notes, ...changes, ...fromOverlays, ...fromRender]
     return reportOn({ ...judgement, notes }, readmission.context, () => readmission)
   })
   const objects = steps.map(({ before, outcome }) => ({ before, after: outcome.object }))
@@ -95,6 +98,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
     overlays: overlaysOf(release, context).length > 0 ? overlayOutcomes(release, context, readmission()) : [],
     values: () => redactedValues(valuesOf(release, context).stack),
     explain: () => explain(judgement, context),
+    renderRequest: once(() => renderRequestOf(release, context)),
   }
 }
 

@@ -1,4 +1,4 @@
-// Moves what an object pulls outside its values: the Helm job's image, and the chart itself.
+// Moves what an object pulls outside its values: the Helm job's image, a post-renderer's, and the chart itself.
 import { adapterOf } from '../adapters/registry.ts'
 import { placeChart, placeImage } from '../images/mirror.ts'
 import type { ImageEdit, ImagePlan, ImageProblem } from '../images/model.ts'
@@ -13,7 +13,8 @@ export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan
   const edits: ImageEdit[] = []
   const problems: ImageProblem[] = []
   for (const { kind, field } of adapterOf(object)?.pulls?.(object) ?? []) {
-    const mirrors = kind === 'jobImage' ? all : all.filter((mirror) => mirror.charts)
+    const isImage = kind === 'image' || kind === 'jobImage'
+    const mirrors = isImage ? all : all.filter((mirror) => mirror.charts)
     const [strongest] = mirrors
     if (!strongest) continue
     const path = field.slice(1)
@@ -23,7 +24,7 @@ export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan
     if (location === undefined) continue
 
     const scheme = kind === 'ociChart' ? OCI : ''
-    const placed = kind === 'jobImage' ? placeImage(location, mirrors) : placeChart(scheme + location, mirrors)
+    const placed = isImage ? placeImage(location, mirrors) : placeChart(scheme + location, mirrors)
     const value = placed.state === 'moved' ? placed.reference.slice(scheme.length) : location
     if (offering) edits.push({ kind: 'profile', path, value, mirror: offering, inputs: [] })
     else if (placed.state === 'moved') edits.push({ kind: 'move', path, value, mirror: placed.mirror, inputs: [path] })

@@ -1,5 +1,6 @@
 import type { Adapter } from '../adapter.ts'
 import { argoPulls } from './chart.ts'
+import { argoInstallation } from './installation.ts'
 import { argoReleases } from './releases.ts'
 import { APPLICATION } from './resources.ts'
 import { specSources } from './sources.ts'
@@ -14,6 +15,7 @@ export const argoCd: Adapter = {
   releases: argoReleases,
   textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
   pulls: (app) => specSources(app).flatMap((at) => argoPulls(app, at)),
+  installation: argoInstallation,
   unjudged: argoUnjudged,
   typos: strayHelmValues,
   sample({ namespace, chart, version, values }) {

@@ -2,6 +2,8 @@ import { CONFIG_MAP, SECRET } from '../../kube/resources.ts'
 import type { Adapter } from '../adapter.ts'
 import { SOURCE_CONTROLLER } from './archive.ts'
 import { CHART_SOURCES } from './chart.ts'
+import { fluxInstallation } from './installation.ts'
+import { postRendererImages } from './post-renderers.ts'
 import { fluxReferences, fluxRelease } from './releases.ts'
 import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
 import { fluxClaims, fluxTrail } from './status.ts'
@@ -13,8 +15,12 @@ export const flux: Adapter = {
   sources: [CONFIG_MAP, SECRET, ...CHART_SOURCES],
   releases: (object, view) => [fluxRelease(object, view)],
   references: fluxReferences,
-  pulls: ({ kind }) =>
-    kind === OCI_REPOSITORY.kind || kind === HELM_REPOSITORY.kind ? [{ kind: 'chart', field: ['spec', 'url'] }] : [],
+  pulls: (object) =>
+    object.kind === OCI_REPOSITORY.kind || object.kind === HELM_REPOSITORY.kind
+      ? [{ kind: 'chart', field: ['spec', 'url'] }]
+      : postRendererImages(object, 'newName').map((field) => ({ kind: 'image', field })),
+  imageSelectors: (object) => postRendererImages(object, 'name'),
+  installation: fluxInstallation,
   artifactOrigin: SOURCE_CONTROLLER,
   adviceRules: {
     chartFolder: "A chart's name differs from that of its folder in Git, which is all that a cluster sees.",

@@ -12,6 +12,7 @@ import { requirementsOf } from '../requirements.ts'
 import { governsSpec, specOf, valuesOf, type Subject } from '../subjects.ts'
 import { writeItems, writeValues, type History, type Job } from './demands.ts'
 import { Draft } from './draft.ts'
+import { followImages, type MadeEdit } from './image-selectors.ts'
 import { writeImages } from './images.ts'
 import { Writer } from './writer.ts'
 
@@ -65,9 +66,9 @@ export function compose(
   const [first] = releases()
   const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))
   const shared = inForce(first ? unite([...governing.values()]) : governanceOfSource(team.object, context))
-  if (governsSpec(team.object, shared)) {
-    carryOut(draft, () => specOf(draft.snapshot(), first), shared, history, notesOf(first?.part))
-  }
+  const moved = governsSpec(team.object, shared)
+    ? carryOut(draft, () => specOf(draft.snapshot(), first), shared, history, notesOf(first?.part))
+    : []
 
   // A release that `object` rules changed is selected afresh.
   for (const [index, release] of releases().entries()) {
@@ -80,13 +81,20 @@ export function compose(
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
       if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
-    if (isGoverned(governance)) carryOut(draft, subject, governance, history, notesOf(release.part))
+    if (isGoverned(governance)) moved.push(...carryOut(draft, subject, governance, history, notesOf(release.part)))
   }
+  if (moved.length > 0) followImages(draft, moved, shared, notesOf(first?.part))
   return { draft, notes }
 }
 
 /** Each step sees what the one before it wrote, but the demands are those on the team's values. */
-function carryOut(draft: Draft, subject: () => Subject, governance: Governance, history: History, notes: Note[]): void {
+function carryOut(
+  draft: Draft,
+  subject: () => Subject,
+  governance: Governance,
+  history: History,
+  notes: Note[],
+): MadeEdit[] {
   const required = requirementsOf(subject(), governance)
   const { isWritable } = required.stack
   if (isWritable) required.winners = required.winners.filter(({ path }) => isWritable(path))
@@ -99,9 +107,8 @@ function carryOut(draft: Draft, subject: () => Subject, governance: Governance, 
   writeValues({ required, writer: new Writer(draft, required.stack), history, notes })
   // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
   if (required.stack.failure && !subject().stack.failure) {
-    carryOut(draft, subject, governance, history, notes)
-    return
+    return carryOut(draft, subject, governance, history, notes)
   }
   if (required.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
-  if (required.mirrors.length > 0) writeImages(job(subject()))
+  return required.mirrors.length > 0 ? writeImages(job(subject())) : []
 }

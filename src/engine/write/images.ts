@@ -9,20 +9,24 @@ import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
 import { blindSpot, heldAt, isFromSecret, setsAnything, winnerAt, type Stack } from '../stack.ts'
 import type { Job } from './demands.ts'
+import type { MadeEdit } from './image-selectors.ts'
 
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
 
-export function writeImages(job: Job): void {
+/** Returns the edits that took effect. */
+export function writeImages(job: Job): MadeEdit[] {
   const { required, writer } = job
   const { stack, mirrors } = required
   const { edits, pullSecrets } = required.images(stack.values, mirrors)
   const { own, outrankedMoves } = writer.target
-  for (const edit of feasible(job, stack, edits).filter(writer.target.imageEdits(edits)))
-    writeImage(job, stack, edit)
+  const made = feasible(job, stack, edits)
+    .filter(writer.target.imageEdits(edits))
+    .map((edit) => writeImage(job, stack, edit))
   for (const list of pullSecrets) writePullSecrets(job, list)
-  if (!outrankedMoves) return
+  if (!outrankedMoves) return made
   for (const edit of feasible(job, own, required.images(own.values, mirrors).edits).filter(outrankedMoves))
     writeImage(job, own, edit)
+  return made
 }
 
 /** A key that we add ranks below the team, so it waits while the team might be setting it out of our sight. */
@@ -43,18 +47,20 @@ function feasible(job: Job, stack: Stack, edits: readonly ImageEdit[]): readonly
   return edits.filter(({ path, inputs }) => ![path, ...inputs].some((input) => blocked.has(formatPath(input))))
 }
 
-function writeImage(job: Job, stack: Stack, edit: ImageEdit): void {
+function writeImage(job: Job, stack: Stack, edit: ImageEdit): MadeEdit {
   const { writer, notes } = job
   const { kind, path, value, mirror } = edit
   const winner = winnerAt(stack, path)
   const cause = causeOf(mirror, kind === 'move' ? 'mirror' : 'profile')
+  const made = { edit, cause: writer.following(cause, path) }
   if (!winner || !writer.canEdit(winner) || !writer.replaceIn(winner, path, value, cause)) {
     const item = path.findLastIndex((step) => typeof step === 'number') + 1
-    writer.put(path, value, writer.following(cause, path), item)
+    writer.put(path, value, made.cause, item)
   }
-  if (kind !== 'switch') return
+  if (kind !== 'switch') return made
   const message = `${showPath(stack, path)} was set to ${showValue(value)}, because the chart refuses mirrored images otherwise. That turns its check of images off.`
   notes.push(noteOf({ rule: 'profile', path, message, advisory: true }, stack.prefix, mirror))
+  return made
 }
 
 function writePullSecrets(job: Job, list: PullSecretList): void {

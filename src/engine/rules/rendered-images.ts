@@ -1,0 +1,58 @@
+// Judges the images in the objects that Helm will apply.
+import { shorten } from '../../base/text.ts'
+import { splitVersion } from '../../images/reference.ts'
+import { strayOf, type Stray } from '../../images/strays.ts'
+import { imagesIn, type Use } from '../../images/uses.ts'
+import type { Mirror } from '../../policy/model.ts'
+import type { ValueMap } from '../../values/value.ts'
+import { exemptionOf } from '../exemption.ts'
+import { SECRET } from '../explain.ts'
+import { noteOf, type Note, type Observation } from '../findings.ts'
+import { labelsOf } from '../governance.ts'
+import type { Judgement } from '../judge.ts'
+import type { Context } from '../model.ts'
+
+/** The mirrors that rewrite the Pods of a namespace. */
+export function mirrorsForPods(namespace: string, { policies, objects }: Context): Mirror[] {
+  const covering = policies.mirrors.filter(
+    ({ action, coversPodsIn }) => action !== 'Audit' && coversPodsIn?.(labelsOf(namespace, objects)),
+  )
+  return covering.length > 0 && exemptionOf(namespace, objects) ? [] : covering
+}
+
+/** One note for each image that would not come from the mirror. Its value has no tag, so an upgrade is no new finding. */
+export function judgeRenderedImages(
+  objects: readonly ValueMap[],
+  { release, governance: { mirrors } }: Pick<Judgement, 'release' | 'governance'>,
+  context: Context,
+): Note[] {
+  if (mirrors.length === 0) return []
+  const forPods = mirrorsForPods(release.identity.targetNamespace, context)
+  const observe = (use: Use, stray: Stray): Omit<Observation, 'rule'> => {
+    const unknown = (why: string): string => `An image of ${use.object} is not judged: ${why}.`
+    if (stray.state === 'invalid' && use.image.includes(SECRET))
+      return { message: unknown('a part of it comes from a Secret'), skipped: 'unreadable' }
+    if (context.unknowns?.holds(use.image))
+      return { message: unknown(context.unknowns.explain(use.image)), skipped: 'variable' }
+    const advisory = use.incidental || release.vendored === true
+    return { message: describe(use, stray), value: splitVersion(use.image)[0], advisory }
+  }
+  return imagesIn(objects).flatMap((use) => {
+    const stray = strayOf(use.image, mirrors, forPods)
+    if (!stray) return []
+    const seen = { rule: 'mirror', topic: 'renderedImage', location: release.chart.place } as const
+    return noteOf({ ...seen, ...observe(use, stray) }, [], stray.mirror)
+  })
+}
+
+function describe({ image, object, incidental }: Use, { state, belongs, mirror }: Stray): string {
+  const subject = `${object} is rendered with the image ${shorten(image)}`
+  if (state === 'invalid') return `${subject}, which is no reference. Check the values that spell it.`
+  if (state === 'corrupt')
+    return `${subject}, which has the mirror inside its name. The chart's profile does not fit it: set learn: true in the mirror, or write a ChartProfile.`
+  if (incidental) return `${subject}, which stays outside the mirror. Only a test pod or an embedded file names it.`
+  if (belongs === undefined) return `${subject}, which no mirror rule covers. Use another image, or ask for a rule.`
+  if (mirror.action === 'Audit') return `${subject}, which belongs at ${belongs}.`
+  const remedies = mirror.learn ? 'pods or keep' : 'learn, pods or keep'
+  return `${subject}, which stays outside the mirror. Name ${belongs} in its place, or ask for ${remedies} in the mirror.`
+}
