@@ -58,12 +58,14 @@ function define(kind: KindName, plural: string, spec: Schema, scope?: 'Cluster')
 
 export const OVERLAY = define('ValuesOverlay', 'valuesoverlays', VALUES_OVERLAY)
 
+export const CHART_PROFILES = define('ChartProfile', 'chartprofiles', CHART_PROFILE, 'Cluster')
+
 /** The kinds that make up a PolicySet. */
 export const POLICY_KINDS: readonly Kind[] = [
   define('ValuesPolicy', 'valuespolicies', VALUES_POLICY, 'Cluster'),
   define('ValuesException', 'valuesexceptions', VALUES_EXCEPTION, 'Cluster'),
   define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR, 'Cluster'),
-  define('ChartProfile', 'chartprofiles', CHART_PROFILE, 'Cluster'),
+  CHART_PROFILES,
 ]
 
 export const KINDS = POLICY_KINDS.toSpliced(1, 0, OVERLAY)

@@ -49,6 +49,19 @@ export class Renderer {
     return { profile: spec as unknown as ChartProfileSpec, shape }
   }
 
+  /** For a chart that need not be learnt. */
+  async shape(
+    archive: Buffer,
+    options: TemplateOptions,
+    signal?: AbortSignal,
+  ): Promise<{ name: string; version: string; shape: ChartShape }> {
+    const result = await this.#run(archive, { task: 'shape', options }, signal)
+    const shape = getAt(result, ['shape'])
+    if (!isShape(shape)) throw unreadable()
+    return { name: textAt(result, 'name') ?? '', version: textAt(result, 'version') ?? '', shape }
+  }
+
+  /** With any container's image that is no reference. */
   async images(archive: Buffer, values: ValueMap, options: TemplateOptions, signal?: AbortSignal): Promise<Pulled[]> {
     const result = await this.#run(archive, { task: 'images', values, options }, signal)
     if (!Array.isArray(result)) throw unreadable()

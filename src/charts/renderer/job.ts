@@ -1,6 +1,6 @@
 // The program that does one job. It reads a tenant's files, so it may hang or run out of memory as Helm may.
 import { messageOf } from '../../base/errors.ts'
-import { pulledByRender } from '../../images/copy-list.ts'
+import { pulledByRender, unreadableImages } from '../../images/copy-list.ts'
 import { RenderError } from '../helm.ts'
 import { learnChart } from '../learn/learn-chart.ts'
 import { LocalChart } from '../local-chart.ts'
@@ -11,9 +11,16 @@ import type { Assignment } from './run-job.ts'
 async function resultOf({ body, limits }: Assignment): Promise<unknown> {
   const job = JSON.parse(body) as Job
   const chart = new LocalChart(Buffer.from(job.archive, 'base64'), limits)
-  if (job.task === 'images') return pulledByRender((await chart.render(job.values, job.options)).manifests, [])
-  const profile = await learnChart(chart, job.options)
+  if (job.task === 'images') {
+    const { manifests } = await chart.render(job.values, job.options)
+    return [...pulledByRender(manifests, []), ...unreadableImages(manifests).map((image) => ({ image }))]
+  }
   const { kubeVersion, apiVersions } = job.options
+  if (job.task === 'shape') {
+    const { name, version } = chart.facts
+    return { name, version, shape: await shapeOfChart(chart, { kubeVersion, apiVersions }) }
+  }
+  const profile = await learnChart(chart, job.options)
   return { profile, shape: await shapeOfChart(chart, { kubeVersion, apiVersions }) }
 }
 

@@ -10,6 +10,7 @@ export const MAX_MESSAGE_MIB = 32
 
 export type Task =
   | { task: 'learn'; options: LearnOptions }
+  | { task: 'shape'; options: TemplateOptions }
   | { task: 'images'; options: TemplateOptions; values: ValueMap }
 
 /** `archive` is in base64. */
