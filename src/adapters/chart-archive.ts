@@ -18,6 +18,8 @@ interface Bounds {
 }
 
 const MOST: Bounds = { inflatedBytes: 16 * 2 ** 20, entries: 5000, metadataBytes: 64 * 1024 }
+/** Helm's own limit. */
+const ON_DISK: Bounds = { ...MOST, inflatedBytes: 100 * 2 ** 20, entries: 100_000 }
 const QUICK: Bounds = { inflatedBytes: 2 * 2 ** 20, entries: 500, metadataBytes: 16 * 1024 }
 const LONGEST_FIELD = 250
 const BLOCK = 512
@@ -40,6 +42,11 @@ export function chartInArchive(base64: string): ChartMetadata | undefined {
   return cachedReading(base64, MOST).chart
 }
 
+/** The same for an archive that no request is waiting on. */
+export function chartInBytes(archive: Buffer): ChartMetadata | undefined {
+  return readArchive(archive, ON_DISK).chart
+}
+
 /** Tells whether `chartInArchive` would hold other requests up, without doing so itself. */
 export function isSlowArchive(base64: string): boolean {
   return cachedReading(base64, QUICK).exceeds !== undefined
@@ -60,14 +67,18 @@ export function chartMetadataIn(text: string): ChartMetadata | undefined {
 function cachedReading(base64: string, bounds: Bounds): Reading {
   let reading = readings.get(base64)
   if (!reading || (reading.exceeds === QUICK && bounds === MOST)) {
-    try {
-      reading = readTar(gunzipSync(Buffer.from(base64, 'base64'), { maxOutputLength: bounds.inflatedBytes }), bounds)
-    } catch (error) {
-      reading = error instanceof RangeError ? { exceeds: bounds } : {}
-    }
+    reading = readArchive(Buffer.from(base64, 'base64'), bounds)
     readings.set(base64, reading)
   }
   return reading
+}
+
+function readArchive(archive: Buffer, bounds: Bounds): Reading {
+  try {
+    return readTar(gunzipSync(archive, { maxOutputLength: bounds.inflatedBytes }), bounds)
+  } catch (error) {
+    return error instanceof RangeError ? { exceeds: bounds } : {}
+  }
 }
 
 /** Steps from header to header, since the library's parser would inflate a second layer of gzip without a bound. */

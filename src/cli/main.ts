@@ -10,6 +10,7 @@ import { register as explain } from './commands/explain.ts'
 import { register as history } from './commands/history.ts'
 import { register as images } from './commands/images.ts'
 import { register as profile } from './commands/profile.ts'
+import { register as pull } from './commands/pull.ts'
 import { register as releases } from './commands/releases.ts'
 import { register as render } from './commands/render.ts'
 import { register as renderer } from './commands/renderer.ts'
@@ -26,6 +27,7 @@ const COMMANDS = [
   diff,
   test,
   profile,
+  pull,
   images,
   releases,
   history,

@@ -8,12 +8,12 @@ export function repeated(value: string, values: string[] = []): string[] {
 }
 
 export function addInputOptions(command: Command): Command {
+  const description = 'a file or folder of policies, mirrors, exceptions or profiles (repeatable)'
+  return addSourceOptions(command.option('-p, --policies <path>', description, repeated))
+}
+
+export function addSourceOptions(command: Command): Command {
   return command
-    .option(
-      '-p, --policies <path>',
-      'a file or folder of policies, mirrors, exceptions or profiles (repeatable)',
-      repeated,
-    )
     .option('-n, --namespace <name>', 'the namespace of objects that name none (default: "default")')
     .option(
       '--repo <url=dir>',
