@@ -115,6 +115,9 @@ rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies/status, valuesexceptions/status, registrymirrors/status, chartprofiles/status]
     verbs: [patch]
+  - apiGroups: [valuesguard.dev]
+    resources: [chartprofiles]
+    verbs: [create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -405,6 +408,7 @@ spec:
         app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: valuesguard-controller
+      automountServiceAccountToken: false
       enableServiceLinks: false
       terminationGracePeriodSeconds: 35
       securityContext:
@@ -439,6 +443,8 @@ spec:
           args:
             - controller
             - --rate=2
+            - --renderer=/run/valuesguard/renderer.sock
+            - --chart-origins=http://source-controller.flux-system.svc.cluster.local
             - --name=valuesguard
             - --namespace=valuesguard
             - "--host=$(POD_IP)"
@@ -479,6 +485,49 @@ spec:
               drop:
               - ALL
             readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            - {name: socket, mountPath: /run/valuesguard, readOnly: true}
+        - name: renderer
+          image: "valuesguard:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - renderer
+            - --socket=/run/valuesguard/renderer.sock
+            - --helm-seconds=30
+            - --job-seconds=180
+            - --log-level=info
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: socket, mountPath: /run/valuesguard}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken: {path: token, expirationSeconds: 3607}
+              - configMap:
+                  name: kube-root-ca.crt
+                  items: [{key: ca.crt, path: ca.crt}]
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
+        - name: socket
+          emptyDir: {medium: Memory, sizeLimit: 1Mi}
+        - name: scratch
+          emptyDir: {sizeLimit: 1Gi}
 ---
 apiVersion: apps/v1
 kind: Deployment

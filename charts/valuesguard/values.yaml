@@ -101,6 +101,32 @@ controller:
   podLabels: {}
   extraEnv: []
 
+# A second container in the controller's pod, with no token. It runs Helm for RegistryMirrors that have `learn`.
+renderer:
+  enabled: true
+  # The time limits of one run of Helm, and of all the runs that learn one chart.
+  helmSeconds: 30
+  jobSeconds: 180
+  # Keep the memory limit: nothing else stops a chart from using up the node's memory.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  scratchSize: 1Gi
+
+charts:
+  # The only servers that the controller fetches charts from. Repeat Flux's when you add your own.
+  origins:
+    - http://source-controller.flux-system.svc.cluster.local
+  # A Secret in the release's namespace, with logins and CAs by origin.
+  credentials:
+    secretName: ""
+    key: credentials.yaml
+  # Opens the port of each source-controller in `origins` to the controller. Flux's own policies keep it shut.
+  fluxNetworkPolicy:
+    enabled: false
+    # NetworkPolicy peers. Empty means the controller's pods. On the host network, give the nodes' addresses.
+    from: []
+
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
@@ -121,8 +147,10 @@ networkPolicy:
   # NetworkPolicy peers. Empty means anyone, since API servers have no portable address.
   webhookFrom: []
   metricsFrom: []
-  # The only ports that the pods may call.
+  # The pods may call only these ports and DNS. The controller may also call the ports of charts.origins.
   apiServerPorts: [443, 6443]
+  # More egress rules for the controller, as for a proxy, or a Service whose pods listen on another port.
+  controllerEgress: []
 
 serviceMonitor:
   enabled: false

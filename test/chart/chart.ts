@@ -22,6 +22,7 @@ export function named(objects, kind, name?) {
 
 const CA = '-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n'
 const POLICY = { kind: 'ValuesPolicy', metadata: { name: 'base' }, spec: { enforce: { a: 1 } } }
+const SOURCE_CONTROLLER = 'http://source-controller.default.svc.cluster.local.'
 const PEER = { ipBlock: { cidr: '10.0.0.0/24' } }
 
 const scheduling = {
@@ -54,10 +55,12 @@ export const VARIANTS = {
     certificates: { mode: 'secret', secretName: 'mine', caBundle: CA },
     networkPolicy: { enabled: true },
     teamRoles: { create: false },
+    renderer: { enabled: false },
     ownRelease: { kind: 'HelmChart', namespace: 'kube-system', name: 'guard' },
   },
   'the host network': {
     hostNetwork: { enabled: true },
+    charts: { origins: [SOURCE_CONTROLLER], fluxNetworkPolicy: { enabled: true, from: [PEER] } },
     policyFile: JSON.stringify(POLICY),
     webhook: { ...scheduling, pods: { enabled: true } },
   },
@@ -85,8 +88,23 @@ export const VARIANTS = {
       },
     },
     controller: { ...scheduling, jobLogs: true, rate: 0.5 },
+    charts: {
+      origins: [
+        SOURCE_CONTROLLER,
+        'oci://registry.example.com:5000',
+        'https://[2001:db8::1]',
+        'http://charts.tools.svc/',
+      ],
+      credentials: { secretName: 'logins', key: 'all.yaml' },
+      fluxNetworkPolicy: { enabled: true },
+    },
     teamRoles: { aggregateToView: false },
-    networkPolicy: { enabled: true, webhookFrom: [PEER], metricsFrom: [{ namespaceSelector: {} }] },
+    networkPolicy: {
+      enabled: true,
+      webhookFrom: [PEER],
+      metricsFrom: [{ namespaceSelector: {} }],
+      controllerEgress: [{ to: [PEER] }],
+    },
     serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
   },
 }

@@ -7,9 +7,11 @@ import { APPLICATION } from '../../src/adapters/argo-cd/resources.ts'
 import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { HELM_CHART } from '../../src/adapters/k3s/resources.ts'
 import { PROJECT_HELM_CHART } from '../../src/adapters/rancher/resources.ts'
+import { Renderer } from '../../src/charts/renderer/client.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
 import { issue } from '../../src/webhook/certificates/issue.ts'
+import { archive } from '../charts/hostile.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { RELEASE_CRDS } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
@@ -149,6 +151,13 @@ t.test('the controller brings older releases in line, and reports', options, asy
   lacksNoRight(t, controller)
 })
 
+t.test("the renderer answers on the socket that the controller's arguments name", options, async (t) => {
+  const { spec } = (await getJson(plane, 'deployment/valuesguard-controller', '-n', NAMESPACE)).spec.template
+  const socket = spec.containers[0].args.find((arg) => arg.startsWith('--renderer=')).split('=')[1]
+  const chart = archive({ 'templates/pod.yaml': 'kind: Pod\nspec: {containers: [{image: quay.io/acme/app:1}]}' })
+  t.match(await new Renderer(controller.root + socket).images(chart, {}, {}), [{ image: 'quay.io/acme/app:1' }])
+})
+
 t.test('the example alerts use metrics that the processes serve', options, async (t) => {
   const served = (await call(`${webhook.url}/metrics`)).body + (await (await fetch(`${controller.url}/metrics`)).text())
   const used = readFileSync(packagePath('deploy', 'alerts.yaml'), 'utf8').match(/valuesguard_\w+/g)
@@ -163,6 +172,7 @@ t.test('each process has its own rights and no more', options, async (t) => {
     ['webhook', 'update', 'secrets/other', '-n', NAMESPACE],
     ['webhook', 'patch', 'validatingwebhookconfigurations/other'],
     ['controller', 'patch', 'validatingwebhookconfigurations/valuesguard'],
+    ['webhook', 'create', 'chartprofiles'],
     ['controller', 'patch', 'valuespolicies'],
     ['controller', 'create', 'helmcharts.helm.cattle.io', '-n', 'apps'],
   ]

@@ -8,6 +8,7 @@
 {{- $onHost := $.Values.hostNetwork.enabled -}}
 {{- $address := $.Values.listenAddress | default (ternary "127.0.0.1" "$(POD_IP)" $onHost) -}}
 {{- $mountsCertificate := and (eq $component "webhook") (ne $.Values.certificates.mode "selfManaged") -}}
+{{- $renders := and (eq $component "controller") ($.Values.renderer).enabled -}}
 {{- $annotations := deepCopy $values.podAnnotations -}}
 {{- with $.Values.policyFile }}{{ $_ := set $annotations "valuesguard.dev/policy-file-checksum" (sha256sum .) }}{{ end -}}
 metadata:
@@ -19,6 +20,9 @@ metadata:
   {{- end }}
 spec:
   serviceAccountName: {{ $name }}-{{ $component }}
+  {{- if $renders }}
+  automountServiceAccountToken: false
+  {{- end }}
   enableServiceLinks: false
   terminationGracePeriodSeconds: {{ add $.Values.webhook.drainSeconds 30 }}
   {{- if $onHost }}
@@ -102,13 +106,17 @@ spec:
       securityContext:
         {{- toYaml . | nindent 8 }}
       {{- end }}
-  {{- if or $mountsCertificate $.Values.policyFile }}
+  {{- if or $mountsCertificate $.Values.policyFile $renders }}
       volumeMounts:
         {{- if $mountsCertificate }}
         - {name: tls, mountPath: /etc/valuesguard/tls, readOnly: true}
         {{- end }}
         {{- if $.Values.policyFile }}
         - {name: policies, mountPath: /etc/valuesguard/policies, readOnly: true}
+        {{- end }}
+        {{- if $renders }}
+        {{- include "valuesguard.mountsBesideRenderer" $ | nindent 8 }}
+    {{- include "valuesguard.rendererContainer" $ | nindent 4 }}
         {{- end }}
   volumes:
     {{- if $mountsCertificate }}
@@ -120,6 +128,9 @@ spec:
     - name: policies
       configMap:
         name: {{ $name }}-policies
+    {{- end }}
+    {{- if $renders }}
+    {{- include "valuesguard.rendererVolumes" $ | nindent 4 }}
     {{- end }}
   {{- end }}
 {{- end -}}

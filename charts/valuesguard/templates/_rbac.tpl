@@ -24,6 +24,20 @@
 - apiGroups: [valuesguard.dev]
   resources: [{{ join "/status, " $policies }}/status]
   verbs: [patch]
+{{- if ($.Values.renderer).enabled }}
+- apiGroups: [valuesguard.dev]
+  resources: [chartprofiles]
+  verbs: [create, update, patch, delete]
+{{- $services := list }}
+{{- range include "valuesguard.chartOrigins" $ | fromJsonArray }}{{ $services = append $services .service }}{{ end }}
+{{- if and $.Values.hostNetwork.enabled (compact $services) }}
+{{- /* A node cannot resolve a Service's name. Not a Role, since the Service's namespace may not exist yet. */}}
+- apiGroups: [""]
+  resources: [services]
+  resourceNames: {{ compact $services | uniq | toJson }}
+  verbs: [get]
+{{- end }}
+{{- end }}
 {{- else if eq $.Values.certificates.mode "selfManaged" }}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

@@ -1,6 +1,13 @@
 {{- if .Values.controller.enabled }}
 {{- $args := list "controller" (printf "--rate=%v" .Values.controller.rate) }}
 {{- if .Values.controller.jobLogs }}{{ $args = append $args "--job-logs" }}{{ end }}
+{{- if (.Values.renderer).enabled }}
+{{- $args = append $args "--renderer=/run/valuesguard/renderer.sock" }}
+{{- $args = append $args (printf "--chart-origins=%s" (join "," (.Values.charts).origins)) }}
+{{- if ((.Values.charts).credentials).secretName }}
+{{- $args = append $args "--chart-credentials=/etc/valuesguard/charts/credentials.yaml" }}
+{{- end }}
+{{- end }}
 {{- if and .Values.hostNetwork.enabled .Values.webhook.enabled (eq (int .Values.controller.port) (int .Values.webhook.port)) }}
 {{- fail "on the host network, controller.port and webhook.port must differ" }}
 {{- end }}

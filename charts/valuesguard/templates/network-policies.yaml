@@ -33,5 +33,22 @@ spec:
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
+    {{- if eq $component "controller" }}
+    {{- range include "valuesguard.chartOrigins" $ | fromJsonArray }}
+    {{- if eq .service "source-controller" }}
+    - ports:
+        - {port: http, protocol: TCP}
+      to:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: {{ quote .namespace }}}
+          podSelector:
+            matchLabels: {app: source-controller}
+    {{- else }}
+    - ports:
+        - {port: {{ int .port }}, protocol: TCP}
+    {{- end }}
+    {{- end }}
+    {{- with $policy.controllerEgress }}{{ toYaml . | nindent 4 }}{{ end }}
+    {{- end }}
 {{- end }}
 {{- end }}
