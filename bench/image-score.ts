@@ -7,6 +7,8 @@ export interface Score {
   missed: string[]
   /** Missed, and named only by test pods. */
   missedInTests: string[]
+  /** Missed, and named only by a default in a CRD's schema. */
+  missedInCrds: string[]
   /** Words that hold the mirror's host and are not the mirror name of anything that the chart rendered before. */
   corrupted: string[]
   /** Lines that differ in more than an image's name. */
@@ -24,14 +26,16 @@ interface Line {
   text: string
   previous: string
   test: boolean
+  crd: boolean
 }
 
 function linesOf(render: string): Line[] {
   return render.split(/^---.*$/m).flatMap((document) => {
-    if (/^kind: *"?CustomResourceDefinition/m.test(document)) return []
+    const crd = /^kind: *"?CustomResourceDefinition/m.test(document)
     const test = /helm\.sh\/hook["']?: *["']?test/.test(document)
     const texts = document.split('\n').filter((text) => !/^\s*(?:#|$)/.test(text))
-    return texts.map((text, i) => ({ text, previous: texts[i - 1] ?? '', test }))
+    const lines = texts.map((text, i) => ({ text, previous: texts[i - 1] ?? '', test, crd }))
+    return crd ? lines.filter(({ text }) => /^\s*default: *\S+$/.test(text)) : lines
   })
 }
 
@@ -53,7 +57,8 @@ function looksLikeImage(word: string, { text, previous }: Line): boolean {
   if (/^[\s-]*image: *["']?$/.test(lead)) return true
   // A label's name, such as app.kubernetes.io/instance.
   if (/^[\s"'-]*$/.test(lead) && /^["']?:(?: |$)/.test(text.slice(lead.length + word.length))) return false
-  const isAnnounced = /image/i.test(lead) || (/image/i.test(previous) && /^[\s-]*(?:value:)?[\s"'|]*$/.test(lead))
+  const isAnnounced =
+    /image/i.test(lead) || (/image/i.test(previous) && /^[\s-]*(?:value:|default:)?[\s"'|]*$/.test(lead))
   if (version === '') return host !== undefined && isAnnounced && lead.length < 120
   if (host !== undefined) return isAnnounced || NUMBERED.test(version)
   return path.includes('/') ? isAnnounced || /:v?\d+\.\d/.test(version) : isAnnounced && NUMBERED.test(version)
@@ -84,7 +89,7 @@ export function scoreRenders(
     }
   }
 
-  const score: Score = { moved: [], missed: [], missedInTests: [], corrupted: [], otherChanges: [] }
+  const score: Score = { moved: [], missed: [], missedInTests: [], missedInCrds: [], corrupted: [], otherChanges: [] }
   for (const [repository, spellings] of images) {
     // A bare name, such as `redis`, is also a label; it is left over only where it still stands as an image.
     const left = wordsAfter.filter(
@@ -92,7 +97,8 @@ export function scoreRenders(
     )
     const arrived = [...spellings].every((word) => present.has(mirrorNameOf(spelledOut(word) ?? '')))
     if (left.length === 0) score[arrived ? 'moved' : 'corrupted'].push(repository)
-    else score[left.every(({ line }) => line.test) ? 'missedInTests' : 'missed'].push(repository)
+    else if (left.every(({ line }) => line.test)) score.missedInTests.push(repository)
+    else score[left.every(({ line }) => line.test || line.crd) ? 'missedInCrds' : 'missed'].push(repository)
   }
   // Some charts also print a registry by itself, or a registry and a namespace.
   const isStartOfName = (word: string): boolean => [...sources.keys()].some((name) => name.startsWith(`${word}/`))

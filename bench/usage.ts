@@ -20,3 +20,12 @@ export function memoryMiB(pid: number, field: 'VmHWM' | 'VmRSS' = 'VmHWM'): numb
 export function markdownTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
 }
+
+/** Of this process, and of the children that it has waited for. The kernel counts theirs in hundredths of a second. */
+export function ownAndChildrenCpuMilliseconds(): { own: number; children: number } {
+  const { user, system } = process.cpuUsage()
+  const fields = readFileSync('/proc/self/stat', 'utf8')
+    .replace(/^.*\) /, '')
+    .split(' ')
+  return { own: (user + system) / 1000, children: (Number(fields[13]) + Number(fields[14])) * 10 }
+}

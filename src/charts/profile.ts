@@ -9,6 +9,7 @@ import { parseVersionRange } from '../policy/versions.ts'
 import { ANY_DEPTH, parsePattern, type Pattern } from '../values/pattern.ts'
 import { ValuesError, type ValueMap } from '../values/value.ts'
 import type { Capabilities } from './helm.ts'
+import { ChartText } from './learn/chart-text.ts'
 import { learnProfile } from './learn/learn.ts'
 import { withChart } from './with-chart.ts'
 
@@ -34,7 +35,8 @@ export async function profileChart(path: string, options: ProfileOptions, onStep
     let renders = 0
     return learnProfile({
       chart: local.facts,
-      seed,
+      text: new ChartText(local),
+      from: { seed },
       wildcards,
       unless: options.unless ?? [],
       render: (values, settings) => {

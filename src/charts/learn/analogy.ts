@@ -94,7 +94,7 @@ export function guessEntries(
 }
 
 /** The key that sets an image apart from the chart's others. */
-function ownKeyOf(entry: ImageSpec): Path {
+export function ownKeyOf(entry: ImageSpec): Path {
   return pathOf(entry.rest?.at(-1)?.path ?? entry.path)
 }
 

@@ -2,7 +2,8 @@
 import { groupBy } from '../../base/group-by.ts'
 import { pathKey } from '../../images/named-image.ts'
 import { getAt, type Path } from '../../values/tree.ts'
-import { blankKeys, lastKey } from './candidates.ts'
+import { blankKeys, isUnlisted, lastKey } from './candidates.ts'
+import { ChartText } from './chart-text.ts'
 import { addEffects, effectOf, type Effect, type Formula } from './formula.ts'
 import { renderMost, withSettings, type Marked, type Markers, type Render } from './probe.ts'
 import { markedWordsOf, type MarkedWords, type Trace } from './trace.ts'
@@ -13,7 +14,8 @@ type Fill = (paths: readonly Path[], suffix?: string) => Promise<MarkedWords | u
 const MAX_RANKING_ROUNDS = 3
 
 /** Completes the trace's formulas in place. */
-export async function traceBlanks(trace: Trace, render: Render, markers: Markers): Promise<void> {
+export async function traceBlanks(trace: Trace, text: ChartText, render: Render, markers: Markers): Promise<void> {
+  if (trace.formulas.size === 0) return
   const fill: Fill = async (paths, suffix = '') => {
     const distinct = [...groupBy(paths, pathKey).values()].map(([path]) => path)
     const { rendering } = await renderMost(distinct, (chosen) =>
@@ -24,9 +26,9 @@ export async function traceBlanks(trace: Trace, render: Render, markers: Markers
         ),
       ),
     )
-    return rendering && markedWordsOf(rendering.manifests, markers)
+    return rendering && markedWordsOf(rendering.words, markers)
   }
-  await findEffects(trace, fill)
+  await findEffects(trace, text, fill)
   await findWholeNames(trace, fill)
   await rankRivals(trace, fill)
 }
@@ -36,9 +38,10 @@ function marksOf(word: Marked | undefined, paths: readonly Path[]): Marked['mark
 }
 
 /** Keys of one name seldom meet in one image, so they share a render. */
-async function findEffects({ formulas, rendering }: Trace, fill: Fill): Promise<void> {
+async function findEffects({ formulas, rendering }: Trace, text: ChartText, fill: Fill): Promise<void> {
   const effects = new Map([...formulas.values()].map((formula): [Formula, Effect[]] => [formula, []]))
-  const groups = groupBy(blankKeys(rendering.values), (path) =>
+  const keys = blankKeys(rendering.values).filter((path) => !isUnlisted(rendering.values, path) || text.mayRead(path))
+  const groups = groupBy(keys, (path) =>
     path[0] === 'global' ? `${lastKey(path)} ${path.length}` : lastKey(path),
   )
   for (const group of groups.values()) {

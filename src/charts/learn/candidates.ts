@@ -19,6 +19,8 @@ const UNLISTED: readonly Path[] = [
   ['global', 'cattle', 'systemDefaultRegistry'],
 ]
 
+const settable = new WeakMap<ValueMap, readonly Leaf[]>()
+
 export function lastKey(path: Path): string {
   return String(path.at(-1) ?? '')
 }
@@ -28,7 +30,9 @@ export function mentionsImage(path: Path): boolean {
 }
 
 /** Helm copies `global` into each subchart, and some charts keep private copies under keys that start with `_`. */
-export function settableLeaves(defaults: ValueMap): Leaf[] {
+export function settableLeaves(defaults: ValueMap): readonly Leaf[] {
+  const known = settable.get(defaults)
+  if (known) return known
   const leaves = new Map<string, Leaf>()
   for (const leaf of leavesOf(defaults)) {
     if (leaf.path.some((step) => String(step).startsWith('_'))) continue
@@ -38,7 +42,9 @@ export function settableLeaves(defaults: ValueMap): Leaf[] {
     const path = isBlank(leaf) ? top : leaf.path
     leaves.set(pathKey(path), { path, value: leaf.value })
   }
-  return [...leaves.values()]
+  const found = [...leaves.values()]
+  settable.set(defaults, found)
+  return found
 }
 
 /** Adds what the templates put into their own values, except where they only copied text from one key to another. */
@@ -67,12 +73,37 @@ export function filledKeys(defaults: ValueMap, images: readonly string[]): { pat
   const names = images.map((image) => `/${splitVersion(image)[0]}/`)
   return settableLeaves(defaults).flatMap(({ path, value }) => {
     if (typeof value !== 'string' || !NAME_TEXT.test(value) || value.includes('//')) return []
-    const inImageMap = /images?$/i.test(String(path.at(-2))) && !NOT_NAME_KEY.test(lastKey(path))
-    const text = (isHost(value) ? value : splitVersion(value)[0]).replace(/^\/|\/$/g, '')
+    const text = segmentsIn(value)
     const isTelling = text.includes('/') || isHost(text) || text !== value || mentionsImage(path)
     const isSeen = isTelling && names.some((name) => name.includes(`/${text}/`))
-    return NAME_KEY.test(lastKey(path)) || inImageMap || isSeen ? [{ path, value }] : []
+    return isNameKey(path) || isSeen ? [{ path, value }] : []
   })
+}
+
+/** What a value gives to a name: no tag, and no slash at its edge. */
+export function segmentsIn(value: string): string {
+  return (isHost(value) ? value : splitVersion(value)[0]).replace(/^\/|\/$/g, '')
+}
+
+/** Keys of any name whose text is a run of segments in one of `stretches`. */
+export function keysHolding(defaults: ValueMap, stretches: readonly string[]): { path: Path; value: string }[] {
+  return settableLeaves(defaults).flatMap(({ path, value }) => {
+    if (typeof value !== 'string' || !NAME_TEXT.test(value)) return []
+    return stretches.some((stretch) => `/${stretch}/`.includes(`/${segmentsIn(value)}/`)) ? [{ path, value }] : []
+  })
+}
+
+/** The values without the keys that name images, so that the chart's own names show. Lists stay whole. */
+export function withoutNames(values: ValueMap): ValueMap {
+  return leavesOf(values)
+    .filter(({ path, value }) => (typeof value === 'string' || value === null) && isNameKey(path))
+    .filter(({ path }) => path.every((step) => typeof step === 'string'))
+    .reduce((rest, { path }) => withValue(rest, path, undefined), values)
+}
+
+function isNameKey(path: Path): boolean {
+  const inImageMap = /images?$/i.test(String(path.at(-2))) && !NOT_NAME_KEY.test(lastKey(path))
+  return inImageMap || NAME_KEY.test(lastKey(path))
 }
 
 /** Keys with no default that may name an image once a team sets them. */

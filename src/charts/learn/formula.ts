@@ -3,6 +3,7 @@ import type { ImageSpec } from '../../images/profile.ts'
 import { isHost, splitVersion } from '../../images/reference.ts'
 import { formatPath } from '../../values/pattern.ts'
 import type { Path } from '../../values/tree.ts'
+import { segmentsIn } from './candidates.ts'
 import type { Marked } from './probe.ts'
 
 /** A run of whole segments of the name; the last one may stop short of a suffix. */
@@ -40,7 +41,7 @@ export function formulaOf({ text, marks }: Marked, valueOf: (path: Path) => stri
   const [name] = splitVersion(text)
   const spans = marks.flatMap(({ path, at }) => {
     const value = valueOf(path)
-    const held = (isHost(value) ? value : splitVersion(value)[0]).replace(/^\/|\/$/g, '')
+    const held = segmentsIn(value)
     const isIntact = name.startsWith(held, at) && fitsSegments(name, at, at + held.length)
     return isIntact ? [{ start: at, end: at + held.length, path, text: value, outrankedBy: [] }] : []
   })
@@ -97,6 +98,11 @@ function partsFrom({ name, spans }: Formula, from: number): { parts: Span[]; suf
   if (at > 0 && name[at] !== '/') return { parts, suffix: name.slice(at) }
   addLiteral(name.length)
   return { parts, suffix: '' }
+}
+
+/** The stretches of the name that no key is known to hold. */
+export function untracedIn(formula: Formula): string[] {
+  return partsFrom(formula, 0).parts.flatMap(({ path, text }) => (path ? [] : [text]))
 }
 
 function listed(paths: readonly Path[]): string[] | undefined {

@@ -7,12 +7,15 @@ import { textAt } from '../../values/fields.ts'
 import { covers, formatPath, isConcrete, parsePattern, type Pattern } from '../../values/pattern.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
-import { guessEntries } from './analogy.ts'
+import { guessEntries, keysOf, ownKeyOf } from './analogy.ts'
 import { traceBlanks } from './blanks.ts'
-import { blankKeys, filledKeys, lastKey, settableLeaves, switchesAbove } from './candidates.ts'
+import { lastKey, settableLeaves } from './candidates.ts'
+import { ChartText } from './chart-text.ts'
 import { entriesOf, type Formula, type Span } from './formula.ts'
-import { Markers, renderMost, withSettings, type Render, type Setting } from './probe.ts'
+import { Markers, withSettings, withWords, type Render, type RenderChart } from './probe.ts'
 import { learnPullSecrets } from './pull-secrets.ts'
+import { scenariosOf, traceOptions } from './scenarios.ts'
+import { entriesWithoutSeeds, ownTextCheck, restsOn, textsOf } from './seeds.ts'
 import { traceDefaults, type Trace } from './trace.ts'
 import { verify } from './verify.ts'
 
@@ -27,27 +30,37 @@ export interface ChartFacts {
 
 export interface Lesson {
   chart: ChartFacts
-  /** Values without which the chart does not render, or that turn more of it on. */
-  seed: ValueMap
+  text: ChartText
+  /**
+   * `seed`: values that a person chose; every optional feature is turned on as well, for releases yet unknown.
+   * `releases`: the values of the releases at hand, which takes far fewer renders.
+   */
+  from: { seed: ValueMap } | { releases: readonly ValueMap[] }
+  /** An earlier result for the same chart, to add to. */
+  known?: ChartProfileSpec
   /** Learned paths that start with a match of one of these are written with its wildcards. */
   wildcards: readonly Pattern[]
   /** Values with which the chart picks other default images, which probing cannot find out. */
   unless: readonly string[]
-  render: Render
+  render: RenderChart
   onStep: (step: string) => void
 }
 
 type Use = Formula['use']
 
 const USES: readonly Use[] = ['default', 'optional', 'test']
-const MAX_SWITCH_ROUNDS = 2
 
 export async function learnProfile(lesson: Lesson): Promise<ChartProfileSpec> {
-  const { chart, seed, render } = lesson
+  const { chart, text, from, known } = lesson
+  const render = withWords(lesson.render)
   const markers = new Markers()
   lesson.onStep('rendering with the defaults')
-  const rendering = await render(seed, { schema: true })
-  const switches = settableLeaves(rendering.values)
+  const scenarios =
+    'seed' in from
+      ? [{ values: from.seed, rendering: await render(from.seed, { schema: true }), optional: false }]
+      : await scenariosOf(from.releases, render)
+  const switches = scenarios
+    .flatMap(({ rendering }) => settableLeaves(rendering.values))
     .filter(({ path, value }) => lastKey(path) === 'allowInsecureImages' && value === false)
     .map(({ path }) => path)
   const permissive: Render = (values) =>
@@ -59,95 +72,73 @@ export async function learnProfile(lesson: Lesson): Promise<ChartProfileSpec> {
     )
 
   lesson.onStep('tracing images to their values')
-  const traces = await traceScenarios(
-    await traceDefaults({ values: seed, rendering, optional: false }, permissive, markers),
-    lesson,
-    permissive,
-    markers,
-  )
-  // The last scenario has the most in it. An earlier one adds only what a later switch turned off.
-  const probed: Trace[] = []
-  const known = new Set<string>()
-  for (const trace of traces.toReversed()) {
-    const found = [...trace.formulas].map(([place, { image }]) => `${place} ${image}`)
-    if (found.every((key) => known.has(key)) && probed.length > 0) continue
-    for (const key of found) known.add(key)
-    lesson.onStep('probing values that have no default')
-    await traceBlanks(trace, permissive, markers)
-    probed.push(trace)
-  }
-  const byDefault = traces[0]?.formulas
-  for (const [place, formula] of probed.flatMap(({ formulas }) => [...formulas])) {
-    if (byDefault?.get(place)?.image === formula.image && formula.use === 'optional') formula.use = 'default'
-  }
-  const traced = entriesFrom(
-    probed.flatMap(({ formulas }) => [...formulas.values()]),
-    lesson,
-  )
-  const defaults = traces.at(-1)?.rendering.values ?? {}
+  const traces: Trace[] = []
+  for (const scenario of scenarios) traces.push(await traceDefaults(scenario, permissive, markers))
+  if ('seed' in from && traces[0]) traces.push(...(await traceOptions(traces[0], lesson, permissive, markers)))
+  const probed = await probeBlanks(traces, lesson, permissive, markers)
+  const isChartsOwn = ownTextCheck('seed' in from ? [] : from.releases, text)
+  const traced = entriesFrom(probed, lesson).filter((entry) => textsOf(entry).every(isChartsOwn))
+  const proven = distinct([...traced, ...(known?.images ?? []).filter(({ verified }) => verified !== false)])
+  const { values = {}, rendering } = traces.at(-1) ?? {}
   const guessed = guessEntries(
-    defaults,
-    traced,
+    rendering?.values ?? {},
+    proven,
     chart.subcharts.map(({ key }) => key),
+  ).filter((entry) => !restsOn(entry, values) && textsOf(entry).every(isChartsOwn))
+  const read = new Set([...proven, ...guessed].flatMap(keysOf).map(formatPath))
+  const guessedBefore = (known?.images ?? []).filter(
+    (entry) => entry.verified === false && !read.has(formatPath(ownKeyOf(entry))),
   )
 
   lesson.onStep('probing for pull secrets')
-  const [pullSecrets, ...otherPullSecrets] = await learnPullSecrets(probed, permissive, markers)
+  const found = await learnPullSecrets(probed, text, permissive, markers)
+  const secrets = [...(known?.pullSecrets ? [known.pullSecrets] : []), ...(known?.otherPullSecrets ?? []), ...found]
+  const [pullSecrets, ...otherPullSecrets] = [...groupBy(secrets, ({ path }) => path).values()].map(([first]) => first)
 
   lesson.onStep('verifying')
-  const draft = { chart: chart.name, images: [...traced, ...guessed], switches: switches.map(formatPath) }
+  const draft = {
+    chart: chart.name,
+    images: [...proven, ...guessed, ...guessedBefore],
+    switches: [...new Set([...(known?.switches ?? []), ...switches.map(formatPath)])],
+  }
   const { images, missed } = await verify(draft, traces, render)
-  const unreachable = [...groupBy(missed, ({ image }) => image)].map(([image, same]) => ({
-    image,
-    use: firstUse(same),
-  }))
+  const tried = new Set(traces.flatMap(({ formulas }) => [...formulas.values()].map(({ image }) => image)))
+  const left = [
+    ...missed.filter(({ image }) => isChartsOwn(image)),
+    ...(known?.unreachable ?? []).filter(({ image }) => !tried.has(image)),
+  ]
+  const unreachable = [...groupBy(left, ({ image }) => image)].map(([image, same]) => ({ image, use: firstUse(same) }))
   return {
     chart: chart.name,
     learnedFrom: chart.version,
     images: distinct(images.map((entry) => generalised(resting(entry, lesson.unless), lesson.wildcards))).sort((a, b) =>
       a.path.localeCompare(b.path, 'en'),
     ),
-    switches: switches.length > 0 ? draft.switches : undefined,
+    switches: draft.switches.length > 0 ? draft.switches : undefined,
     pullSecrets,
     otherPullSecrets: otherPullSecrets.length > 0 ? otherPullSecrets : undefined,
     unreachable: unreachable.length > 0 ? unreachable : undefined,
   }
 }
 
-/** Turns on the subcharts, and the features whose image keys no render has reached. */
-async function traceScenarios(
-  first: Trace,
-  { chart, onStep }: Lesson,
-  render: Render,
-  markers: Markers,
-): Promise<Trace[]> {
-  const traces = [first]
-  const tried = new Set<string>()
-  for (let round = 0, last = first; round < MAX_SWITCH_ROUNDS; round++) {
-    const { values, rendering } = last
-    const spans = traces.flatMap(({ formulas }) => [...formulas.values()].flatMap((formula) => formula.spans))
-    const reached = new Set(spans.map(({ path = [] }) => pathKey(path)))
-    const keys = [...filledKeys(rendering.values, []).map(({ path }) => path), ...blankKeys(rendering.values)]
-    const conditions = chart.subcharts
-      .flatMap(({ conditions }) => conditions)
-      .filter((path) => getAt(rendering.values, path) === false)
-    const off = [
-      ...conditions,
-      ...switchesAbove(
-        rendering.values,
-        keys.filter((path) => !reached.has(pathKey(path))),
-      ),
-    ]
-    const settings = off
-      .filter((path) => tried.size < tried.add(pathKey(path)).size)
-      .map((path): Setting => [path, true])
-    if (settings.length > 0) onStep(`turning on ${settings.length} optional features`)
-    const on = await renderMost(settings, (chosen) => render(withSettings(values, chosen)))
-    if (!on.rendering) break
-    const scenario = { values: withSettings(values, on.accepted), rendering: on.rendering, optional: true }
-    traces.push((last = await traceDefaults(scenario, render, markers)))
+/** Completes the traces that entries are made from, and gives those. */
+async function probeBlanks(traces: readonly Trace[], lesson: Lesson, render: Render, markers: Markers): Promise<Trace[]> {
+  // The last scenario has the most in it. An earlier one adds only what a later switch turned off.
+  const probed: Trace[] = []
+  const known = new Set<string>()
+  for (const trace of traces.toReversed()) {
+    const found = [...trace.formulas].map(([place, { image }]) => `${place} ${image}`)
+    if ('seed' in lesson.from && found.every((key) => known.has(key)) && probed.length > 0) continue
+    for (const key of found) known.add(key)
+    lesson.onStep('probing values that have no default')
+    await traceBlanks(trace, lesson.text, render, markers)
+    probed.push(trace)
   }
-  return traces
+  const byDefault = traces[0]?.formulas
+  for (const [place, formula] of probed.flatMap(({ formulas }) => [...formulas])) {
+    if (byDefault?.get(place)?.image === formula.image && formula.use === 'optional') formula.use = 'default'
+  }
+  return probed
 }
 
 /** The use that says most; absent for the default. */
@@ -161,14 +152,16 @@ function distinct(entries: readonly ImageSpec[]): ImageSpec[] {
   return [...groups.values()].map((same) => ({ ...same[0], use: firstUse(same) }))
 }
 
-function entriesFrom(formulas: readonly Formula[], { seed, chart }: Lesson): ImageSpec[] {
-  const defaultOf = ({ path, text }: Span): string | undefined =>
-    path && getAt(seed, path) ? textAt(chart.defaults, ...path) : text
-  const sameImages = groupBy(formulas, ({ name, spans }) => `${name} ${pathKey(spans[0]?.path ?? [])}`)
+function entriesFrom(traces: readonly Trace[], { from, chart }: Lesson): ImageSpec[] {
+  const all = traces.flatMap(({ formulas, values }) => [...formulas.values()].map((formula) => ({ ...formula, values })))
+  const sameImages = groupBy(all, ({ name, spans }) => `${name} ${pathKey(spans[0]?.path ?? [])}`)
   const best = [...sameImages.values()].flatMap((same) => {
     const whole = same.filter(({ partial }) => !partial)
     return whole.length > 0 ? whole : same
   })
+  if ('releases' in from) return distinct(entriesWithoutSeeds(best))
+  const defaultOf = ({ path, text }: Span): string | undefined =>
+    path && getAt(from.seed, path) ? textAt(chart.defaults, ...path) : text
   return distinct(best.flatMap((formula) => entriesOf(formula, defaultOf)))
 }
 

@@ -1,5 +1,6 @@
 // Probing: give keys values that can be recognised, render, and see where they turn up.
 import { pathKey } from '../../images/named-image.ts'
+import { wordsOf, type WordCache, type Words } from '../../images/rendered.ts'
 import { withValue, type Path } from '../../values/tree.ts'
 import type { Value, ValueMap } from '../../values/value.ts'
 import { RenderError } from '../helm.ts'
@@ -11,7 +12,22 @@ export interface Rendering {
 }
 
 /** Rejects with a RenderError when Helm refuses. Markers break most schemas, so those are checked only on request. */
-export type Render = (values: ValueMap, options?: { schema: boolean }) => Promise<Rendering>
+export type RenderChart = (values: ValueMap, options?: { schema: boolean }) => Promise<Rendering>
+
+export interface ReadRendering extends Rendering {
+  words: Words
+}
+
+export type Render = (...args: Parameters<RenderChart>) => Promise<ReadRendering>
+
+/** A probe changes few of a chart's objects, so each object's text is read only once. */
+export function withWords(render: RenderChart): Render {
+  const cache: WordCache = new Map()
+  return async (values, options) => {
+    const rendering = await render(values, options)
+    return Object.assign(rendering, { words: wordsOf(rendering.manifests, cache) })
+  }
+}
 
 export type Setting = readonly [path: Path, value: Value]
 
@@ -25,9 +41,9 @@ export function withSettings(values: ValueMap, settings: readonly Setting[]): Va
 /** Renders with as many of the items as the chart accepts together, found by halving. */
 export async function renderMost<T>(
   items: readonly T[],
-  attempt: (chosen: readonly T[]) => Promise<Rendering>,
-): Promise<{ accepted: readonly T[]; rendering?: Rendering }> {
-  let best: { accepted: readonly T[]; rendering?: Rendering } = { accepted: [] }
+  attempt: (chosen: readonly T[]) => Promise<ReadRendering>,
+): Promise<{ accepted: readonly T[]; rendering?: ReadRendering }> {
+  let best: { accepted: readonly T[]; rendering?: ReadRendering } = { accepted: [] }
   const waiting = items.length > 0 ? [items] : []
   for (let attempts = 0, chunk; attempts < MAX_ATTEMPTS && (chunk = waiting.shift()); attempts++) {
     const accepted = [...best.accepted, ...chunk]

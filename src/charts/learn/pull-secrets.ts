@@ -1,10 +1,10 @@
 import { pathKey } from '../../images/named-image.ts'
 import type { PullSecretSpec } from '../../images/profile.ts'
-import { wordsOf } from '../../images/rendered.ts'
 import { formatPath } from '../../values/pattern.ts'
 import type { Leaf, Path } from '../../values/tree.ts'
 import type { Value } from '../../values/value.ts'
 import { isBlank, isUnlisted, lastKey, settableLeaves } from './candidates.ts'
+import { ChartText } from './chart-text.ts'
 import { renderMost, withSettings, type Markers, type Render } from './probe.ts'
 import type { Scenario } from './trace.ts'
 
@@ -32,6 +32,7 @@ const SHAPES: Record<PullSecretSpec['shape'], (name: string) => Value> = {
  */
 export async function learnPullSecrets(
   scenarios: readonly Scenario[],
+  text: ChartText,
   render: Render,
   markers: Markers,
 ): Promise<PullSecretSpec[]> {
@@ -39,7 +40,7 @@ export async function learnPullSecrets(
   for (const { values, rendering } of scenarios) {
     const keys = [
       ...settableLeaves(rendering.values).filter((leaf) => SECRET_KEY.test(lastKey(leaf.path)) && isBlank(leaf)),
-      ...UNLISTED.filter((path) => isUnlisted(rendering.values, path)).map((path) => ({ path, value: null })),
+      ...UNLISTED.filter((path) => isUnlisted(rendering.values, path) && text.mayRead(path)).map((path) => ({ path, value: null })),
     ]
     for (const isGlobal of [true, false]) {
       let untold = keys.filter(({ path }) => (path[0] === 'global') === isGlobal)
@@ -55,10 +56,10 @@ export async function learnPullSecrets(
           ),
         )
         const manifests = probe.rendering?.manifests ?? ''
-        for (const [place, word] of wordsOf(manifests)) {
-          const { text, marks } = markers.read(word.text)
+        for (const [place, word] of probe.rendering?.words ?? []) {
+          const { text: rest, marks } = markers.read(word.text)
           const [object, path] = [SECRET_PLACE.exec(place)?.[1], marks[0]?.path]
-          if (object === undefined || text !== '' || !path || word.test) continue
+          if (object === undefined || rest !== '' || !path || word.test) continue
           const known = reach.get(pathKey(path)) ?? {
             spec: { path: formatPath(path), shape },
             objects: new Set(),

@@ -3,7 +3,6 @@ import { placeImage } from '../../images/mirror.ts'
 import { pathKey } from '../../images/named-image.ts'
 import { planImages } from '../../images/plan.ts'
 import type { ImageSpec } from '../../images/profile.ts'
-import { wordsOf } from '../../images/rendered.ts'
 import type { ChartProfileSpec } from '../../policy/kinds.ts'
 import type { Mirror } from '../../policy/model.ts'
 import type { ValueMap } from '../../values/value.ts'
@@ -12,7 +11,7 @@ import type { Formula } from './formula.ts'
 import { renderMost, withSettings, type Render } from './probe.ts'
 import type { Trace } from './trace.ts'
 
-const MIRROR: Mirror = {
+export const TRIAL_MIRROR: Mirror = {
   name: 'trial',
   priority: 0,
   action: 'Warn',
@@ -29,9 +28,10 @@ export interface Verified {
   missed: Formula[]
 }
 
-function mirrored(values: ValueMap, spec: ChartProfileSpec): ValueMap {
+/** The values as the webhook would store them under this profile. */
+export function mirrored(values: ValueMap, spec: ChartProfileSpec, mirror = TRIAL_MIRROR): ValueMap {
   const policies = { profilesFor: () => [{ ...spec, name: spec.chart }] }
-  const { edits } = planImages({ values, charts: [spec.chart], mirrors: [MIRROR], policies })
+  const { edits } = planImages({ values, charts: [spec.chart], mirrors: [mirror], policies })
   return withSettings(
     values,
     edits.map(({ path, value }) => [path, value]),
@@ -45,11 +45,11 @@ export async function verify(draft: ChartProfileSpec, traces: readonly Trace[], 
     const trial = await renderMost(images, (chosen) =>
       render(mirrored(values, { ...draft, images: [...chosen] }), { schema: !optional }),
     )
-    const words = wordsOf((trial.rendering ?? rendering).manifests)
+    const words = (trial.rendering ?? rendering).words
     const texts = new Set([...words.values()].map(({ text }) => text))
     const spoilt = new Set<string>()
     for (const [place, formula] of formulas) {
-      const placed = placeImage(formula.image, [MIRROR])
+      const placed = placeImage(formula.image, [TRIAL_MIRROR])
       const text = words.get(place)?.text
       if (placed.state === 'moved' && (text === undefined ? texts.has(placed.reference) : text === placed.reference))
         continue
