@@ -29,11 +29,22 @@ interface Line {
   crd: boolean
 }
 
+/** Operators take some images in two parts: as fields of a custom resource, or as two variables. */
+function joinedUp(document: string): string {
+  const joined = document
+    .replace(/^( *)repository: *"?([^\s"]+)"?\n\1image: *"?([^\s"/]+)"?$/gm, '$1image: $2/$3')
+    .replace(/(name: (\w+)_IMAGE\s+value: )"?([^\s"/]+)"?\s+- name: \2_REPO_URL\s+value: "?([^\s"]+)"?/g, '$1$4/$3')
+  // Outside a container, a name with no registry, folder or tag waits for the user to give the rest.
+  return /containers:/i.test(joined) ? joined : joined.replace(/^ *image: *"?[\w-]+"?$/gm, '')
+}
+
 function linesOf(render: string): Line[] {
   return render.split(/^---.*$/m).flatMap((document) => {
     const crd = /^kind: *"?CustomResourceDefinition/m.test(document)
     const test = /helm\.sh\/hook["']?: *["']?test/.test(document)
-    const texts = document.split('\n').filter((text) => !/^\s*(?:#|$)/.test(text))
+    const texts = joinedUp(document)
+      .split('\n')
+      .filter((text) => !/^\s*(?:#|$)/.test(text))
     const lines = texts.map((text, i) => ({ text, previous: texts[i - 1] ?? '', test, crd }))
     return crd ? lines.filter(({ text }) => /^\s*default: *\S+$/.test(text)) : lines
   })

@@ -26,6 +26,7 @@ const WORD = /[\w./:@-]+/g
 const NAMES_IMAGE = /(?:related_)?image[\w.-]*\\?["']?\s*[=:]?\s*\\?["']?$/i
 const CALLS_IT_IMAGE = /(?:images?(?:[_.-]?(?:name|ref|reference|repo|repository|base|path))?\W*$|related_image_)/i
 const SCHEMA_DEFAULT = /^ *(?:default|-? *image): +["']?([\w./:@-]+)["']? *$/gm
+const REGISTRY_VARIABLE = /_(?:REPO|REPOSITORY|REGISTRY)(?:_URL)?$/
 const CONTAINER_LIST = /^(?:init|ephemeral)?containers$/i
 const VERSION_LIKE = /^(?::(?:v?\d|latest$)|.*@sha)/
 const LOOK_BACK = 80
@@ -98,6 +99,7 @@ function wordsOfObject(document: string): DocumentWords {
   const visit = (node: Value, label: string, holder: string): void => {
     if (typeof node === 'string') readText(object.kind === 'Secret' && path[1] === 'data' ? decoded(node) : node, label)
     else if (Array.isArray(node)) {
+      for (const [name, text] of imagesOverVariables(node)) add(text, 'named', name)
       for (const [i, item] of node.entries()) {
         const flag = node[i - 1]
         path.push(textAt(item, 'name') ?? i)
@@ -135,6 +137,17 @@ function partsOfSplitImage(map: ValueMap, label: string): string[] {
   const parts = ['registry', 'repository', 'image'].filter((key) => textAt(map, key) !== undefined)
   const isSplit = parts.includes('image') ? parts.length > 1 : parts.includes('repository') && /image$/i.test(label)
   return isSplit ? parts : []
+}
+
+/** Some operators join X_REPO_URL and a bare X_IMAGE. Gives each such image, by the name of its second variable. */
+function imagesOverVariables(list: readonly Value[]): [name: string, image: string][] {
+  const values = new Map(list.map((item) => [textAt(item, 'name') ?? '', textAt(item, 'value')]))
+  return [...values].flatMap(([name, front]): [string, string][] => {
+    if (front === undefined || !REGISTRY_VARIABLE.test(name)) return []
+    const other = name.replace(REGISTRY_VARIABLE, '_IMAGE')
+    const bare = values.get(other)
+    return bare === undefined || bare.includes('/') ? [] : [[other, `${front}/${bare}`]]
+  })
 }
 
 /** Outside a container, a bare name is no proof of an image. */

@@ -174,7 +174,7 @@ t.test('the benchmark counts a moved image, a miss and who lists it', HELM, asyn
   t.strictSame(rows, [
     {
       ...{ release: 'web', version: '1.2.0', moved: ['docker.io/acme/web'], missed: ['docker.io/library/busybox'] },
-      ...{ missedInTests: [], corrupted: [], otherChanges: [], unlisted: [] },
+      ...{ missedInTests: [], missedInCrds: [], corrupted: [], otherChanges: [], unlisted: [] },
     },
   ])
 })
