@@ -35,6 +35,7 @@ export function helmTemplate(folder: string, valuesJson: string, options: Templa
   const args = [
     'template',
     '--values=-',
+    '--include-crds',
     `--namespace=${options.namespace ?? 'default'}`,
     ...(options.kubeVersion === undefined ? [] : [`--kube-version=${options.kubeVersion}`]),
     ...(options.apiVersions ?? []).map((version) => `--api-versions=${version}`),

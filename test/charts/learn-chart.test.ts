@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import t from 'tap'
-import { RenderError } from '../../src/charts/helm.ts'
 import { learnChart } from '../../src/charts/learn/learn-chart.ts'
 import { mirrored } from '../../src/charts/learn/verify.ts'
 import { LocalChart } from '../../src/charts/local-chart.ts'
@@ -49,7 +48,7 @@ ${pod(
   'ghcr.io/acme/agent-{{ .Values.cluster }}:1',
 )}`,
   })
-  await t.rejects(learn([{}]), RenderError)
+  await t.rejects(learn([{}]), /name the cluster/)
   const seed = {
     ...{ cluster: 'private', side: 'ghcr.io/private/side', unused: { image: { repository: 'ghcr.io/private/x' } } },
     ...{ global: { imageRegistry: 'private.example' }, image: { repository: 'private/fork' } },
