@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { VALUE_FILE } from '../adapters/sources.ts'
 import type { ObjectSource } from '../io/object-source.ts'
-import { refOf, type KubeObject, type Lookup } from '../kube/object.ts'
+import { conditionOf, refOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET } from '../kube/resources.ts'
 import { trimmed } from '../kube/trim.ts'
@@ -11,6 +11,7 @@ import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import type { Installation } from './installation.ts'
@@ -51,6 +52,7 @@ export class ClusterCache implements ObjectSource {
   /** By `watchKey`. */
   readonly #watches = new Map<string, Watch>()
   readonly #policyWatches: Watch[] = []
+  readonly #releaseWatches: Watch[] = []
   readonly #objects = new Map<string, KubeObject>()
   readonly #references = new ReferenceIndex()
   #ready = false
@@ -81,10 +83,11 @@ export class ClusterCache implements ObjectSource {
       this.#watch({ resource: NAMESPACE, metadataOnly: true, fieldSelector }, keep, namespace)
       for (const resource of CHART_SOURCES) this.#watch({ resource, namespace }, keep)
       for (const resource of RELEASE_RESOURCES) {
-        this.#watch({ resource, namespace, pageSize }, (ref, object) => {
+        const watch = this.#watch({ resource, namespace, pageSize }, (ref, object) => {
           onRelease?.(ref, object)
           this.#references.update(ref, object)
         })
+        this.#releaseWatches.push(watch)
       }
     }
   }
@@ -97,6 +100,11 @@ export class ClusterCache implements ObjectSource {
   /** True once it has started, for as long as policies and overlays are current. All else can be read live. */
   get ready(): boolean {
     return this.#ready
+  }
+
+  /** False while there may be release objects that `onRelease` has not heard of. */
+  get seesReleases(): boolean {
+    return this.#releaseWatches.every(({ current }) => current)
   }
 
   get policies(): PolicySet {
@@ -187,9 +195,7 @@ export class ClusterCache implements ObjectSource {
 
   #keep(ref: ObjectRef, object?: KubeObject): void {
     const before = this.#objects.get(refKey(ref))
-    const artifact = getAt(object, ['status', 'artifact'])
-    delete object?.status
-    if (object && artifact) object.status = { artifact }
+    if (object?.status !== undefined) object.status = artifactStatusOf(object)
     if (object) this.#objects.set(refKey(ref), trimmed(object))
     else this.#objects.delete(refKey(ref))
     if (before && object && isEqual(reviewedPart(before), reviewedPart(object))) return
@@ -210,6 +216,21 @@ function watchKey({ group, kind }: Pick<ObjectRef, 'group' | 'kind'>, namespace:
   return `${group}/${kind}/${namespace}`
 }
 
-function reviewedPart({ spec = null, status, metadata: { labels = null, annotations = null } }: KubeObject): Value {
-  return [spec, labels, annotations, ...['url', 'digest'].map((field) => getAt(status, ['artifact', field]) ?? null)]
+/** Which artifact a source serves, and whether that is the one its spec asks for. The rest changes at every poll. */
+function artifactStatusOf(source: KubeObject): Value {
+  const [url = null, digest = null] = ['url', 'digest'].map((field) => textAt(source, 'status', 'artifact', field))
+  const isFailing = textAt(conditionOf(source, 'Ready'), 'status') === 'False'
+  return {
+    artifact: { url, digest },
+    observedGeneration: getAt(source, ['status', 'observedGeneration']) ?? null,
+    conditions: isFailing ? [{ type: 'Ready', status: 'False' }] : [],
+  }
+}
+
+function reviewedPart({
+  spec = null,
+  status = null,
+  metadata: { labels = null, annotations = null },
+}: KubeObject): Value {
+  return [spec, labels, annotations, status]
 }

@@ -99,6 +99,11 @@ export class ClusterClient {
     return this.#connection.namespace
   }
 
+  /** Where it is and whom to trust, for a caller that must send no credentials. */
+  get apiServer(): { url: string; ca: Buffer | undefined } {
+    return { url: this.#connection.server, ca: this.#connection.ca }
+  }
+
   /** The first of the resource's versions that the cluster serves now. */
   async servedVersion(resource: Resource, options: CallOptions = {}): Promise<string | undefined> {
     const signal = options.signal ?? AbortSignal.timeout(DEADLINE_MS)
@@ -111,6 +116,27 @@ export class ClusterClient {
       if (listAt(body, 'resources').some((entry) => textAt(entry, 'name') === resource.plural)) return version
     }
     return undefined
+  }
+
+  /** The cluster's version and APIs, spelt as Helm gives them to a chart. Before Kubernetes 1.30, without the kinds. */
+  async capabilities(): Promise<{ kubeVersion: string | undefined; apiVersions: string[] }> {
+    const signal = AbortSignal.timeout(DEADLINE_MS)
+    const read = async (path: string, accept: string): Promise<Value | undefined> => {
+      const response = await this.#connection.send({ method: 'GET', path, headers: { accept }, signal })
+      const body = parseJson(await this.#read(response, signal))
+      if (response.statusCode !== 200) throw refusal(response.statusCode, body)
+      return body
+    }
+    const kubeVersion = textAt(await read('/version', JSON_TYPE), 'gitVersion')
+    const apis = await read('/apis', `${JSON_TYPE};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,${JSON_TYPE}`)
+    const apiVersions = [...listAt(apis, 'items'), ...listAt(apis, 'groups')].flatMap((group) =>
+      listAt(group, 'versions').flatMap((version) => {
+        const name = `${textAt(group, 'metadata', 'name') ?? textAt(group, 'name') ?? ''}/${textAt(version, 'version') ?? ''}`
+        const kinds = listAt(version, 'resources').flatMap((one) => textAt(one, 'responseKind', 'kind') ?? [])
+        return [name, ...kinds.map((kind) => `${name}/${kind}`)]
+      }),
+    )
+    return { kubeVersion, apiVersions }
   }
 
   get(resource: Resource, namespace: string, name: string, options: CallOptions = {}): Promise<KubeObject> {

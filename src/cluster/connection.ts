@@ -6,9 +6,10 @@ import { urlToHttpOptions } from 'node:url'
 import { messageOf } from '../base/errors.ts'
 import { agentFor, proxyFor } from '../io/proxy.ts'
 import { textAt } from '../values/fields.ts'
+import type { ValueMap } from '../values/value.ts'
 import { ApiError, KubeconfigError } from './api-error.ts'
 import { Credentials } from './credentials.ts'
-import { loadContext, type ConnectOptions, type KubeContext } from './kubeconfig.ts'
+import { loadContext, pemOf, type ConnectOptions, type KubeContext } from './kubeconfig.ts'
 
 export interface HttpRequest {
   method: string
@@ -31,6 +32,7 @@ export class Connection {
   /** The context's namespace; in a pod, the service account's. */
   readonly namespace: string | undefined
   readonly server: string
+  readonly #cluster: ValueMap
   readonly #url: URL
   readonly #credentials: Credentials
   readonly #agent: http.Agent
@@ -47,9 +49,14 @@ export class Connection {
   private constructor(context: KubeContext, agent: http.Agent) {
     this.server = context.server
     this.namespace = context.namespace
+    this.#cluster = context.cluster
     this.#url = new URL(context.server)
     this.#credentials = new Credentials(context)
     this.#agent = agent
+  }
+
+  get ca(): Buffer | undefined {
+    return pemOf(this.#cluster, 'certificate-authority')
   }
 
   /** Resolves once the answer's headers are in. The signal also ends its body, and any wait that the server asks for. */

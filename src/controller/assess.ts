@@ -5,6 +5,7 @@ import { clip } from '../base/text.ts'
 import {
   authorOf,
   describeFinding,
+  exemptionOf,
   inspect,
   recordText,
   type Context,
@@ -14,6 +15,7 @@ import {
 } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
+import { chartUsesOf, type ChartUse } from './charts/use.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
@@ -42,6 +44,7 @@ export interface Assessment {
   /** Present when the stored form would change. */
   goal?: string
   obstacle?: Obstacle
+  charts: ChartUse[]
 }
 
 const MAX_LISTED = 50
@@ -54,6 +57,7 @@ export function assess(principal: KubeObject, context: Context, ownNamespace: st
   const afterwards = new Set(findingsOf(plan.preview.releases).map(placeOf))
   const { apiVersion, kind } = principal
   const { namespace, name } = refOf(principal)
+  const exempt = exemptionOf(namespace, context.objects, ownNamespace) !== undefined
   return {
     owner: { apiVersion, kind, metadata: { namespace, name, uid: textAt(principal, 'metadata', 'uid') ?? '' } },
     summary: summarize(principal, stored, plan, context),
@@ -61,6 +65,7 @@ export function assess(principal: KubeObject, context: Context, ownNamespace: st
     lasting: findings.filter((finding) => afterwards.has(placeOf(finding))),
     goal: due ? plan.goal : undefined,
     obstacle: plan.obstacle,
+    charts: exempt ? [] : chartUsesOf(principal, stored, context, !due || plan.obstacle !== undefined),
   }
 }
 

@@ -7,6 +7,7 @@ import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import { Announcer } from './announcer.ts'
+import { ChartTracker, type ChartTrackerOptions } from './charts/tracker.ts'
 import { JobFailures } from './job-failures.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
@@ -21,7 +22,8 @@ export interface ControllerOptions
   extends
     Installation,
     Pick<ClusterCacheOptions, 'files' | 'bundledProfiles' | 'selector'>,
-    Pick<ReadmitterOptions, 'rate' | 'onOutcome'> {
+    Pick<ReadmitterOptions, 'rate' | 'onOutcome'>,
+    Pick<ChartTrackerOptions, 'charts' | 'onLearning'> {
   jobLogs: boolean
   isLeader: () => boolean
 }
@@ -30,6 +32,7 @@ const PARALLEL_REVIEWS = 4
 /** A page of metadata can be large too: `kubectl apply` copies an object into its annotation. */
 const PAGE_SIZE = 50
 const TICK_MS = 250
+const COLLECT_MS = 2000
 /** How often statuses follow a rollout that is under way. */
 const PROGRESS_MS = 5000
 /** How long statuses wait for a pause in the reviews. */
@@ -46,6 +49,9 @@ export class Controller {
   readonly #reports: ReportStore
   readonly #reviews: WorkQueue
   readonly #readmitter: Readmitter
+  readonly #tracker: ChartTracker
+  /** The subjects whose first review failed, so that we cannot tell which profiles they use. */
+  readonly #unreviewed = new Set<string>()
   readonly #jobs: JobFailures | undefined
   readonly #statusWriter: StatusWriter
   readonly #ticker: NodeJS.Timeout
@@ -58,6 +64,8 @@ export class Controller {
   #staleSince: number | undefined
   #statusFailures = 0
   #writingStatuses: Promise<void> | undefined
+  #collecting: Promise<void> | undefined
+  #collectAt = 0
 
   constructor(options: ControllerOptions) {
     this.#options = options
@@ -83,19 +91,21 @@ export class Controller {
     const announcer = new Announcer(options)
     const reports = (this.#reports = new ReportStore({ ...options, onChange, onMove, onState }))
     const readmitter = (this.#readmitter = new Readmitter({ ...options, cache, isOpen, onChange }))
-    const parts = { ...options, reviewed: this.#reviewed, cache, readmitter, reports, announcer }
+    const tracker = (this.#tracker = new ChartTracker({ ...options, cache, isOpen, onChange }))
+    const parts = { ...options, reviewed: this.#reviewed, cache, readmitter, reports, announcer, tracker }
     this.#reviews = new WorkQueue({
       concurrency: PARALLEL_REVIEWS,
       isOpen,
       work: async (key) => {
         this.#staleSince ??= performance.now()
         const againInMs = await reconcile(key, parts).finally(() => (this.#staleSince ??= performance.now()))
+        this.#unreviewed.delete(key)
         if (againInMs !== undefined) this.#reviews.add(key, againInMs)
       },
       onError: this.#onReviewError.bind(this),
     })
     this.#jobs = options.jobLogs ? new JobFailures({ ...options, announcer, isOpen }) : undefined
-    this.#statusWriter = new StatusWriter(options)
+    this.#statusWriter = new StatusWriter(options, announcer)
     this.#ticker = setInterval(this.#tick.bind(this), TICK_MS)
   }
 
@@ -106,6 +116,14 @@ export class Controller {
 
   get queueDepth(): number {
     return this.#reviews.depth + this.#readmitter.depth
+  }
+
+  get chartQueueDepth(): number {
+    return this.#tracker.depth
+  }
+
+  get releasesWithChartFaults(): number {
+    return this.#tracker.failingReleases
   }
 
   get violatingReleases(): number {
@@ -120,13 +138,13 @@ export class Controller {
   async stop(): Promise<void> {
     this.#stopped = true
     clearInterval(this.#ticker)
-    await Promise.all([this.#reviews.stop(), this.#readmitter.stop(), this.#jobs?.stop(), this.#writingStatuses])
+    await Promise.all([this.#reviews.stop(), this.#readmitter.stop(), this.#jobs?.stop(), this.#tracker.stop(), this.#writingStatuses, this.#collecting])
     this.#cache.stop()
     this.#reports.stop()
   }
 
   #wake(): void {
-    for (const queue of [this.#reviews, this.#readmitter, this.#jobs]) queue?.wake()
+    for (const queue of [this.#reviews, this.#readmitter, this.#jobs, this.#tracker]) queue?.wake()
   }
 
   #onPolicy({ kind, name }: ObjectRef, ...versions: (StoredResource | undefined)[]): void {
@@ -164,6 +182,7 @@ export class Controller {
 
   #onReviewError(key: string, error: unknown, failures: number): void {
     const { log } = this.#options
+    if (!this.#reviewed.entries.has(key)) this.#unreviewed.add(key)
     if (!(error instanceof ApiError)) log.error({ ...refOfKey(key), err: error }, 'review crashed')
     else log[failures === 1 ? 'warn' : 'debug']({ ...refOfKey(key), reason: error.message }, 'cannot review; retrying')
   }
@@ -179,6 +198,15 @@ export class Controller {
     if (!this.#writingStatuses && this.#statusesAreDue()) {
       this.#writingStatuses = this.#writeStatuses().finally(() => (this.#writingStatuses = undefined))
     }
+    if (!this.#collecting && this.#collectAt <= performance.now() && this.#knowsEveryRelease()) {
+      this.#collectAt = performance.now() + COLLECT_MS
+      this.#collecting = this.#tracker.collectGarbage().finally(() => (this.#collecting = undefined))
+    }
+  }
+
+  /** In doubt no profile is deleted. A mirror that does not compile may be one that has `learn`. */
+  #knowsEveryRelease(): boolean {
+    return this.#reviews.depth === 0 && this.#unreviewed.size === 0 && this.#cache.seesReleases && !this.#anyBroken
   }
 
   /** Changes that came together are looked at together, with one pass over the reviewed subjects. */

@@ -1,4 +1,5 @@
 import { MetricsRegistry } from '../io/metrics.ts'
+import { LEARNING_OUTCOMES } from './charts/examiner.ts'
 import type { Controller } from './controller.ts'
 import { OUTCOMES } from './readmitter.ts'
 
@@ -6,6 +7,8 @@ const GAUGES: [name: string, help: string, read: (leader: Controller) => number]
   ['leader', '1 on the replica that holds the Lease.', () => 1],
   ['queue_depth', 'Releases and chart sources waiting for a review or a re-admission.', (it) => it.queueDepth],
   ['violating_releases', 'Stored releases that break a policy, Audit aside.', (it) => it.violatingReleases],
+  ['chart_queue_depth', 'Chart sources waiting to be fetched, learnt or rendered.', (it) => it.chartQueueDepth],
+  ['chart_failures', 'Releases whose chart cannot be fetched, learnt or rendered.', (it) => it.releasesWithChartFaults],
   ['broken_policies', 'Stored policies that do not compile.', (it) => it.brokenPolicies],
 ]
 
@@ -18,9 +21,18 @@ export class Metrics {
     ['outcome'],
   )
 
+  readonly learnings = this.registry.counter(
+    'chart_learnings_total',
+    'Attempts to learn a chart, by outcome: learnt, merged or failed.',
+    ['outcome'],
+  )
+
+  readonly learningSeconds = this.registry.counter('chart_learning_seconds_total', 'The time that those attempts took.')
+
   /** On a standby, `leader` gives nothing and every gauge is 0. */
   constructor(leader: () => Controller | undefined) {
     for (const outcome of OUTCOMES) this.readmissions.inc({ outcome }, 0)
+    for (const outcome of LEARNING_OUTCOMES) this.learnings.inc({ outcome }, 0)
     for (const [name, help, read] of GAUGES) {
       this.registry.gauge(name, help, () => {
         const controller = leader()

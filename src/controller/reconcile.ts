@@ -4,10 +4,12 @@ import { clip } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import type { Installation } from '../cluster/installation.ts'
+import { authorOf, type Finding } from '../engine/index.ts'
 import { refKey, refOfKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
 import type { Announcer } from './announcer.ts'
-import { assess, type Assessment } from './assess.ts'
+import { assess, type Assessment, type Summary } from './assess.ts'
+import type { ChartTracker } from './charts/tracker.ts'
 import type { Readmitter } from './readmitter.ts'
 import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
@@ -20,6 +22,7 @@ export interface ReconcileContext extends Installation {
   readmitter: Readmitter
   reports: ReportStore
   announcer: Announcer
+  tracker: ChartTracker
 }
 
 /** How often an object is read again when no watch covers it. */
@@ -48,6 +51,7 @@ export async function reconcile(key: string, parts: ReconcileContext): Promise<n
     reviewed.entries.delete(key)
     reviewed.readers.set(key, [])
     readmitter.cancel(key)
+    parts.tracker.track(key, [])
     await reports.put(key, undefined)
     return undefined
   }
@@ -64,23 +68,34 @@ function namespacesOf(key: string, { summary }: Assessment): ObjectRef[] {
 }
 
 async function actOn(key: string, assessment: Assessment, parts: ReconcileContext): Promise<void> {
-  const { reviewed, readmitter, reports, announcer } = parts
+  const { reviewed, readmitter, reports, announcer, tracker } = parts
   const { owner, summary, goal, findings, lasting } = assessment
+  const charts = tracker.track(key, assessment.charts)
   const due = goal !== undefined && !assessment.obstacle
   if (due) readmitter.schedule(key, goal)
   else readmitter.cancel(key)
   const found = assessment.obstacle ?? readmitter.obstacleOf(key)
   const obstacle = found && { ...found, message: clip(found.message) }
   const coming = due && !obstacle
-  // What the coming re-admission mends is not worth a team's attention.
-  const account = accountOf(owner, coming ? lasting : findings, obstacle)
+  // What the coming re-admission mends, or may mend, is not worth a team's attention.
+  const rendered = coming ? [] : charts.findings
+  const account = accountOf(owner, coming ? lasting : [...findings, ...rendered], obstacle, charts.faults)
 
   const stored = reports.get(key)
   const announced = reviewed.entries.get(key)?.announced
-  const entry: CachedReview = { ...summary, obstacle, announced, reported: account.report !== undefined }
+  const entry: CachedReview = {
+    ...summary,
+    ...withViolations(summary, rendered),
+    obstacle,
+    announced,
+    reported: account.report !== undefined,
+    unknownPaths: charts.unread ? undefined : charts.unknownPaths,
+  }
   reviewed.entries.set(key, entry)
   // An earlier leader found it stalled. That stands until we have tried for ourselves.
   if (coming && !announced && stored?.stalled) return
+  // So does what it found in a chart.
+  if (charts.unrendered && !announced && stored) return
 
   const earlier = announced || stored || account.notices.length === 0 ? undefined : await announcer.earlier()
   const known = (digest: string): boolean =>
@@ -88,6 +103,11 @@ async function actOn(key: string, assessment: Assessment, parts: ReconcileContex
   const complete = await announce(entry, assessment, account, known, announcer)
   await reports.put(key, releaseResourceOf(refOfKey(key)) ? account.report : undefined)
   if (!complete) throw new ApiError(0, 'an Event could not be written')
+}
+
+function withViolations(summary: Summary, more: readonly Finding[]): Pick<Summary, 'violated' | 'violating'> {
+  const authors = more.flatMap((finding) => (finding.violation ? (authorOf(finding) ?? []) : []))
+  return { violated: [...new Set([...summary.violated, ...authors])], violating: summary.violating || authors.length > 0 }
 }
 
 async function announce(

@@ -6,10 +6,10 @@ import { watchIn, type Watch } from '../cluster/watch.ts'
 import { groupOf, refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
-import { listAt, textAt } from '../values/fields.ts'
+import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
-import { digestOfNotice, faultIn, noticesIn, SOURCE } from './report.ts'
+import { digestOfNotice, isStalled, noticesIn, SOURCE } from './report.ts'
 import { digestOf } from './subject.ts'
 
 /** The preferred one first. */
@@ -169,6 +169,6 @@ function storedOf(key: string, report: KubeObject): StoredReport {
     generation: Number(report.metadata.generation),
     digest: digestOfReport(report),
     announced: noticesIn(report).map((notice) => digestOfNotice(textAt(report, 'scope', 'uid'), notice)),
-    stalled: listAt(report, 'results').some((result) => faultIn(result) !== undefined),
+    stalled: isStalled(report),
   }
 }

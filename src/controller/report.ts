@@ -6,6 +6,7 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import type { PartFinding } from './assess.ts'
+import type { ChartFault } from './charts/examiner.ts'
 import { isFault, type Obstacle } from './plan.ts'
 import { digestOf } from './subject.ts'
 
@@ -21,9 +22,10 @@ export interface Account {
   notices: Notice[]
 }
 
-export function accountOf(owner: KubeObject, findings: readonly PartFinding[], obstacle?: Obstacle): Account {
+export function accountOf(owner: KubeObject, findings: readonly PartFinding[], obstacle?: Obstacle, chartFaults: readonly (ChartFault & { part?: string })[] = []): Account {
   const all = [
     ...(obstacle ? [resultOfObstacle(obstacle)] : []),
+    ...chartFaults.map(resultOfChartFault),
     ...findings.toSorted((a, b) => Number(b.violation) - Number(a.violation)).map(resultOf),
   ]
   if (all.length === 0) return { notices: [] }
@@ -48,8 +50,12 @@ export function noticesIn(report: ValueMap): Notice[] {
     .slice(0, MAX_EVENTS)
 }
 
-export function faultIn(result: Value): string | undefined {
+function faultIn(result: Value): string | undefined {
   return textAt(result, 'result') === 'error' ? textAt(result, 'properties', 'reason') : undefined
+}
+
+export function isStalled(report: ValueMap): boolean {
+  return listAt(report, 'results').some((one) => textAt(one, 'rule') === READMISSION && faultIn(one) !== undefined)
 }
 
 export function digestOfNotice(uid: Value | undefined, { reason, message }: Notice): string {
@@ -70,6 +76,18 @@ function resultOf(finding: PartFinding): ValueMap {
     severity: violation ? SEVERITIES[severity] : 'info',
     message: clip(prefix + describeFinding(finding)),
     properties: Object.fromEntries(properties),
+  }
+}
+
+function resultOfChartFault({ reason, message, part }: ChartFault & { part?: string }): ValueMap {
+  return {
+    source: SOURCE,
+    policy: SOURCE,
+    rule: 'chart',
+    result: 'error',
+    severity: 'medium',
+    message: part === undefined ? message : clip(`${part}: ${message}`),
+    properties: { reason, ...(part !== undefined && { part }) },
   }
 }
 

@@ -12,6 +12,8 @@ export interface CachedReview extends Summary {
   announced?: readonly string[]
   /** True when it has a report, or would have one if the cluster served reports. */
   reported: boolean
+  /** The paths of its policies that its chart lacks. Absent until the chart has been examined. */
+  unknownPaths?: readonly { policy: string; message: string }[]
 }
 
 export interface PolicyChange {

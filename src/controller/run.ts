@@ -5,7 +5,7 @@ import { Controller, type ControllerOptions } from './controller.ts'
 import { Lease, type LeaseOptions } from './lease.ts'
 import { Metrics } from './metrics.ts'
 
-export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutcome'> {
+export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutcome' | 'onLearning'> {
   lease: Pick<LeaseOptions, 'namespace' | 'fallbackNamespace'>
   host: string
   /** Absent: nothing is served. */
@@ -42,6 +42,10 @@ export async function runController(options: RunOptions): Promise<void> {
         isLeader: () => lease.held,
         onOutcome: (outcome) => {
           metrics.readmissions.inc({ outcome })
+        },
+        onLearning: (outcome, seconds) => {
+          metrics.learnings.inc({ outcome })
+          metrics.learningSeconds.inc(seconds)
         },
       })
       await lease.keep(ending.signal)

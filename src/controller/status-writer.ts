@@ -7,15 +7,18 @@ import { KINDS } from '../policy/kinds.ts'
 import type { StoredResource } from '../policy/policy-store.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
-import type { Statuses } from './status.ts'
+import type { Announcer } from './announcer.ts'
+import { UNKNOWN_PATHS, unknownPathsIn, type Statuses } from './status.ts'
 
 export class StatusWriter {
   readonly #scope: Installation
+  readonly #announcer: Announcer
   /** What we made of an object, until the watch has caught up and dropped that version. */
   readonly #written = new WeakMap<KubeObject, KubeObject>()
 
-  constructor(scope: Installation) {
+  constructor(scope: Installation, announcer: Announcer) {
     this.#scope = scope
+    this.#announcer = announcer
   }
 
   /** Writes the statuses that differ, for as long as `mayWrite` holds. False when some are left to write. */
@@ -37,6 +40,10 @@ export class StatusWriter {
       try {
         const stored = await client.patch(resource, ref.namespace, ref.name, patch, { subresource: 'status' })
         this.#written.set(watched, trimmed(stored))
+        const message = unknownPathsIn(status)
+        if (message !== undefined && message !== unknownPathsIn(object.status)) {
+          await this.#announcer.announce(object, { reason: UNKNOWN_PATHS, message })
+        }
       } catch (error) {
         if (hasStatus(error, 404)) continue
         if (!hasStatus(error, 409)) log.warn({ ...ref, reason: messageOf(error) }, 'cannot write a status')

@@ -9,7 +9,7 @@ import { describeError, type Exception } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import { listAt, textAt } from '../values/fields.ts'
-import type { ValueMap } from '../values/value.ts'
+import type { Value, ValueMap } from '../values/value.ts'
 import { isFault } from './plan.ts'
 import type { CachedReview } from './review-cache.ts'
 
@@ -22,11 +22,15 @@ interface Tally {
   /** Keys of the subjects that cannot be re-admitted. */
   stalled: string[]
   ties: Set<string>
+  unknownPaths: Set<string>
+  /** True while the chart of one of its releases has yet to be examined. */
+  unread: boolean
 }
 
+export const UNKNOWN_PATHS = 'UnknownPaths'
 const MAX_NAMED = 5
 
-const emptyTally = (): Tally => ({ matched: 0, violating: 0, wouldChange: 0, stalled: [], ties: new Set() })
+const emptyTally = (): Tally => ({ matched: 0, violating: 0, wouldChange: 0, stalled: [], ties: new Set(), unknownPaths: new Set(), unread: false })
 
 const ready = (holds: boolean, reason: string, message: string): Claim => ({
   type: 'Ready',
@@ -38,6 +42,11 @@ const ready = (holds: boolean, reason: string, message: string): Claim => ({
 export function releaseKeyOfOverlay({ namespace, release }: Overlay): string | undefined {
   const [base] = membersOfNamed(release, namespace)
   return base && refKey(base)
+}
+
+export function unknownPathsIn(status: Value | undefined): string | undefined {
+  const condition = listAt(status, 'conditions').find((one) => textAt(one, 'type') === UNKNOWN_PATHS)
+  return textAt(condition, 'message')
 }
 
 export class Statuses {
@@ -69,7 +78,7 @@ export class Statuses {
     }
   }
 
-  #count(key: string, { identities, matched, violated, changedBy, ties, obstacle }: CachedReview): void {
+  #count(key: string, { identities, matched, violated, changedBy, ties, obstacle, unknownPaths }: CachedReview): void {
     const tally = (name: string): Tally => {
       const known = this.#tallies.get(name) ?? emptyTally()
       this.#tallies.set(name, known)
@@ -81,6 +90,8 @@ export class Statuses {
     for (const name of matched) tally(name).matched++
     for (const name of violated) tally(name).violating++
     for (const name of changedBy) tally(name).wouldChange++
+    if (!unknownPaths) for (const name of matched) tally(name).unread = true
+    for (const { policy, message } of unknownPaths ?? []) tally(`ValuesPolicy/${policy}`).unknownPaths.add(message)
     for (const { path, winner, loser } of ties) {
       for (const name of [winner, loser]) tally(`ValuesPolicy/${name}`).ties.add(`${path} (${winner} beats ${loser})`)
     }
@@ -88,7 +99,7 @@ export class Statuses {
 
   #ofPolicy({ object, parsed, replaced }: StoredResource): { claims: Claim[]; fields: ValueMap } {
     const tally = replaced ? undefined : this.#tallies.get(`${object.kind}/${object.metadata.name}`)
-    const { stalled, ties, ...fields } = tally ?? emptyTally()
+    const { stalled, ties, unknownPaths, unread, ...fields } = tally ?? emptyTally()
     const claims = [
       (parsed.ok && parsed.kind === 'ValuesException' ? this.#lapseOf(parsed.resource) : undefined) ??
         (textAt(object, 'spec', 'action') === 'Audit'
@@ -104,6 +115,10 @@ export class Statuses {
       const message = `Its values cannot be written to ${some(names)}. The Events there say why.`
       claims.push({ type: 'Stalled', status: 'True', reason: 'ReadmissionFailed', message })
     }
+    // After a restart, what an earlier leader found stands until the charts have been examined again.
+    const earlier = unread ? unknownPathsIn(object.status) : undefined
+    const message = earlier ?? (unknownPaths.size > 0 ? some([...unknownPaths], ' | ') : undefined)
+    if (message !== undefined) claims.push({ type: UNKNOWN_PATHS, status: 'True', reason: 'NotInChart', message })
     return { claims, fields }
   }
 
@@ -167,9 +182,9 @@ function readinessOf(
 }
 
 /** Sorted, so that the text does not depend on the order of reviews. */
-function some(names: readonly string[]): string {
+function some(names: readonly string[], separator = ', '): string {
   const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.toSorted().slice(0, MAX_NAMED).join(', ') + more
+  return names.toSorted().slice(0, MAX_NAMED).join(separator) + more
 }
 
 function timestamp(ms: number): string {

@@ -79,11 +79,12 @@ export async function setStage(t, { crds = undefined, flags = [] } = {}) {
       )
       const kubeconfig = await plane.serviceAccountKubeconfig('valuesguard', account.metadata.name)
       const common = ['--kubeconfig', kubeconfig, '--name', account.metadata.name.replace(/-controller$/, '')]
-      return (...args) => {
+      const start = (...args) => {
         const child = startCli(['controller', ...common, '--port', '0', '--rate', '1000', ...args])
         running.push(child)
         return controllerOf(child)
       }
+      return Object.assign(start, { kubeconfig })
     },
 
     /** What controllers ask of the API server from now on, their Leases aside. */

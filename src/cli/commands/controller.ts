@@ -6,13 +6,15 @@ interface ControllerFlags extends ClusterOptions {
   rate: number
   jobLogs?: boolean
   renderer?: string
-  chartOrigins?: string[]
+  chartOrigins?: string
+  chartRefresh: number
   chartCredentials?: string
 }
 
 const EXAMPLES = examples(
   'valuesguard controller --kubeconfig dev.yaml',
   'valuesguard controller --host 0.0.0.0 --port 8080 --rate 0.5 --job-logs',
+  'valuesguard controller --renderer /tmp/renderer.sock --chart-origins oci://registry.example.com',
   'valuesguard controller --name blue --watch-namespaces a,b --policy-selector team=blue',
 )
 
@@ -24,8 +26,9 @@ export function register(program: Command): void {
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
     .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
     .option('--renderer <socket>', 'the socket of `valuesguard renderer`, which learns charts (default: none)')
-    .option('--chart-origins <a,b>', 'the only origins to fetch charts from', (text) => text.split(','))
+    .option('--chart-origins <a,b>', "the only origins to fetch charts from (default: that of the charts' controller)")
     .option('--chart-credentials <file>', 'logins and CAs for those origins')
+    .option('--chart-refresh <seconds>', 'how often to ask a repository for a new version', parseSeconds, 300)
     .addHelpText('after', EXAMPLES)
     .action(run)
 }
@@ -33,6 +36,11 @@ export function register(program: Command): void {
 function parseRate(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) >= SLOWEST_RATE) return Number(text)
   throw new InvalidArgumentError(`Use a number from ${SLOWEST_RATE} up, such as 2 or 0.5.`)
+}
+
+function parseSeconds(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text)
+  throw new InvalidArgumentError('Use a whole number of seconds from 1 to 999999.')
 }
 
 async function run(flags: ControllerFlags): Promise<void> {
@@ -43,6 +51,8 @@ async function run(flags: ControllerFlags): Promise<void> {
       import('../../cluster/client.ts'),
       import('../../controller/run.ts'),
     ])
+  const { fetchOptionsOf } = await import('../../controller/charts/fetching.ts')
+  const charts = { ...fetchOptionsOf(flags), renderer: flags.renderer, refreshMs: flags.chartRefresh * 1000 }
   const files = readPolicyFiles(flags.policies ?? []).parsed
   const client = await ClusterClient.connect(flags)
   const given = flags.namespace ?? client.namespace
@@ -50,6 +60,7 @@ async function run(flags: ControllerFlags): Promise<void> {
     ...flags,
     client,
     files,
+    charts,
     bundledProfiles,
     log: createLogger(flags.logLevel),
     // A person's kubeconfig names the namespace that they work in, whose releases must not be left out.

@@ -1,0 +1,50 @@
+// What a team is told of the rendered images that would not be pulled from the mirror. Pure.
+import { oneLine, shorten } from '../../base/text.ts'
+import { SECRET, type Finding } from '../../engine/index.ts'
+import type { Pulled } from '../../images/copy-list.ts'
+import { strayOf, type Stray } from '../../images/strays.ts'
+import { isEqual } from '../../values/value.ts'
+import type { ChartUse } from './use.ts'
+
+export type StrayImage = Stray & Pulled
+
+const MAX_STRAYS = 100
+const LONGEST_IMAGE = 300
+
+const FAULTS: Record<Stray['state'], string> = {
+  outside: 'stays outside the mirror. Set the value that names it, or ask for pods or keep in the mirror.',
+  corrupt: 'has the mirror inside its name. Set the values that spell it, or ask for a ChartProfile.',
+  invalid: 'is no reference. Check the values that spell it.',
+}
+
+export function straysAmong(pulled: readonly Pulled[], { mirrors, request }: ChartUse): StrayImage[] {
+  const strays = new Map<string, StrayImage>()
+  for (const { image, incidental } of pulled) {
+    // The engine reports an image that depends on a Secret.
+    const stray = image.includes(SECRET) ? undefined : strayOf(image, mirrors, request().mirrorsForPods)
+    if (stray) strays.set(image, { ...stray, image, incidental: incidental && (strays.get(image)?.incidental ?? true) })
+  }
+  return [...strays.values()].slice(0, MAX_STRAYS)
+}
+
+export function findingOf({ image, incidental, state, mirror }: StrayImage, { request }: ChartUse): Finding {
+  const { unread, masked, withoutSecrets } = request().values(() => undefined)
+  const leftOut = [
+    ...unread,
+    ...(isEqual(masked, withoutSecrets) ? [] : ['the values from Secrets']),
+    ...(request().postRenderer?.kustomizations.length ? ['post-renderers'] : []),
+  ]
+  const sentences = [
+    `The chart renders the image ${shorten(image, LONGEST_IMAGE)}, which ${FAULTS[state]}`,
+    ...(incidental ? ['Only a test pod or an embedded file names it.'] : []),
+    ...(leftOut.length > 0 ? [`It was rendered without ${leftOut.join(', ')}.`] : []),
+  ]
+  const isAudit = mirror.action === 'Audit'
+  return {
+    rule: 'mirror',
+    severity: isAudit ? 'audit' : mirror.action === 'Deny' && !incidental ? 'deny' : 'warn',
+    policy: mirror.name,
+    message: oneLine(sentences.join(' ')),
+    violation: !incidental && !isAudit,
+  }
+}
