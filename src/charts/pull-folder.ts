@@ -29,17 +29,17 @@ export class PullFolder {
     const requested = requestedVersion(source)
     const isThis = (chart: PulledChart): boolean => chart.origin === origin && chart.requested === requested
     const last = this.#charts.find((chart) => isThis(chart) && this.#holds(chart))
-    // A range or a tag such as latest may mean another archive by now.
-    const isPinned = last && (last.version === requested || isDigest(requested) || source.type === 'embedded')
-    if (isPinned) return { ...last, fetched: false }
+    if (last && isPinned(source, last)) return { ...last, fetched: false }
     const resolved = await this.#fetcher.resolve(source, AbortSignal.timeout(TIMEOUT_MS))
     const known = this.#charts.find((chart) => chart.digest === resolved.digest && this.#holds(chart))
     const { name, version, digest, file } = known ?? this.#store(await resolved.download())
     const chart = { origin, requested, name, version, digest, file }
-    this.#charts = [...this.#charts.filter((other) => !isThis(other)), chart]
+    const charts = [...this.#charts.filter((other) => !isThis(other)), chart]
+    // An archive that is no longer asked for stays, and so must its origin.
+    if (last && !charts.some((other) => other.file === last.file)) charts.push({ ...last, requested: last.digest })
     const key = ({ origin, requested }: PulledChart): string => `${origin} ${requested}`
-    const charts = this.#charts.toSorted((a, b) => key(a).localeCompare(key(b), 'en'))
-    this.#write(PULLED_FILE, jsonText({ version: 1, charts }))
+    this.#charts = charts.sort((a, b) => key(a).localeCompare(key(b), 'en'))
+    this.#write(PULLED_FILE, jsonText({ version: 1, charts: this.#charts }))
     return { ...chart, fetched: !known && digest !== last?.digest }
   }
 
@@ -67,4 +67,10 @@ export class PullFolder {
       renameSync(`${path}.partial`, path)
     })
   }
+}
+
+/** A range, or a tag or URL such as latest, may mean another archive by now. */
+function isPinned(source: ArchiveSource, { requested, version }: PulledChart): boolean {
+  if (source.type === 'url') return chartAt(source.url).version === version
+  return source.type === 'embedded' || isDigest(requested) || requested.replace(/^v/, '') === version.replace(/^v/, '')
 }

@@ -13,7 +13,7 @@ export const PULLED_FILE = 'pulled.json'
 export interface PulledChart {
   /** As `Chart.origin()` gives it. */
   origin: string
-  /** As `requestedVersion` gives it. */
+  /** As `requestedVersion` gives it. The archive's digest once a newer one has taken its place. */
   requested: string
   name: string
   version: string

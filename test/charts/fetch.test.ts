@@ -107,12 +107,15 @@ await t.test('a login goes to its own origin alone, and into no message', async 
 await t.test('a CA and a client certificate count for their origin', async (t) => {
   const [pair, client] = [await throwawayCertificate(), await issue({ days: 1 })]
   const plain = await serve(t, { tls: pair })
-  const strict = await serve(t, { tls: { ...pair, ca: client.cert, requestCert: true } })
+  const strict = await serve(t, { tls: { ...pair, requestCert: true, rejectUnauthorized: false } })
   const [first, second] = [plain, strict].map((server) => ({ type: 'url', url: server.add(web).url }))
+  strict.routes.set('/web-1.0.0.tgz', ({ socket }, response) =>
+    response.writeHead(socket.getPeerX509Certificate()?.toString() === client.cert ? 200 : 403).end(web),
+  )
   const trusting = (url, more?) => ({ origins: 'any', credentials: new Map([[url, { ca: pair.cert, ...more }]]) })
   t.match(await get(trusting(plain.url), first), { archive: web })
   t.match(await refusal(trusting(strict.url), first), 'give its ca in --chart-credentials')
-  t.match(await refusal(trusting(strict.url), second), 'cannot get')
+  t.match(await refusal(trusting(strict.url), second), '403 Forbidden')
   t.match(await get(trusting(strict.url, client), second), { archive: web })
 })
 
