@@ -7,7 +7,12 @@ const chartOf = (object, ...objects) => releasesOf(object, world({ objects }).ob
 const REPO = 'https://charts.example.com/stable'
 const REGISTRY = 'oci://registry.example.com/charts'
 const DIGEST = digestOf('')
-const template = (more?) => ({ chart: 'web', version: '1.x', sourceRef: { kind: 'HelmRepository', name: 'r' }, ...more })
+const template = (more?) => ({
+  chart: 'web',
+  version: '1.x',
+  sourceRef: { kind: 'HelmRepository', name: 'r' },
+  ...more,
+})
 const templated = (more?) => flux({ chart: { spec: template(more) } })
 const referring = (kind) => flux({ chartRef: { kind, name: 'r' } })
 const repository = (url = REPO) => fluxSource('HelmRepository', 'r', { url })
@@ -42,7 +47,10 @@ t.test("each controller's own ways to name an archive", async (t) => {
   t.same(chartOf(packaged()).archive(), { type: 'apiServer', path: '/static/charts/web-1.2.3.tgz' })
   t.same(chartOf(helmChart({ chart: `${REPO}/web.tgz` })).archive(), { type: 'url', url: `${REPO}/web.tgz` })
   t.same(chartOf(helmChart({ chart: 'oci://r:5000/web:1.0.0', plainHTTP: true })).archive(), {
-    type: 'oci', url: 'oci://r:5000/web', version: '1.0.0', plainHttp: true,
+    type: 'oci',
+    url: 'oci://r:5000/web',
+    version: '1.0.0',
+    plainHttp: true,
   })
   const pinned = (...spec) => chartOf(referring('OCIRepository'), oci(...spec)).archive()
   t.match(pinned(), { version: 'latest' })
@@ -71,6 +79,16 @@ t.test("an origin holds no login, and cannot pass for another chart's", async (t
   t.notMatch(origin(`${REPO}?token=secret`), 'secret')
   const others = [
     origin(REPO),
+    undefined,
+    ...['a', 'b'].map((namespace) =>
+      chartOf(templated({ sourceRef: { kind: 'Bucket', name: 'r', namespace } })).origin(),
+    ),
+    ...['a', 'b'].map((chart) =>
+      chartOf(
+        templated({ chart, sourceRef: { kind: 'GitRepository', name: 'r' } }),
+        fluxSource('GitRepository', 'r', { url: REPO }),
+      ).origin(),
+    ),
     origin(`${REPO}?channel=a`),
     origin(`${REPO}?channel=b`),
     origin('https://charts.example.com', 'stable/web'),
@@ -92,7 +110,10 @@ t.test("Flux's artifact counts only once it answers the present spec", async (t)
   t.same(chartOf(referring('OCIRepository'), fetched(oci())).artifact(), found)
   t.same(chartOf(referring('HelmChart'), fetched(fluxSource('HelmChart', 'r', template()))).artifact(), found)
   const elsewhere = { ...generated, metadata: { ...generated.metadata, namespace: 'sources' } }
-  t.same(chartOf(templated({ sourceRef: { ...template().sourceRef, namespace: 'sources' } }), elsewhere).artifact(), found)
+  t.same(
+    chartOf(templated({ sourceRef: { ...template().sourceRef, namespace: 'sources' } }), elsewhere).artifact(),
+    found,
+  )
   for (const chart of [
     chartOf(templated()),
     chartOf(templated({ version: '2.x' }), generated),

@@ -44,11 +44,20 @@ export function templateLocation(
     const [url = '', name = ''] = [textAt(lookup.object, 'spec', 'url'), textAt(template, 'chart')]
     return inRepository(url, name, textAt(template, 'version') ?? '*', isInsecure(lookup.object))
   }
-  const origin = (): string | undefined => {
+  const publishedOrigin = (): string | undefined => {
+    const chart = textAt(template, 'chart')
+    const reference = (field: string): string | undefined => textAt(template, 'sourceRef', field)
+    // A Bucket is not read, so its own name stands for its address.
+    if (reference('kind') === 'Bucket') {
+      const names = [reference('namespace') ?? namespaceOf(holder), reference('name'), chart]
+      return `bucket:${JSON.stringify(names)}`
+    }
     const lookup = source && view.get(source)
     if (lookup?.state !== 'found') return undefined
-    const published =
-      originOf(archive()) ?? originIn(textAt(lookup.object, 'spec', 'url') ?? '', textAt(template, 'chart'))
+    return originOf(archive()) ?? originIn(textAt(lookup.object, 'spec', 'url') ?? '', chart)
+  }
+  const origin = (): string | undefined => {
+    const published = publishedOrigin()
     const files = valuesFilesOf(template)
     // Flux packs these in as the chart's own values, which makes it another chart.
     const isRepacked = files.some((file) => file !== 'values.yaml')

@@ -55,6 +55,8 @@ function excerpt(text: string, name: string): string | undefined {
   let fieldColumn: number | undefined
   let keeping = false
   for (const [line, { length: column } = '', dash = '', content = ''] of text.matchAll(lines)) {
+    // What is kept is by now past the limit on parsing.
+    if (kept.length > MAX_PARSED_MIB.yaml * 2 ** 19) break
     chartColumn ??= column
     if (column === 0 || (column <= chartColumn && dash === '')) {
       if (column === 0 || kept.length > 0) break
