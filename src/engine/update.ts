@@ -11,6 +11,7 @@ import type { Context, ObjectView, Write } from './model.ts'
 import { mutate } from './mutate.ts'
 import { overlaysOf, placeOfOverlay } from './overlays.ts'
 import { judgeOverlay, judgeSource, judgeWrite } from './validate.ts'
+import { changing } from './views.ts'
 
 /**
  * The verdict on the result of a change. `after` sees the objects as they would be stored, and `stored` as they are.
@@ -18,7 +19,7 @@ import { judgeOverlay, judgeSource, judgeWrite } from './validate.ts'
  * them before it makes any, and then one refusal holds the change for good.
  */
 export function judgeUpdate(object: KubeObject, team: ObjectView, after: Context, stored: Context): Judgement[] {
-  const result = judgeWrite({ object, oldObject: foundObject(stored.objects.get(refOf(object))) }, after, stored)
+  const result = judgeResult(object, after, stored)
   const release = result[0]?.release
   if (!release) return []
   const earlierOverlays = overlaysOf(release, stored)
@@ -51,6 +52,24 @@ export function judgeUpdate(object: KubeObject, team: ObjectView, after: Context
     ...one,
     notes: [...one.notes, ...notesOn(one, alone), ...(i === 0 ? homeless : [])],
   }))
+}
+
+/** Objects are deleted last, and a delete is never refused. So what only the deletes bring about is a warning. */
+function judgeResult(object: KubeObject, after: Context, stored: Context): readonly Judgement[] {
+  const write = { object, oldObject: foundObject(stored.objects.get(refOf(object))) }
+  const refuses = ({ notes }: Judgement): boolean => notes.some(isRefusal)
+  const result = judgeWrite(write, after, stored)
+  if (!result.some(refuses)) return result
+  const beforeDeletes = changing(after, (ref) =>
+    after.objects.get(ref).state === 'missing' ? stored.objects.get(ref) : undefined,
+  )
+  if (judgeWrite(write, beforeDeletes, stored).some(refuses)) return result
+  const soften = (note: Note): Note => ({
+    ...note,
+    severity: 'warn',
+    message: `${note.message} (It comes from deleting an object, which is never refused.)`,
+  })
+  return result.map((one) => ({ ...one, notes: one.notes.map((note) => (isRefusal(note) ? soften(note) : note)) }))
 }
 
 function notesOn({ release }: Judgement, others: readonly Judgement[]): Note[] {

@@ -6,6 +6,7 @@ import { configMap, helmRelease, ours, policy, stream, tree, valuesFrom } from '
 
 const LOCK = policy('lock: [hostNetwork]')
 const NEEDS_OWNER = policy('validate: [{schema: {required: [owner]}}]')
+const BOTH = policy('lock: [hostNetwork]\nvalidate: [{schema: {required: [owner]}}]')
 const bad = (more = '') => helmRelease('web', `values: {hostNetwork: true${more}}`)
 const namespace = (labels) => `apiVersion: v1\nkind: Namespace\nmetadata: {name: default, labels: ${labels}}\n`
 
@@ -53,6 +54,21 @@ t.test('a commit that moves a required key into a ConfigMap that exists is to be
   t.match(atOnce.said, /HelmRelease\/web is refused while .* Split the commit.* owner/)
   const copiedFirst = stream(release('{owner: me}'), configMap('shared', 'owner: me'))
   t.same((await review(t, { ...moved, 'old/a.yaml': copiedFirst })).allowed, [true])
+})
+
+t.test('a violation that only a delete brings about is a warning', async (t) => {
+  const release = (name, values = '{}') => helmRelease('web', `${valuesFrom(name)}\nvalues: ${values}`)
+  const k3s = (kind, text) =>
+    `apiVersion: helm.cattle.io/v1\nkind: ${kind}\nmetadata: {name: web}\nspec: {valuesContent: "${text}"}\n`
+  const change = (before, after) => review(t, { 'policy.yaml': BOTH, 'old/a.yaml': before, 'new/a.yaml': after })
+  const deployed = stream(release('a'), configMap('a', 'owner: me'))
+  const optional = release('a').replace('name: a}', 'name: a, optional: true}')
+  const warning = { allowed: [true], said: /owner.*deleting an object/ }
+  t.match(await change(stream(optional, configMap('a', 'owner: me')), optional), warning)
+  const chart = k3s('HelmChart', 'a: 1')
+  t.match(await change(stream(chart, k3s('HelmChartConfig', 'owner: me')), chart), warning)
+  t.same((await change(deployed, stream(release('b'), configMap('b', 'a: 1')))).allowed, [false], 'a rename')
+  t.same((await change(deployed, release('a', '{hostNetwork: true}'))).allowed, [false], 'a write beside the delete')
 })
 
 t.test('removing the last release, or mending a broken file, is no error', async (t) => {

@@ -55,6 +55,7 @@ const UNDER_RULES = [
 const UNDER_OWNER = [
   ['a key moved into a ConfigMap', false, [using({ owner: 1 }), shared('a: 1')], [using({}), shared('owner: 1')]],
   ['a key moved out of one', false, [using({}), shared('owner: 1')], [using({ owner: 1 }), shared('a: 1')]],
+  ['a key lost with a deleted object', true, [chart('a: 1'), config('owner: 1')], [chart('a: 1')]],
   ['a key moved into a new one', true, [web({ owner: 1 })], [using({}), shared('owner: 1')]],
   ['a key moved between two objects', false, [chart('owner: 1'), config('a: 1')], [chart('a: 1'), config('owner: 1')]],
 ]
