@@ -1,6 +1,6 @@
 // HelmChart and HelmChartConfig, Rancher's projects, and the ways round a lock that they offer.
 import t from 'tap'
-import { validate } from '../../src/engine/index.ts'
+import { preview, validate } from '../../src/engine/index.ts'
 import { admit, check, config, helmChart, MIRROR, packaged, project, secret, valuesOf, world } from './world.ts'
 
 const LOCK = { lock: ['m.a'] }
@@ -266,4 +266,21 @@ t.test("an archive's name is found behind short versions and escapes", async (t)
 t.test("an operator's own override of our value is corrected, not refused", async (t) => {
   const report = check(child('e: 2\n'), { policy: PROJECTS, objects: [project({ e: 1 })] })
   t.same([report.denied, report.values()], [[], { e: 1 }])
+})
+
+t.test("an ensured item is not held to `each` for the sake of a replaced list's item at its index", async (t) => {
+  const policy = {
+    each: [{ path: 'list[*]', enforce: { safe: true } }],
+    ensure: [
+      { path: 'list', key: 'name', items: [{ name: 'ours' }] },
+      { path: 'list[*].tags', items: ['seen'] },
+    ],
+  }
+  const outcome = (valuesContent) => {
+    const objects = [packaged({ valuesContent: 'list: [{name: lower}]' }), config({ valuesContent })]
+    const [{ findings, values }] = preview(objects[0], world({ policy, objects })).releases
+    return [findings.filter(({ violation }) => violation), values().list]
+  }
+  t.same(outcome('list: []'), [[], [{ name: 'ours' }]])
+  t.same(outcome('list: [{name: team}]'), [[], [{ name: 'team', safe: true, tags: ['seen'] }, { name: 'ours' }]])
 })

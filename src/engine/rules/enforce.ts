@@ -1,4 +1,4 @@
-import { getAt } from '../../values/tree.ts'
+import { getAt, startsWith } from '../../values/tree.ts'
 import { isMap } from '../../values/value.ts'
 import { conflictsWith, obstaclesIn, subchartsWithGlobals, type Conflict } from '../conflicts.ts'
 import { showPath, showValue } from '../findings.ts'
@@ -38,8 +38,24 @@ export function isWaived({ values }: Stack, { path, anchor }: Demand): boolean {
   return anchor !== undefined && !isMap(getAt(values, path.slice(0, anchor)))
 }
 
-function isMetIn(stack: Stack, demand: Demand, { baseline }: Requirements): boolean {
-  return isWaived(stack, demand) || baseline.meets(demand, getAt(stack.values, demand.path))
+/** Nor does one for an item of a replaced list, when an item that we ensure now has that index. */
+export function isDisplaced({ values }: Stack, { path, anchor }: Demand, { baseline, winners }: Requirements): boolean {
+  if (anchor === undefined || !baseline.wouldWrite(values, path.slice(0, anchor))) return false
+  return winners.some(
+    (other) =>
+      other.rule === 'ensure' &&
+      other.path.length < anchor &&
+      startsWith(path, other.path) &&
+      baseline.meets(other, getAt(values, path.slice(0, other.path.length + 1))),
+  )
+}
+
+function isMetIn(stack: Stack, demand: Demand, required: Requirements): boolean {
+  return (
+    isWaived(stack, demand) ||
+    required.baseline.meets(demand, getAt(stack.values, demand.path)) ||
+    isDisplaced(stack, demand, required)
+  )
 }
 
 function nestedConflicts(demand: Demand, required: Requirements): Conflict[] {

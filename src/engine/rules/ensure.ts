@@ -4,7 +4,7 @@ import { isSameItem } from '../priority.ts'
 import { heldAt } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
 import type { Check } from './check.ts'
-import { isWaived, reportConflict } from './enforce.ts'
+import { isDisplaced, isWaived, reportConflict } from './enforce.ts'
 import { reportMissing } from './missing.ts'
 
 export function checkEnsured(check: Check): void {
@@ -14,7 +14,8 @@ export function checkEnsured(check: Check): void {
     if (demand.rule !== 'ensure') continue
     const list = listAt(stack.values, ...demand.path)
     const named = list.filter((item) => isSameItem(demand, item) || baseline.meets(demand, item))
-    const met = isWaived(stack, demand) || (named.length > 0 && named.every((item) => baseline.meets(demand, item)))
+    const isHeld = named.length > 0 && named.every((item) => baseline.meets(demand, item))
+    const met = isHeld || isWaived(stack, demand) || isDisplaced(stack, demand, required)
     const standing = conflictsWith(demand, required).filter((conflict) => reportConflict(check, demand, conflict, met))
     // A list that no layer has yet goes into the base object, and until that exists Helm does not run.
     const due = hasBase(stack) || heldAt(stack.values, demand.path) !== undefined
