@@ -8,7 +8,7 @@ import { agentFor, proxyFor } from '../io/proxy.ts'
 import { textAt } from '../values/fields.ts'
 import type { ValueMap } from '../values/value.ts'
 import { ApiError, KubeconfigError } from './api-error.ts'
-import { Credentials } from './credentials.ts'
+import { Credentials, impersonationOf } from './credentials.ts'
 import { loadContext, pemOf, type ConnectOptions, type KubeContext } from './kubeconfig.ts'
 
 export interface HttpRequest {
@@ -35,6 +35,7 @@ export class Connection {
   readonly #cluster: ValueMap
   readonly #url: URL
   readonly #credentials: Credentials
+  readonly #impersonation: http.OutgoingHttpHeaders
   readonly #agent: http.Agent
 
   static async open(options: ConnectOptions): Promise<Connection> {
@@ -52,6 +53,7 @@ export class Connection {
     this.#cluster = context.cluster
     this.#url = new URL(context.server)
     this.#credentials = new Credentials(context)
+    this.#impersonation = impersonationOf(context)
     this.#agent = agent
   }
 
@@ -84,7 +86,7 @@ export class Connection {
       ...credentials,
       method,
       path: url.pathname.replace(/\/$/, '') + path,
-      headers: { 'user-agent': 'valuesguard', ...headers, ...credentials?.headers },
+      headers: { 'user-agent': 'valuesguard', ...headers, ...this.#impersonation, ...credentials?.headers },
       agent: this.#agent,
       signal,
     }

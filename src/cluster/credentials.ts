@@ -51,10 +51,22 @@ function authenticationOf({ cluster, user }: KubeContext): Authentication {
   const token = tokenFile === undefined ? textAt(user, 'token') : readFileSync(tokenFile, 'utf8').trim()
   const [username, password = ''] = [textAt(user, 'username'), textAt(user, 'password')]
   const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`
+  const authorization = token === undefined ? basic : `Bearer ${token}`
+  return {
+    ca: pemOf(cluster, 'certificate-authority'),
+    cert: pemOf(user, 'client-certificate'),
+    key: pemOf(user, 'client-key'),
+    servername: textAt(cluster, 'tls-server-name'),
+    rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
+    headers: authorization ? { authorization } : {},
+  }
+}
+
+/** The headers that ask to act as another user. */
+export function impersonationOf({ user }: KubeContext): OutgoingHttpHeaders {
   const texts = (...path: Path): string[] => listAt(user, ...path).filter((item) => typeof item === 'string')
   const extra = Object.keys(isMap(user['as-user-extra']) ? user['as-user-extra'] : {})
   const headers: [string, string | string[] | undefined][] = [
-    ['authorization', token === undefined ? basic : `Bearer ${token}`],
     ['impersonate-user', textAt(user, 'as')],
     ['impersonate-uid', textAt(user, 'as-uid')],
     ['impersonate-group', texts('as-groups')],
@@ -63,14 +75,7 @@ function authenticationOf({ cluster, user }: KubeContext): Authentication {
       texts('as-user-extra', key),
     ]),
   ]
-  return {
-    ca: pemOf(cluster, 'certificate-authority'),
-    cert: pemOf(user, 'client-certificate'),
-    key: pemOf(user, 'client-key'),
-    servername: textAt(cluster, 'tls-server-name'),
-    rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
-    headers: Object.fromEntries(headers.filter(([, value]) => value?.length)),
-  }
+  return Object.fromEntries(headers.filter(([, value]) => value?.length))
 }
 
 /** Kubernetes has retired these logins, such as `oidc`. The client library still has them, and is slow to load. */

@@ -132,6 +132,8 @@ t.test('the server may be kubectl proxy', real, async (t) => {
   const address = await proxy.until('it listens', () => /127\.0\.0\.1:\d+/.exec(proxy.stdout)?.[0])
   const files = { config: config({ cluster: { server: `http://${address}` }, user: {} }) }
   t.match(await whoAmI(t, files), { username: 'admin' })
+  const asAnother = { config: config({ cluster: { server: `http://${address}` }, user: { as: 'viewer' } }) }
+  t.match(await whoAmI(t, asAnother), { username: 'viewer' })
 })
 
 const PLUGIN = `
