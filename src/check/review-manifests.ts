@@ -130,8 +130,10 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     if (live) {
       fetched.add(key)
       await add(live, manifest)
-    } else
-      diagnostics.warn(`ValuesOverlay/${overlay.name} is not judged: ${key} is not among the inputs`, manifest.locate())
+    } else {
+      const message = `ValuesOverlay/${overlay.name} is not judged: ${key} is not among the inputs`
+      diagnostics.skip('leftOut', message, manifest.locate())
+    }
   }
   return review
 }

@@ -2,7 +2,7 @@
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
-import { STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
+import { isInside, STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
 import { isPolicyKind } from '../policy/kinds.ts'
 import { describeError } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
@@ -60,15 +60,25 @@ export async function reviewPaths(
   }
 }
 
-/** A wrong path must not pass in silence. One that only lends sources to the releases of another is in order. */
+/**
+ * A wrong path must not pass in silence. One that only lends sources to the releases of another is in order, and so is
+ * one whose releases may be in what was named as not judged.
+ */
 function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnostics, needsRelease: boolean): void {
   if (diagnostics.errors.length > 0) return
+  const skips = diagnostics.all.filter(({ skipped }) => skipped)
   for (const [path, { manifests, appliedElsewhere }] of byPath) {
     const helps = appliedElsewhere || manifests.some((manifest) => manifest.lendsVariables ?? review.used.has(manifest))
     if (helps && review.releases.length > 0) continue
     const position = { file: path === STDIN ? STDIN_NAME : path }
     const reason = `no release found (a ${RELEASE_RESOURCES.map(({ kind }) => kind).join(', ')})`
-    if (needsRelease && (manifests.length === 0 || review.releases.length === 0)) diagnostics.error(reason, position)
+    // What a path builds may lie outside it, but a path with no object is not excused by another path's skips.
+    const isOwn = (file?: string): boolean => byPath.size === 1 || (file !== undefined && isInside(position.file, file))
+    const isWrong =
+      manifests.length === 0
+        ? !skips.some((skip) => isOwn(skip.position?.file))
+        : review.releases.length + skips.length === 0
+    if (needsRelease && isWrong) diagnostics.error(reason, position)
     else diagnostics.warn(reason, position)
   }
 }

@@ -80,10 +80,13 @@ export class FileSource {
     if (!manifest) return fallback?.get(ref, signal) ?? { state: 'missing' }
     this.read.add(manifest)
     if ((isOf(SECRET, ref) || isOf(CONFIG_MAP, ref)) && isEncrypted(manifest)) {
-      if (fallback)
-        return Promise.resolve(fallback.get(ref, signal)).then((live) => (foundObject(live) ? live : ENCRYPTED))
-      diagnostics.warn(`${ref.kind}/${ref.name} is encrypted with SOPS, so its values are not seen`, manifest.locate())
-      return ENCRYPTED
+      const unseen = (): Lookup => {
+        const message = `${ref.kind}/${ref.name} is encrypted with SOPS, so its values are not seen`
+        diagnostics.skip('unreadable', message, manifest.locate())
+        return ENCRYPTED
+      }
+      if (!fallback) return unseen()
+      return Promise.resolve(fallback.get(ref, signal)).then((live) => (foundObject(live) ? live : unseen()))
     }
     if (isOf(SECRET, ref) || isOf(CONFIG_MAP, ref)) refuseNestedEntries(manifest, diagnostics)
     return { state: 'found', object: this.stored.get(manifest) ?? manifest.object }

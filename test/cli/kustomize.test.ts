@@ -136,7 +136,7 @@ spec: {url: 'https://git.example.com/team'}
     'fleet/team.yaml': stream(source, flux('team', 'path: ./')),
     'team/web.yaml': helmRelease('web'),
   })
-  t.match(await json('check fleet'), { status: 2, stderr: /fleet\/team\.yaml:6: not followed/ })
+  t.match(await json('check fleet'), { status: 0, stderr: /fleet\/team\.yaml:6: not followed/ })
   t.match(await json('check --repo https://git.example.com/team=team fleet'), {
     status: 0,
     releases: [{ name: 'web' }],

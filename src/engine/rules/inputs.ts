@@ -28,7 +28,8 @@ export function noteAbsentSources(release: Release, stack: Stack, report: Report
   const later = 'It will be judged when it arrives.'
   for (const layer of stack.layers) {
     if (layer.unread?.state !== 'absent') continue
-    report({ rule: 'source', layer, advisory: true, message: `${layer.source} ${layer.unread.reason} yet. ${later}` })
+    const message = `${layer.source} ${layer.unread.reason} yet. ${later}`
+    report({ rule: 'source', layer, message, skipped: 'leftOut' })
   }
   const { chart } = release
   if (chart.name === undefined && hasBase(stack) && chart.repositories() === 'pending') {
