@@ -6,7 +6,7 @@ import type { ChartProfileSpec } from '../../policy/kinds.ts'
 import { textAt } from '../../values/fields.ts'
 import { covers, formatPath, isConcrete, parsePattern, type Pattern } from '../../values/pattern.ts'
 import { getAt, type Path } from '../../values/tree.ts'
-import type { ValueMap } from '../../values/value.ts'
+import { canonicalJson, parseJson, type ValueMap } from '../../values/value.ts'
 import { guessEntries, keysOf, ownKeyOf } from './analogy.ts'
 import { traceBlanks } from './blanks.ts'
 import { lastKey, settableLeaves } from './candidates.ts'
@@ -148,7 +148,8 @@ function firstUse(items: readonly { use?: Use }[]): Use | undefined {
 }
 
 function distinct(entries: readonly ImageSpec[]): ImageSpec[] {
-  const groups = groupBy(entries, (entry) => JSON.stringify({ ...entry, use: undefined }))
+  // A stored profile comes back with its keys sorted.
+  const groups = groupBy(entries, (entry) => canonicalJson(parseJson(JSON.stringify({ ...entry, use: undefined })) ?? null))
   return [...groups.values()].map((same) => ({ ...same[0], use: firstUse(same) }))
 }
 

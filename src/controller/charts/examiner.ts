@@ -8,12 +8,13 @@ import { RendererError, type Renderer } from '../../charts/renderer/client.ts'
 import { unknownPaths } from '../../charts/unknown-paths.ts'
 import type { Installation } from '../../cluster/installation.ts'
 import type { Finding } from '../../engine/index.ts'
+import { pulledImage } from '../../images/copy-list.ts'
 import { splitVersion } from '../../images/reference.ts'
 import { isEqual, type ValueMap } from '../../values/value.ts'
 import { digestOf } from '../subject.ts'
 import type { Archive, Archives } from './archives.ts'
 import type { LearntProfile, LearntProfiles } from './learnt-profiles.ts'
-import { findingOf, straysAmong, type StrayImage } from './strays.ts'
+import { findingOf, isReported, straysAmong, type StrayImage } from './strays.ts'
 import type { ChartUse, SafeValues } from './use.ts'
 
 export const LEARNING_OUTCOMES = ['learnt', 'merged', 'failed'] as const
@@ -85,7 +86,7 @@ export class Examiner {
       const strays = await this.#straysOf(renderer, use, archive)
       step = 'ChartNotLearnt'
       if (learnt && (await this.#inTurn(archive, () => this.#learnMore(renderer, use, archive, strays)))) return result
-      return { ...result, strays: strays.map((stray) => findingOf(stray, use)) }
+      return { ...result, strays: strays.filter((stray) => !isReported(stray, use)).map((stray) => findingOf(stray, use)) }
     } catch (error) {
       if (!(error instanceof FetchError)) return { ...result, fault: faultOf(step, messageOf(error)) }
       const causes = use.awaiting === undefined || use.source.type === 'none' ? [] : [use.awaiting]
@@ -127,7 +128,9 @@ export class Examiner {
   async #learnMore(renderer: Renderer, use: ChartUse, archive: Archive, strays: readonly StrayImage[]): Promise<boolean> {
     const { profile } = await this.#profileFor(renderer, use, archive)
     const markOf = ({ image }: { image: string }): string => digestOf(splitVersion(image)[0])
-    const untried = strays.filter((stray) => !stray.incidental && !profile.tried.includes(markOf(stray)))
+    const fixed = (profile.spec.unreachable ?? []).flatMap(({ image, use }) => (use ?? 'default') === 'default' ? pulledImage(image) : [])
+    const settled = new Set([...profile.tried, ...fixed.map(markOf)])
+    const untried = strays.filter((stray) => !stray.incidental && !settled.has(markOf(stray)))
     // Under Audit nothing is written, so every image is outside whatever we know.
     const writes = use.mirrors.some(({ action }) => action !== 'Audit')
     if (untried.length === 0 || !writes || profile.tried.includes(digestOf(use.seed().withoutSecrets))) return false

@@ -1,7 +1,7 @@
 // What a team is told of the rendered images that would not be pulled from the mirror. Pure.
 import { oneLine, shorten } from '../../base/text.ts'
 import { SECRET, type Finding } from '../../engine/index.ts'
-import type { Pulled } from '../../images/copy-list.ts'
+import { pulledImage, type Pulled } from '../../images/copy-list.ts'
 import { strayOf, type Stray } from '../../images/strays.ts'
 import { isEqual } from '../../values/value.ts'
 import type { ChartUse } from './use.ts'
@@ -25,6 +25,12 @@ export function straysAmong(pulled: readonly Pulled[], { mirrors, request }: Cha
     if (stray) strays.set(image, { ...stray, image, incidental: incidental && (strays.get(image)?.incidental ?? true) })
   }
   return [...strays.values()].slice(0, MAX_STRAYS)
+}
+
+/** The engine names the images that the profile knows no value for, as the chart spells them. */
+export function isReported({ image }: StrayImage, { findings }: ChartUse): boolean {
+  const named = findings.flatMap(({ rule, violation, message }) => (rule === 'mirror' && violation ? message.split(' ') : []))
+  return named.some((word) => pulledImage(word.replace(/[.,]$/, ''))[0]?.image === image)
 }
 
 export function findingOf({ image, incidental, state, mirror }: StrayImage, { request }: ChartUse): Finding {

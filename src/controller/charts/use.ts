@@ -33,6 +33,8 @@ export interface ChartUse {
   /** False while a re-admission is to come. */
   upToDate: boolean
   policies: { name: string; spec: ValuesPolicySpec }[]
+  /** The engine's, for the release as it is stored. */
+  findings: ReleaseReport['findings']
   request: () => RenderRequest
   /** Its values as they would be with no mirror, so that the learner never takes our rewrites for the chart's. */
   seed: () => SafeValues
@@ -46,7 +48,7 @@ export function chartUsesOf(
 ): ChartUse[] {
   const releases = releasesOf(principal, context.objects)
   return reports.flatMap((report): ChartUse[] => {
-    const { matched, releaseName, targetNamespace, part = '' } = report
+    const { matched, findings, releaseName, targetNamespace, part = '' } = report
     const release = releases.find((one) => one.part === report.part)
     const covering = context.policies.mirrors.filter(({ name }) => matched.mirrors.includes(name))
     const mirrors = covering.some(({ learn }) => learn) ? covering : []
@@ -68,7 +70,7 @@ export function chartUsesOf(
     })
     return [
       {
-        ...{ part, source, sourceKey, awaiting, origin, mirrors, learns, upToDate, request, seed },
+        ...{ part, source, sourceKey, awaiting, origin, mirrors, learns, upToDate, findings, request, seed },
         policies: policies as ChartUse['policies'],
         fingerprint: digestOf(sourceKey, awaiting, policies, ...rendering),
       },
