@@ -165,7 +165,9 @@ t.test("a workload's patch that builds on a remote one does not fail the build",
     'apps/kustomization.yaml': `resources: [a.yaml]
 patches:
   - {target: {kind: Job}, path: 'https://git.invalid/sidecar.yaml'}
-  - {target: {kind: Job}, patch: '[{op: replace, path: /spec/sidecar/name, value: x}]'}`,
+  - {target: {kind: Job}, patch: '[{op: replace, path: /spec/sidecar/name, value: x}]'}
+patchesJson6902:
+  - {target: {kind: Job, name: j}, patch: '[{op: replace, path: /spec/sidecar/image, value: x}]'}`,
   })
   t.strictSame(names, ['a'])
   t.match(said, [/^remoteBase /, /^leftOut .*a patch for a Job/])

@@ -60,6 +60,7 @@ export function withOptionalSteps(staging: Staging, dropped: (step: string) => v
     const vars = listAt(value, 'vars').filter((item) => hasSource(item, 'objref'))
     // `replicas` changes only workloads, which hold no Helm values.
     const rewritten: ValueMap = { ...value, patches, patchesStrategicMerge: [], replacements, vars, replicas: [] }
+    rewritten.patchesJson6902 = listAt(value, 'patchesJson6902').filter(isKept)
     for (const [field, kind] of Object.entries(GENERATOR_KINDS)) {
       rewritten[field] = listAt(value, field).map((item) => {
         const name = textAt(item, 'name') ?? ''
