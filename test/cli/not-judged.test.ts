@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { skippedIn } from '../../src/check/results.ts'
 import { reviewPaths } from '../../src/check/review-paths.ts'
+import { asJunitReport } from '../../src/cli/output/ci.ts'
 import { exitStatus } from '../../src/cli/output/terminal.ts'
 import { helmRelease, ours, policy, secret, stream, tree, valuesFrom } from './tree.ts'
 
@@ -29,6 +30,12 @@ t.test('a path whose releases may all be in what was not judged is no error', as
   t.same(await check(t, { 'in/a.yaml': GENERATED }), [0, 1, 'generator'])
   const files = { 'in/a.yaml': helmRelease('web'), 'more/helmfile.yaml': 'releases:\n- chart: web\n' }
   t.same(await check(t, files, ['in', 'more']), [0, 1, 'otherKind'])
+})
+
+t.test('a JUnit report shows it as a skipped case', async (t) => {
+  const { diagnostics } = await reviewPaths([tree(t, { 'a.yaml': GENERATED }).root], {})
+  const report = asJunitReport({ releases: [], diagnostics: diagnostics.all })
+  t.match(report, /tests="1" failures="0" errors="0">[^]*<skipped message="not judged: the Applications/)
 })
 
 t.test('a path with nothing in it is an error, whatever another path holds', async (t) => {

@@ -9,17 +9,19 @@ export interface TestCase {
   failures?: readonly string[]
   /** Why it could not be run. */
   errors?: readonly string[]
+  /** What was not judged. */
+  skipped?: readonly string[]
   notes?: readonly string[]
 }
 
 export function unreadableInputs(diagnostics: readonly Diagnostic[]): TestCase[] {
   return diagnostics
-    .filter(({ level }) => level === 'error')
-    .map(({ reason, position }) => ({
+    .filter(({ level, skipped }) => level === 'error' || skipped)
+    .map(({ level, reason, position }) => ({
       group: 'input',
       name: position ? formatPosition(position) : 'input',
       position,
-      errors: [reason],
+      [level === 'error' ? 'errors' : 'skipped']: [reason],
     }))
 }
 
@@ -45,10 +47,11 @@ export function asJunit(name: string, cases: readonly TestCase[]): string {
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites${totals}>`,
     `  <testsuite${totals}>`,
-    ...cases.flatMap(({ group, position, failures, errors, notes, ...one }) => [
+    ...cases.flatMap(({ group, position, failures, errors, skipped, notes, ...one }) => [
       `    <testcase${attributes({ classname: group, name: one.name, file: position?.file, line: position?.line })}>`,
       ...element('failure', failures, failures?.[0]),
       ...element('error', errors, errors?.[0]),
+      ...element('skipped', skipped, skipped?.[0]),
       ...element('system-out', notes),
       '    </testcase>',
     ]),
