@@ -4,7 +4,7 @@ import {
   describeFinding,
   exemptionOf,
   isRefusal,
-  preview,
+  previewReadmission,
   recordText,
   validate,
   type Context,
@@ -35,7 +35,7 @@ export function isFault({ reason }: Obstacle): boolean {
 }
 
 export function planReadmission(principal: KubeObject, context: Context, ownNamespace: string): ReadmissionPlan {
-  const expected = preview(principal, context)
+  const expected = previewReadmission(principal, context)
   const changes = expected.objects.filter(({ before, after }) => !isEqual(before, after))
   if (changes.length === 0) return { preview: expected, changes, goal: '' }
   return {

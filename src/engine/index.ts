@@ -4,7 +4,7 @@ export { describeFinding, describeRelease, refusalMessage, warningsOf } from './
 export * from './model.ts'
 export { mutate } from './mutate.ts'
 export { patchBetween, type PatchOperation } from './patch.ts'
-export { inspect, preview, previewUnseen } from './preview.ts'
+export { inspect, preview, previewReadmission, previewUnseen } from './preview.ts'
 export { authorOf, isRefusal } from './findings.ts'
 export { RECORD_ANNOTATION, recordText } from './record.ts'
 export { validate, validateOverlay, validateSource } from './validate.ts'

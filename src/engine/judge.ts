@@ -4,7 +4,7 @@ import { releasesOf } from '../adapters/registry.ts'
 import { groupBy } from '../base/group-by.ts'
 import { once } from '../base/once.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
-import { sameRef, type ObjectRef } from '../kube/reference.ts'
+import { sameRef } from '../kube/reference.ts'
 import { noteOf, type Note, type Report } from './findings.ts'
 import { governanceOf, inForce, isGoverned, unite, type Binding, type Governance } from './governance.ts'
 import type { Context } from './model.ts'
@@ -25,6 +25,7 @@ import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
 import { checkHiddenPaths, unlessUnknown } from './rules/unknown.ts'
 import { topKeysOf } from './stack.ts'
+import { storedSpecOf, storedValuesOf } from './stored.ts'
 import { governsSpec, specOf, valuesOf, type Subject } from './subjects.ts'
 import { withDoubtfulScopes } from './unknown-scope.ts'
 
@@ -85,7 +86,7 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
     .filter((member) => governsSpec(member, shared))
     .map((member) => {
       const both = withAudit(specOf(member, first.release, context.unknowns), shared)
-      runChecks(both, shared, first.notes, undefined)
+      runChecks(both, shared, first.notes, { stored: once(() => storedSpecOf(member, first.release, context)) })
       return both.preview
     })
   const isPlatforms = ({ place }: Channel): boolean =>
@@ -101,7 +102,8 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
     if (extra) subject.stack = { ...subject.stack, layers: [...subject.stack.layers, ...extra] }
     const both = withAudit(subject, governance)
     judgement.required = both.live
-    runChecks(both, governance, notes, written, (check) => {
+    const stored = once(() => storedValuesOf(release, context))
+    runChecks(both, governance, notes, { written, stored }, (check) => {
       checkVariables(check.binding, release, check.report)
       checkInputs(subject.stack, check.report)
       checkChart(check, release)
@@ -155,7 +157,7 @@ function runChecks(
   { live, preview }: LiveAndAudited,
   { bindings }: Governance,
   notes: Note[],
-  written: ObjectRef | undefined,
+  { written, stored }: Pick<Check, 'written' | 'stored'>,
   more?: (check: Check) => void,
 ): void {
   const { stack } = live
@@ -176,7 +178,7 @@ function runChecks(
     }
     const report = reportTo(required, limited, binding)
     const demands = (audited ? previewDemands : liveDemands)().get(binding) ?? []
-    const check: Check = { binding, rules, required, demands, written, topKeys, report }
+    const check: Check = { binding, rules, required, demands, written, stored, topKeys, report }
     try {
       more?.(check)
       for (const run of CHECKS) run(check)

@@ -20,6 +20,8 @@ export interface ObjectView extends ObjectReader {
 export interface Context {
   policies: PolicySet
   objects: ObjectView
+  /** The objects before the write under review. Absent when a release is judged as new. */
+  stored?: ObjectReader
   /** Milliseconds since the epoch, for exceptions' expiry. */
   now: number
   /** The variables that files leave unexpanded. In a cluster there are none, and `${NAME}` is plain text. */

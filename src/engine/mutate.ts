@@ -16,7 +16,7 @@ import { recordText, type RecordedEdit } from './record.ts'
 import { findingsOf } from './report.ts'
 import { close } from './undo/close.ts'
 import { open, type Opened } from './undo/open.ts'
-import { assumingAll, changing } from './views.ts'
+import { assumingAll, changing, replacing } from './views.ts'
 import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
 import { historyOf, retain } from './write/history.ts'
 
@@ -31,7 +31,7 @@ export interface Rewrite {
 
 export function mutate(write: Write, context: Context): Mutation {
   if (isInert(write)) return { object: write.object, releases: [] }
-  const { object, notes, overlays } = rewrite(write, context)
+  const { object, notes, overlays } = rewrite(write, replacing(context, write))
   if (notes.size === 0 && overlays.length === 0) return { object, releases: [] }
   const leftOut = (release: Release): Note[] =>
     overlays

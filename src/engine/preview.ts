@@ -19,9 +19,11 @@ import { nameOf, publishAll } from './report.ts'
 import { valuesOf } from './subjects.ts'
 import { judgeUpdate } from './update.ts'
 import { judgeAsNew } from './validate.ts'
+import { replacing } from './views.ts'
 
 /** Judges a release as new or, given the `stored` objects, as an update of them. */
-export function preview(object: KubeObject, context: Context, stored?: ObjectView): Preview {
+export function preview(object: KubeObject, outer: Context, stored?: ObjectView): Preview {
+  const context = stored ? { ...outer, stored } : outer
   const readmission = readmit(object, context, stored)
   const { steps } = readmission
   // The highest object answers for the whole release.
@@ -48,6 +50,11 @@ export function preview(object: KubeObject, context: Context, stored?: ObjectVie
   return { objects, releases, changedBy: [...new Set(changedBy)] }
 }
 
+/** What an empty patch would make of a stored release, with no ratchet. */
+export function previewReadmission(object: KubeObject, context: Context): Preview {
+  return preview(object, replacing(context, { object, oldObject: object }))
+}
+
 /** For a release that the webhook does not see: nothing is written, and nothing judged. */
 export function previewUnseen(object: KubeObject, context: Context): Preview {
   const objects: ObjectView = { get: (ref) => context.objects.get(ref), overlays: () => [] }
@@ -60,7 +67,7 @@ export function previewUnseen(object: KubeObject, context: Context): Preview {
 }
 
 export function inspect(object: KubeObject, context: Context): ReleaseReport[] {
-  const readmission = once(() => readmit(object, context))
+  const readmission = once(() => readmit(object, replacing(context, { object, oldObject: object })))
   return judge(object, context).map((judgement) => reportOn(judgement, context, readmission))
 }
 

@@ -18,7 +18,7 @@ import { spareVendor } from './ownership.ts'
 import { ratchet } from './ratchet.ts'
 import { RECORD_ANNOTATION } from './record.ts'
 import { verdictOf } from './report.ts'
-import { assuming, assumingAll } from './views.ts'
+import { assuming, assumingAll, replacing } from './views.ts'
 
 const ADMITTED: Verdict = { allowed: true, releases: [] }
 
@@ -46,7 +46,7 @@ function withSplitAdvice(judgement: Judgement): Judgement {
  * objects change with this one.
  */
 export function judgeWrite({ object, oldObject }: Write, context: Context, before = context): readonly Judgement[] {
-  const after = judgeAsNew(object, context)
+  const after = judgeAsNew(object, replacing(context, { object, oldObject }, before))
   if (oldObject) return againstStored(after, oldObject, before, true)
   // A new object may join a release whose other object is stored already.
   const joined = after[0]?.release.members
@@ -62,7 +62,7 @@ export function judgeAsNew(object: KubeObject, context: Context): readonly Judge
 }
 
 /**
- * Every comparison with the stored release comes through here, with the `context` in which it has its own sources.
+ * Every comparison with the stored release comes through here, with the context in which it has its own sources.
  *
  * Our own writes can change an old violation, as when we append to a list that should not be there. So each stored
  * violation counts both as it is and with today's writes on top, made without the record, which may be forged.
@@ -70,9 +70,11 @@ export function judgeAsNew(object: KubeObject, context: Context): readonly Judge
 function againstStored(
   after: readonly Judgement[],
   stored: KubeObject,
-  context: Context,
+  before: Context,
   written = false,
 ): readonly Judgement[] {
+  // A rule that fails even where nothing changes is an old violation.
+  const context = replacing(before, { object: stored, oldObject: stored })
   const asStored = once(() => judge(stored, context, { written }))
   const withOurWrites = (): Judgement[] => {
     const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
@@ -107,9 +109,10 @@ export function validateSource(write: Write, dependents: readonly KubeObject[], 
 export function judgeSource(write: Write, dependents: readonly KubeObject[], context: Context): Judgement[] {
   if (isInert(write)) return []
   const ref = refOf(write.object)
-  const [before, after] = [assuming(context, write.oldObject, ref), assuming(context, write.object, ref)]
+  const before = assuming(context, write.oldObject, ref)
   const distinct = new Map(dependents.map((object) => [releaseKeyOf(refOf(object)), object]))
   return [...distinct.values()].flatMap((object) => {
+    const after = replacing(assuming(context, write.object, ref), { object, oldObject: object }, before)
     const readmitted = readmit(object, after)
     const later = judge(readmitted.object, readmitted.context)
     const both = judge(object, after).map((judgement) => {
@@ -157,7 +160,8 @@ export function judgeOverlay(
       ...objects.overlays(...release).filter(({ name }) => name !== overlay.name),
       version,
     ]
-    const outcome = rewrite({ object: member }, { ...context, objects: { get: (ref) => objects.get(ref), overlays } })
+    const view: typeof objects = { get: (ref) => objects.get(ref), overlays }
+    const outcome = rewrite({ object: member }, { ...context, objects: view, stored: context.stored ?? objects })
     const decision = outcome.overlays.find(({ name }) => name === overlay.name)
     return releasesOf(member, objects)
       .filter(({ part }) => part === decision?.part)

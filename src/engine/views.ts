@@ -1,6 +1,6 @@
 import { refOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { sameRef, type ObjectRef } from '../kube/reference.ts'
-import type { Context } from './model.ts'
+import type { Context, Write } from './model.ts'
 
 /** The context with some lookups answered differently. */
 export function changing(context: Context, change: (ref: ObjectRef) => Lookup | undefined): Context {
@@ -19,4 +19,9 @@ export function assuming(context: Context, object: KubeObject | undefined, ref: 
 
 export function assumingAll(context: Context, objects: readonly KubeObject[]): Context {
   return objects.reduce((assumed, object) => assuming(assumed, object, refOf(object)), context)
+}
+
+/** The context of a write to `object`, which replaces `oldObject` among what `before` sees. */
+export function replacing(context: Context, { object, oldObject }: Write, before = context): Context {
+  return { ...context, stored: assuming(before, oldObject, refOf(object)).objects }
 }

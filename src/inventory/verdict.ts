@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { NOT_IN_A_CLUSTER, readableResourceOf, readLive } from '../cluster/read-live.ts'
-import { inspect, preview, type Context, type Finding, type ReleaseReport } from '../engine/index.ts'
+import { inspect, previewReadmission, type Context, type Finding, type ReleaseReport } from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'
@@ -34,7 +34,7 @@ type Judgements = Map<string | undefined, Judgement>
 
 type Review = (object: KubeObject, context: Context) => readonly ReleaseReport[]
 
-const onceReadmitted: Review = (object, context) => preview(object, context).releases
+const onceReadmitted: Review = (object, context) => previewReadmission(object, context).releases
 
 export class Judge {
   readonly #session: Session

@@ -4,6 +4,7 @@ import type { Report } from '../findings.ts'
 import type { Binding } from '../governance.ts'
 import type { Demand } from '../priority.ts'
 import type { Requirements } from '../requirements.ts'
+import type { Stack } from '../stack.ts'
 
 /** One policy against one stack. */
 export interface Check {
@@ -14,6 +15,8 @@ export interface Check {
   demands: readonly Demand[]
   /** The object that is being written, if any. */
   written?: ObjectRef
+  /** The same stack as it is stored, with its own sources as they stood. It gives nothing on a create. */
+  stored?: () => Stack | undefined
   /** The keys at the top of any layer. Most locks name none of them, and a set tells that quickest. */
   topKeys: () => ReadonlySet<string>
   report: Report
