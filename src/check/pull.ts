@@ -49,14 +49,10 @@ interface Wanted {
 
 /** Takes each chart from where the files say, not from where a mirror would point them. */
 export async function pullCharts(paths: readonly string[], options: PullOptions): Promise<PullOutcome> {
-  const { chartOrigins, chartCredentials, namespace, repo } = options
-  const fetcher = new ChartFetcher({
-    origins: chartOrigins === undefined ? 'any' : parseOrigins(chartOrigins),
-    credentials: chartCredentials === undefined ? undefined : readChartCredentials(chartCredentials),
-    keepIndexes: true,
-  })
+  const { namespace, repo } = options
+  const fetcher = fetcherFor(options)
   const { manifests, diagnostics } = await reviewPaths(paths, { namespace, repo })
-  const wanted = await wantedBy(manifests, { diagnostics, repositories: new Repositories(repo) })
+  const wanted = await chartsWantedBy(manifests, { diagnostics, repositories: new Repositories(repo) })
   const pulled: PullOutcome = { charts: [], diagnostics, problems: new Diagnostics() }
   if (wanted.length === 0) return pulled
   const folder = new PullFolder(options.to, fetcher)
@@ -88,7 +84,15 @@ export async function pullCharts(paths: readonly string[], options: PullOptions)
   return pulled
 }
 
-async function wantedBy(manifests: readonly Manifest[], options: FileSourceOptions): Promise<Wanted[]> {
+export function fetcherFor({ chartOrigins, chartCredentials }: Omit<PullOptions, 'to'>): ChartFetcher {
+  return new ChartFetcher({
+    origins: chartOrigins === undefined ? 'any' : parseOrigins(chartOrigins),
+    credentials: chartCredentials === undefined ? undefined : readChartCredentials(chartCredentials),
+    keepIndexes: true,
+  })
+}
+
+export async function chartsWantedBy(manifests: readonly Manifest[], options: FileSourceOptions): Promise<Wanted[]> {
   const files = new FileSource(manifests, options)
   const unknowns = unknownsAmong(manifests)
   const describe = (release: Release, manifest: Manifest): Wanted => {

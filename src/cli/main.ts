@@ -9,6 +9,7 @@ import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
 import { register as history } from './commands/history.ts'
 import { register as images } from './commands/images.ts'
+import { register as mirror } from './commands/mirror.ts'
 import { register as profile } from './commands/profile.ts'
 import { register as pull } from './commands/pull.ts'
 import { register as releases } from './commands/releases.ts'
@@ -29,6 +30,7 @@ const COMMANDS = [
   profile,
   pull,
   images,
+  mirror,
   releases,
   history,
   serve,

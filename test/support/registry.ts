@@ -26,6 +26,7 @@ export interface RegistryOptions {
   /** It then takes only `LOGIN`. */
   login?: boolean
   tls?: boolean
+  port?: number
 }
 
 export const needsRegistry = (): ReturnType<typeof needs> => needs('docker-registry')
@@ -97,13 +98,13 @@ function describe(mediaType: string, content: Buffer): Descriptor {
 }
 
 /** Stop it in the test's teardown. */
-export async function startRegistry({ login, tls }: RegistryOptions = {}): Promise<Registry> {
+export async function startRegistry({ login, tls, port }: RegistryOptions = {}): Promise<Registry> {
   const folder = mkdtempSync(join(tmpdir(), 'valuesguard-registry-'))
   const write = (name: string, content: string): string => {
     writeFileSync(join(folder, name), content)
     return join(folder, name)
   }
-  const addr = `127.0.0.1:${await freePort()}`
+  const addr = `127.0.0.1:${port ?? (await freePort())}`
   const pair = tls ? await throwawayCertificate() : undefined
   const htpasswd = { realm: 'test', path: write('htpasswd', `${LOGIN.username}:${PASSWORD_HASH}\n`) }
   const config = {

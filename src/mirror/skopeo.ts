@@ -1,0 +1,74 @@
+// Runs skopeo, which does all the talking to registries.
+import { execFile } from 'node:child_process'
+import { digestOf } from '../adapters/archive-source.ts'
+import { InputError } from '../io/input-error.ts'
+import { listAt } from '../values/fields.ts'
+import { parseJson } from '../values/value.ts'
+
+/** How to reach the registries. Without these, skopeo's own logins and certificates apply. */
+export interface RegistryOptions {
+  authfile?: string
+  certDir?: string
+  insecureSkipTlsVerify?: boolean
+}
+
+export class SkopeoError extends Error {}
+
+const MAX_OUTPUT = 64 * 2 ** 20
+const NOT_FOUND = /manifest unknown|name unknown|not found|StatusCode: 404/i
+
+export class Skopeo {
+  readonly #options: RegistryOptions
+
+  constructor(options: RegistryOptions) {
+    this.#options = options
+  }
+
+  /** The digest of a reference's manifest. Undefined when the registry lacks it. */
+  async digest(reference: string): Promise<string | undefined> {
+    try {
+      return digestOf(await run(['inspect', '--raw', ...this.#flags(), `docker://${reference}`]))
+    } catch (error) {
+      if (error instanceof SkopeoError && NOT_FOUND.test(error.message)) return undefined
+      throw error
+    }
+  }
+
+  async tags(repository: string): Promise<string[]> {
+    const answer = parseJson((await run(['list-tags', ...this.#flags(), `docker://${repository}`])).toString())
+    return listAt(answer, 'Tags').filter((tag) => typeof tag === 'string')
+  }
+
+  async download(reference: string, folder: string): Promise<void> {
+    await this.#copy('src-', `docker://${reference}`, `dir:${folder}`)
+  }
+
+  async upload(folder: string, reference: string): Promise<void> {
+    await this.#copy('dest-', `dir:${folder}`, `docker://${reference}`)
+  }
+
+  #copy(side: string, from: string, to: string): Promise<Buffer> {
+    return run(['copy', '--quiet', '--all', '--preserve-digests', '--retry-times=2', ...this.#flags(side), from, to])
+  }
+
+  #flags(side = ''): string[] {
+    const { authfile, certDir, insecureSkipTlsVerify } = this.#options
+    return [
+      ...(authfile === undefined ? [] : [`--${side}authfile=${authfile}`]),
+      ...(certDir === undefined ? [] : [`--${side}cert-dir=${certDir}`]),
+      ...(insecureSkipTlsVerify ? [`--${side}tls-verify=false`] : []),
+    ]
+  }
+}
+
+function run(args: readonly string[]): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    execFile('skopeo', args, { encoding: 'buffer', maxBuffer: MAX_OUTPUT }, (error, stdout, stderr) => {
+      const said = stderr.toString().trim()
+      const reason = /level=fatal msg="(.*)"$/.exec(said)?.[1]?.replaceAll('\\"', '"') ?? said
+      if (!error) resolve(stdout)
+      else if (error.code === 'ENOENT') reject(new InputError('carrying images needs skopeo 1.9 or later on the PATH'))
+      else reject(new SkopeoError(reason || `skopeo ended with ${error.signal ?? String(error.code)}`))
+    })
+  })
+}
