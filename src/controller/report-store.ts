@@ -51,6 +51,8 @@ export class ReportStore {
   readonly #apis: Api[] = REPORT_RESOURCES.map((resource) => ({ resource, installed: false, stored: new Map() }))
   readonly #labels: Record<string, string>
   readonly #watches: Watch[]
+  /** The reports that we are writing, and of which no watch has told since. A watch's word is the newer one. */
+  readonly #writing = new Set<string>()
 
   constructor(options: ReportStoreOptions) {
     this.#options = options
@@ -79,7 +81,9 @@ export class ReportStore {
       const ownerReferences = [{ apiVersion, kind, name: ownerName, uid }]
       const object = { ...report, metadata: { namespace, name, labels: this.#labels, ownerReferences } }
       if (target.stored.get(id)?.digest !== digestOfReport(object)) {
-        target.stored.set(id, storedOf(key, await client.apply(target.resource, object)))
+        this.#writing.add(id)
+        const written = storedOf(key, await client.apply(target.resource, object))
+        if (this.#writing.delete(id)) target.stored.set(id, written)
       }
     }
     for (const api of this.#apis) {
@@ -124,6 +128,7 @@ export class ReportStore {
         // The watch may still be telling of a version older than our last write.
         if (known && known.uid === seen.uid && (seen.generation < known.generation || seen.digest === known.digest))
           return
+        this.#writing.delete(id)
         api.stored.set(id, seen)
         onChange(key)
       },
