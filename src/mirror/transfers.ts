@@ -41,11 +41,11 @@ export function chartReference({ url, version }: InRegistry, resolved: string): 
 /** Each chart that a mirror moves: where it is published, and where its release will look for it. */
 export async function chartMoves(
   paths: string[],
-  options: InputOptions,
+  { policies, namespace, repo }: InputOptions,
 ): Promise<{ source: ArchiveSource; target: ArchiveSource }[]> {
-  const { manifests, stored, policies } = await reviewPaths(paths, { ...options, charts: undefined })
-  if (policies.mirrors.length === 0) throw new InputError('name a RegistryMirror with -p')
-  const reading = { diagnostics: new Diagnostics(), repositories: new Repositories(options.repo) }
+  const { manifests, stored, policies: loaded } = await reviewPaths(paths, { policies, namespace, repo })
+  if (loaded.mirrors.length === 0) throw new InputError('name a RegistryMirror with -p')
+  const reading = { diagnostics: new Diagnostics(), repositories: new Repositories(repo) }
   const asStored = manifests.map((manifest) => ({ ...manifest, object: stored.get(manifest) ?? manifest.object }))
   const [before, after] = [await chartsWantedBy(manifests, reading), await chartsWantedBy(asStored, reading)]
   return before.flatMap(({ source }, i) => {
