@@ -90,6 +90,8 @@ export interface Pull {
   /** `ociChart` has no scheme; `chart` is a URL. */
   kind: 'image' | 'jobImage' | 'chart' | 'ociChart'
   field: Path
+  /** The field that names the pull secret with which it is fetched. */
+  login?: Path
 }
 
 export interface Unjudged {

@@ -127,6 +127,10 @@ export interface Release {
   advice: readonly Advice[]
   /** The distribution's or an operator's: its chart and its own fields are not a team's choice. */
   vendored?: boolean
+  /** The cluster needs it in order to boot. */
+  bootstrap?: boolean
+  /** It is installed into another cluster. */
+  remote?: boolean
   suspended?: boolean
   /** True for a kind whose objects can hold several releases, each of another chart. */
   sharesObject?: boolean

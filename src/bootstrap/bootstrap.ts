@@ -15,6 +15,7 @@ import { listAt } from '../values/fields.ts'
 import { getAt, mergeAll } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
+import { preloadWarnings } from './preloaded-images.ts'
 
 export interface BootstrapOptions extends ValueFlags {
   policies: string[]
@@ -59,7 +60,7 @@ export async function bootstrap(options: BootstrapOptions): Promise<Bootstrap> {
     ...(namespace === 'kube-system' ? [] : [namespaceManifest(namespace, 'privileged')]),
   ])
   const image = /^ +image: "(.*)"$/m.exec(rendered.find(({ kind }) => kind === 'DaemonSet')?.text ?? '')?.[1] ?? ''
-  return { image, files, warnings: variableWarnings(policies) }
+  return { image, files, warnings: [...variableWarnings(policies), ...preloadWarnings(policies)] }
 }
 
 export function fileText(manifests: readonly Manifest[], image: string): string {

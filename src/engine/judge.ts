@@ -86,7 +86,7 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
     .filter((member) => governsSpec(member, shared))
     .map((member) => {
       const both = withAudit(specOf(member, first.release, context.unknowns), shared)
-      runChecks(both, shared, first.notes, { stored: once(() => storedSpecOf(member, first.release, context)) })
+      runChecks(both, first, shared, { stored: once(() => storedSpecOf(member, first.release, context)) })
       return both.preview
     })
   const isPlatforms = ({ place }: Channel): boolean =>
@@ -103,7 +103,7 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
     const both = withAudit(subject, governance)
     judgement.required = both.live
     const stored = once(() => storedValuesOf(release, context))
-    runChecks(both, governance, notes, { written, stored }, (check) => {
+    runChecks(both, judgement, governance, { written, stored }, (check) => {
       checkVariables(check.binding, release, check.report)
       checkInputs(subject.stack, check.report)
       checkChart(check, release)
@@ -155,8 +155,8 @@ class TooManyFindings extends Error {}
 
 function runChecks(
   { live, preview }: LiveAndAudited,
+  { release, notes }: Judgement,
   { bindings }: Governance,
-  notes: Note[],
   { written, stored }: Pick<Check, 'written' | 'stored'>,
   more?: (check: Check) => void,
 ): void {
@@ -194,7 +194,7 @@ function runChecks(
     }
   }
   for (const required of new Set([live, preview])) {
-    checkImages(required, (mirror, seen) => {
+    checkImages(required, release, (mirror, seen) => {
       const kept = required === live || mirror.action === 'Audit' ? exempt(seen, required) : undefined
       if (kept) notes.push(noteOf(unlessUnknown(kept, stack), stack.prefix, mirror))
     })

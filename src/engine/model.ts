@@ -209,6 +209,8 @@ export interface ReleaseReport extends ReleaseFindings {
   overlays: readonly OverlayOutcome[]
   /** The effective values, without the chart's own. A leaf from a Secret is `"<secret>"`. */
   values(): ValueMap
+  /** A warning for each of the mirrors' pull secrets that is needed and does not exist. It reads Secrets. */
+  missingPullSecrets(): Finding[]
   /** Every effective leaf, then what `object` rules wrote, under paths that start with `spec.`. */
   explain(): { values: Explanation[]; object: Explanation[] }
   /** It may read other objects the first time. */

@@ -19,6 +19,7 @@ import { open, type Opened } from './undo/open.ts'
 import { assumingAll, changing, replacing } from './views.ts'
 import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
 import { historyOf, retain } from './write/history.ts'
+import { imageKeeper } from './write/kept-images.ts'
 
 export interface Rewrite {
   object: KubeObject
@@ -58,7 +59,7 @@ export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
     if (!members.has(refKey(ref))) members.set(refKey(ref), open(lookup.object))
     return { state: 'found', object: members.get(refKey(ref))?.team ?? lookup.object }
   })
-  const history = historyOf(opened, () => members.values())
+  const history = historyOf(opened, () => members.values(), imageKeeper(opened, oldObject, context))
 
   const team = teamOf(opened.team, context)
   const overlays = decideOverlays(team, context, (accepted) => compose(team, accepted, history, context))

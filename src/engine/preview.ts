@@ -13,6 +13,8 @@ import { judge, type Judgement } from './judge.ts'
 import type { Context, ObjectView, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
 import { readmit, type Readmission } from './mutate.ts'
 import { overlaysOf, shadowedKeys } from './overlays.ts'
+import { profileOf } from './profiles.ts'
+import { missingPullSecrets } from './pull-secrets.ts'
 import { readRecord } from './record.ts'
 import { judgeRendered, renderRequestOf } from './rendered.ts'
 import { nameOf, publishAll } from './report.ts'
@@ -82,10 +84,8 @@ function authorsOfChange(before: KubeObject, after: KubeObject): string[] {
 
 function reportOn(judgement: Judgement, context: Context, readmission: () => Readmission): ReleaseReport {
   const { release, governance, notes, required } = judgement
-  const profile =
-    required && governance.mirrors.length > 0
-      ? required.images(required.stack.values, governance.mirrors).profile
-      : undefined
+  const { profile, learning } =
+    required && governance.mirrors.length > 0 ? profileOf(release, governance.mirrors, context) : {}
   return {
     ...nameOf(release),
     allowed: !notes.some(isRefusal),
@@ -99,11 +99,13 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
       policies: governance.bindings.map(({ policy }) => policy.name),
       mirrors: governance.mirrors.map(({ name }) => name),
       exceptions: [...governance.exceptions],
-      profiles: profile === undefined ? [] : [profile],
+      profiles: profile ? [profile.source.name] : [],
     },
+    ...(learning && { learning: { state: learning, digest: profile?.source.digest } }),
     ties: (required?.ties ?? []).map((tie) => ({ ...tie, path: formatPath(tie.path) })),
     overlays: overlaysOf(release, context).length > 0 ? overlayOutcomes(release, context, readmission()) : [],
     values: () => redactedValues(valuesOf(release, context).stack),
+    missingPullSecrets: () => missingPullSecrets(judgement, context),
     explain: () => explain(judgement, context),
     renderRequest: once(() => renderRequestOf(release, context)),
   }

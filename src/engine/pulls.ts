@@ -12,7 +12,7 @@ const OCI = 'oci://'
 export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan {
   const edits: ImageEdit[] = []
   const problems: ImageProblem[] = []
-  for (const { kind, field } of adapterOf(object)?.pulls?.(object) ?? []) {
+  for (const { kind, field, login } of adapterOf(object)?.pulls?.(object) ?? []) {
     const isImage = kind === 'image' || kind === 'jobImage'
     const mirrors = isImage ? all : all.filter((mirror) => mirror.charts)
     const [strongest] = mirrors
@@ -32,6 +32,9 @@ export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan
       const message = 'No mirror rule covers it. Use a mirrored location, or ask for a rule.'
       problems.push({ kind: 'outside', path, message, mirror: strongest, inputs: [path] })
     }
+    if (placed.state !== 'moved' || !login || textAt(object, ...login) !== undefined) continue
+    const [secret] = placed.mirror.imagePullSecrets
+    if (secret) edits.push({ kind: 'profile', path: login.slice(1), value: secret, mirror: placed.mirror, inputs: [] })
   }
   return { edits, problems, pullSecrets: [] }
 }

@@ -13,6 +13,7 @@ import { Unknowns } from '../values/unknowns.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import type { Governance } from './governance.ts'
 import type { Context } from './model.ts'
+import { profileOf } from './profiles.ts'
 import { planPulls } from './pulls.ts'
 import { stackOf, type Stack, type StackSpec } from './stack.ts'
 
@@ -23,7 +24,8 @@ export interface Subject {
   images: ImagePlanner
 }
 
-export function valuesOf(release: Release, { policies, unknowns }: Context): Subject {
+export function valuesOf(release: Release, context: Context): Subject {
+  const { policies, unknowns } = context
   const { charts, chartVersion } = release.identity
   const stackSpec: StackSpec = {
     prefix: [],
@@ -35,7 +37,10 @@ export function valuesOf(release: Release, { policies, unknowns }: Context): Sub
   }
   return {
     stack: stackOf(stackSpec, release.layers()),
-    images: (values, mirrors) => planImages({ values, charts, chartVersion, mirrors, policies }),
+    images: (values, mirrors) => {
+      const choice = mirrors.length > 0 ? profileOf(release, mirrors, context) : undefined
+      return planImages({ values, charts, chartVersion, mirrors, policies, choice })
+    },
   }
 }
 

@@ -101,6 +101,22 @@ export function placePrefix(text: string, mirrors: readonly Mirror[]): Placement
   return movesWhole ? placed : { state: 'outside' }
 }
 
+/** True when the mirrors, as they are now, could have given a name or the start of one. */
+export function isCurrentTarget(text: string, mirrors: readonly Mirror[]): boolean {
+  const [name] = splitVersion(text.includes('/') ? text : `${text}/`)
+  const start = name.replace(/\/$/, '')
+  const all = mirrors.map(rulesOf)
+  const isKept = all.some(({ keep }) =>
+    keep.some((kept) => {
+      const rule = ruleFor(kept, mirrors)
+      return rule !== undefined && isUnder(start, destinationOf(kept, rule))
+    }),
+  )
+  const isTarget = ({ rules, destinations }: MirrorRules): boolean =>
+    destinations.some((to) => to.test(start)) || rules.some(({ to }) => isUnder(to, start))
+  return !isKept && all.some(isTarget)
+}
+
 const CHART_URL = /^(oci|https?):\/\/([^/?#]+)([^?#]*?)(\/?(?:[?#].*)?)$/i
 
 /** Where a chart or a chart repository belongs. The rules see its URL without the scheme. */

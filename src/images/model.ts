@@ -13,6 +13,8 @@ export interface ImageEdit {
   mirror: Mirror
   /** Every path whose value went into the edit. If one came from a Secret, the edit is not made. */
   inputs: readonly Path[]
+  /** It rests on a profile that may not be this chart's. */
+  tentative?: boolean
 }
 
 /** Pull secrets to append to the list at `path`, whether or not it holds them yet. */
@@ -25,9 +27,11 @@ export interface PullSecretList {
 export interface ImageProblem {
   /**
    * `outside`: a known image that we cannot move. `unsure`: it may not be an image. `version`: a stale profile.
-   * `pullSecret`: the mirror's cannot be added.
+   * `pullSecret`: the mirror's cannot be added. `noProfile`: the chart has none.
    */
-  kind: 'outside' | 'unsure' | 'version' | 'pullSecret'
+  kind: 'outside' | 'unsure' | 'version' | 'pullSecret' | 'noProfile'
+  /** Present when `unknownCharts` decides on it: the chart, with the version if that is what is unknown. */
+  chart?: string
   path?: Path
   /** What is wrong and what to do. It may quote values, so it is not shown when one of `inputs` is a Secret's. */
   message: string

@@ -2,16 +2,18 @@ import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import { getAt, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
+import { choiceFor, type ProfileChoice, type ProfileSource } from './choice.ts'
 import { placeImage, strictestOf } from './mirror.ts'
 import type { ImageEdit, ImagePlan } from './model.ts'
 import { moveImages, type Moves } from './move.ts'
 import { pathKey, type Concern } from './named-image.ts'
 import { movesOfProfile } from './profile-cache.ts'
 import { isWritable } from './profile-images.ts'
-import { chooseProfile, type ProfileSource, type ReadyProfile } from './profile.ts'
+import type { ReadyProfile } from './profile.ts'
 import { planPullSecrets } from './pull-secrets.ts'
-import { splitVersion } from './reference.ts'
+import { hasHost, parsePrefix, splitVersion } from './reference.ts'
 import { findByShape } from './shapes.ts'
+import { unknownChart } from './unknown-chart.ts'
 
 export interface PlanRequest {
   /** The effective values, without the chart's own. */
@@ -21,12 +23,16 @@ export interface PlanRequest {
   /** Strongest first. */
   mirrors: readonly Mirror[]
   policies: ProfileSource
+  /** When absent, a profile is chosen by the chart's name and version alone, and having none is no problem. */
+  choice?: ProfileChoice
 }
 
-export function planImages({ values, charts, chartVersion, mirrors, policies }: PlanRequest): ImagePlan {
+export function planImages(request: PlanRequest): ImagePlan {
+  const { values, charts, chartVersion, mirrors, policies } = request
   const mirror = strictestOf(mirrors)
   if (!mirror) return { edits: [], pullSecrets: [], problems: [] }
-  const profile = chooseProfile(policies, charts, chartVersion)
+  const choice = request.choice ?? choiceFor(policies, charts, chartVersion)
+  const { profile } = choice
   const known = profile && movesOfProfile(profile, values, chartVersion, mirrors)
   const seen = findByShape(values, known?.claimed ?? new Set())
   const parts = [...(known ? [known.moves(seen.images.length === 0)] : []), moveImages(seen.images, mirrors)]
@@ -43,13 +49,39 @@ export function planImages({ values, charts, chartVersion, mirrors, policies }: 
     ...(profile ? [...unreachable(profile, mirrors), ...staleness(profile, values, chartVersion)] : []),
   ]
   const secrets = planPullSecrets(values, profile, seen.pullSecretLists, moves.usesMirror ? mirrors : [])
-  const problems = concerns.map(({ kind, path, message, inputs }) => ({ kind, path, message, inputs, mirror }))
+  const all = [...edits, ...secrets.edits]
+  const judged = choice.inDoubt && profile ? withDoubt(all, values) : all
+  // Another version may put a name together in another way, and the right profile is on its way.
+  const isStopgap = choice.learning === 'wanted' && profile?.source.digest !== undefined
+  const isReported = (profile ?? request.choice) && mirrors.some((one) => one.mirrors.length > 0)
+  const problems = [
+    ...(choice.learning === 'wanted' && choice.inDoubt ? concerns.map((one) => untilLearnt(one, values)) : concerns),
+    ...(isReported ? unknownChart(choice, charts[0] ?? '', chartVersion) : []),
+  ].map(({ kind, path, message, inputs, chart }) => ({ kind, path, message, inputs, chart, mirror }))
   return {
-    edits: [...edits, ...secrets.edits],
+    edits: isStopgap ? judged.filter(({ tentative }) => !tentative) : judged,
     pullSecrets: secrets.pullSecrets,
     problems: [...problems, ...secrets.problems],
     profile: profile?.source.name,
   }
+}
+
+/** Only a value that spells out its host moves in the same way under every profile. */
+function withDoubt(edits: readonly ImageEdit[], values: ValueMap): ImageEdit[] {
+  const isSpeltOut = ({ path }: ImageEdit): boolean => {
+    const text = getAt(values, path)
+    return typeof text === 'string' && (hasHost(text) || parsePrefix(text) !== undefined)
+  }
+  const guessed = new Set(edits.filter((edit) => !isSpeltOut(edit)).map(({ path }) => pathKey(path)))
+  return edits.map((edit) =>
+    [edit.path, ...edit.inputs].some((path) => guessed.has(pathKey(path))) ? { ...edit, tentative: true } : edit,
+  )
+}
+
+/** A release must be stored before its chart can be learnt, so only the images that its values name can refuse it. */
+function untilLearnt(concern: Concern, values: ValueMap): Concern {
+  const isCharts = concern.kind === 'outside' && (!concern.path || getAt(values, concern.path) === undefined)
+  return isCharts ? { ...concern, kind: 'unsure' } : concern
 }
 
 function untraced(path: Path): Concern {
@@ -101,11 +133,9 @@ function unreachable({ source }: ReadyProfile, mirrors: readonly Mirror[]): Conc
 }
 
 function staleness(profile: ReadyProfile, values: ValueMap, version: string | undefined): Concern[] {
-  const { name, versions, learnedFrom } = profile.source
-  if (profile.versions && !profile.versions.mayInclude(version)) {
-    const message = `ChartProfile/${name} is for chart versions ${versions ?? ''}, not ${version ?? ''}, so images may be missed or misnamed. Run valuesguard profile for this version.`
-    return [{ kind: 'version', message, inputs: [] }]
-  }
+  const { learnedFrom, digest } = profile.source
+  // A range is learnt again when it installs another version.
+  if (digest !== undefined || profile.versions?.mayInclude(version) === false) return []
   if (!profile.learnedFrom?.mayInclude(version) || profile.learnedFrom.contains(version)) return []
   const pinned = new Map<string, Concern>()
   for (const { spec, head } of profile.entries) {

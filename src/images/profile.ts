@@ -1,7 +1,9 @@
-// A ChartProfile with its paths parsed and its entries joined up, and the choice of one for a release.
+// A ChartProfile with its paths parsed and its entries joined up.
+import { LRUCache } from 'lru-cache'
+import type { SemVer } from 'semver'
 import { groupBy } from '../base/group-by.ts'
 import type { ChartProfileSpec, Profile } from '../policy/kinds.ts'
-import { parseVersionRange, type VersionRange } from '../policy/versions.ts'
+import { lowestVersion, parseVersionRange, type VersionRange } from '../policy/versions.ts'
 import { isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
 import { startsWith, type Path } from '../values/tree.ts'
 import { pathKey } from './named-image.ts'
@@ -31,6 +33,12 @@ export interface ReadyProfile {
   source: Profile
   versions?: VersionRange
   learnedFrom?: VersionRange
+  /** The lowest version that it is known to describe. It orders the profiles of one chart. */
+  oldest: SemVer | undefined
+  /** True only for an exact version among `verifiedOn`. */
+  isVerifiedOn(version: string | undefined): boolean
+  /** False only when there is a `verifiedOn`, and the version or range is known and shares nothing with it. */
+  mayBeVerifiedOn(version: string | undefined): boolean
   entries: readonly ProfileImage[]
   /** The values that can hold the start of a name, by `pathKey`, once for each entry that has them. */
   keys: ReadonlyMap<string, readonly Path[]>
@@ -38,32 +46,11 @@ export interface ReadyProfile {
   pullSecrets: readonly { path: Path; shape: PullSecretSpec['shape'] }[]
 }
 
-export interface ProfileSource {
-  profilesFor(chart: string): readonly Profile[]
-}
+const MAX_VERSION_LENGTH = 300
 
 const ready = new WeakMap<Profile, ReadyProfile>()
 
-/** The profile that fits the version best. One that does not fit at all is still better than none. */
-export function chooseProfile(
-  source: ProfileSource,
-  charts: readonly string[],
-  version: string | undefined,
-): ReadyProfile | undefined {
-  for (const chart of charts) {
-    const profiles = source.profilesFor(chart).map(prepare)
-    if (profiles.length === 0) continue
-    return (
-      profiles.find(({ learnedFrom }) => learnedFrom?.contains(version)) ??
-      profiles.find(({ versions }) => versions?.contains(version)) ??
-      profiles.find(({ versions }) => versions?.mayInclude(version) ?? true) ??
-      profiles.at(-1)
-    )
-  }
-  return undefined
-}
-
-function prepare(source: Profile): ReadyProfile {
+export function prepare(source: Profile): ReadyProfile {
   let profile = ready.get(source)
   if (!profile) {
     const secrets = [...(source.pullSecrets ? [source.pullSecrets] : []), ...(source.otherPullSecrets ?? [])]
@@ -72,6 +59,7 @@ function prepare(source: Profile): ReadyProfile {
       source,
       versions: source.versions === undefined ? undefined : parseVersionRange(source.versions),
       learnedFrom: source.learnedFrom === undefined ? undefined : parseVersionRange(source.learnedFrom),
+      ...verification(source),
       entries,
       keys: groupBy(
         entries.flatMap(({ head }) => head.paths),
@@ -83,6 +71,28 @@ function prepare(source: Profile): ReadyProfile {
     ready.set(source, profile)
   }
   return profile
+}
+
+function verification({
+  verifiedOn,
+  learnedFrom,
+  versions,
+}: Profile): Pick<ReadyProfile, 'oldest' | 'isVerifiedOn' | 'mayBeVerifiedOn'> {
+  const verified = (verifiedOn ?? []).map(parseVersionRange)
+  // The list is long, and most releases of a chart ask about the same few versions.
+  const anyMeets = (test: keyof VersionRange): ((version: string | undefined) => boolean) => {
+    const answers = new LRUCache<string, boolean>({
+      max: 32,
+      memoMethod: (version) => verified.some((one) => one[test](version)),
+    })
+    return (version = '') => answers.memo(version.slice(0, MAX_VERSION_LENGTH))
+  }
+  const known = (verifiedOn ?? [learnedFrom ?? versions]).flatMap((text) => lowestVersion(text) ?? [])
+  return {
+    oldest: known.sort((a, b) => a.compare(b))[0],
+    isVerifiedOn: anyMeets('contains'),
+    mayBeVerifiedOn: verifiedOn ? anyMeets('mayInclude') : () => true,
+  }
 }
 
 function pathsOf(texts: readonly string[] = []): Path[] {

@@ -45,8 +45,11 @@ export function planPullSecrets(
     if (!fits) report(`The pull secret ${names.join(', ')} is not added: ${formatPath(path)} has another shape.`, path)
     else if (shape !== 'string') {
       for (const mirror of givers) {
-        const items = mirror.imagePullSecrets.map((name) => (shape === 'objects' ? { name } : name))
-        plan.pullSecrets.push({ path, items, mirror })
+        // Server-side apply refuses a list that holds a name twice.
+        const items = names
+          .filter((name) => givers.find(({ imagePullSecrets }) => imagePullSecrets.includes(name)) === mirror)
+          .map((name) => (shape === 'objects' ? { name } : name))
+        if (items.length > 0) plan.pullSecrets.push({ path, items, mirror })
       }
     } else {
       const held = typeof own === 'string' && own !== '' ? own : names[0]

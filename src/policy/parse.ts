@@ -37,6 +37,8 @@ export interface Broken {
   kind: string
   name: string
   errors: FieldError[]
+  /** A ChartProfile that the controller made. */
+  learnt?: true
 }
 
 type Compiled = { [K in KindName]: { ok: true; kind: K; name: string; resource: Resources[K] } }[KindName]
@@ -55,7 +57,8 @@ export function parseResource(object: ValueMap): Parsed {
   } catch (error) {
     problems.add([], `cannot be read: ${messageOf(error)}`)
   }
-  return { ok: false, kind, name, errors: problems.errors }
+  const learnt = kind === 'ChartProfile' && textAt(object, 'spec', 'digest') !== undefined
+  return { ok: false, kind, name, errors: problems.errors, ...(learnt && { learnt }) }
 }
 
 function read(object: ValueMap, kindName: string, name: string, problems: Problems): Compiled | undefined {

@@ -32,11 +32,14 @@ export class PolicySet {
   readonly #mirrorIndex: ScopeIndex<ScopedMirror>
   readonly #exceptionsByPolicy: ReadonlyMap<string, ScopeIndex<{ scope: Scope; exception: Exception }>>
   readonly #profiles: ReadonlyMap<string, readonly Profile[]>
+  readonly #learntProfiles: ReadonlyMap<string | undefined, readonly Profile[]>
   readonly #bundledProfiles: () => ReadonlyMap<string, readonly Profile[]>
 
   constructor(parsed: readonly Parsed[], bundledProfiles: () => readonly Profile[] = () => []) {
+    // Nobody wrote a learnt profile, and only its own chart's releases miss it.
+    const counted = parsed.filter((item) => item.ok || !item.learnt)
     const latest = [
-      ...new Map(parsed.map((item) => [`${item.kind}/${item.name}/${String(item.ok)}`, item])).values(),
+      ...new Map(counted.map((item) => [`${item.kind}/${item.name}/${String(item.ok)}`, item])).values(),
     ].sort(byName)
     const all = <K extends KindName>(kind: K): Resources[K][] =>
       latest.flatMap((item) => (item.ok && item.kind === kind ? [item.resource as Resources[K]] : []))
@@ -63,7 +66,15 @@ export class PolicySet {
         ],
       ),
     )
-    this.#profiles = groupBy(all('ChartProfile'), ({ chart }) => chart)
+    const profiles = all('ChartProfile')
+    this.#profiles = groupBy(
+      profiles.filter(({ digest }) => digest === undefined),
+      ({ chart }) => chart,
+    )
+    this.#learntProfiles = groupBy(
+      profiles.filter(({ digest }) => digest !== undefined),
+      ({ origin, digest }) => origin ?? digest,
+    )
     this.#bundledProfiles = once(() => groupBy(bundledProfiles(), ({ chart }) => chart))
   }
 
@@ -90,8 +101,19 @@ export class PolicySet {
   }
 
   /** The users' own profiles of a chart or, when they have none, the bundled ones. */
-  profilesFor(chart: string): readonly Profile[] {
-    return this.#profiles.get(chart) ?? this.#bundledProfiles().get(chart) ?? []
+  profilesFor(chart: string, learns = false): readonly Profile[] {
+    const counts = ({ learnOnly }: Profile): boolean => learns || !learnOnly
+    const own = this.#profiles.get(chart)?.filter(counts)
+    return own?.length ? own : (this.#bundledProfiles().get(chart)?.filter(counts) ?? [])
+  }
+
+  hasOwnProfile(chart: string): boolean {
+    return this.#profiles.has(chart)
+  }
+
+  /** The profiles that were learnt from an archive, or from a chart in a repository. */
+  learntFrom(origin: string): readonly Profile[] {
+    return this.#learntProfiles.get(origin) ?? []
   }
 
   /** When the next exception ends, in milliseconds since the epoch. */

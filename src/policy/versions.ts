@@ -76,6 +76,16 @@ export function pickVersion(wanted: string, versions: readonly string[]): string
   return best?.text
 }
 
+/** Where a version or a range starts. Undefined for anything else, such as a Git branch. */
+export function lowestVersion(text: string | undefined): SemVer | undefined {
+  return releaseIntervals(text)[0]?.low
+}
+
+export function isExactVersion(text: string | undefined): boolean {
+  const [first, second] = releaseIntervals(text)
+  return first !== undefined && !second && !isBefore(next(first.low), first.high)
+}
+
 /** Empty when unknown: absent, or something else than a version, such as a Git branch. */
 function releaseIntervals(text: string | undefined): Interval[] {
   if (text === undefined || text.length > MAX_LENGTH) return []

@@ -121,6 +121,7 @@ function releaseOf(app: KubeObject, at: Path, reading: Reading, revision?: strin
     compose: composeAsHelm,
     channels: surplus ? [] : channelsOf(app, at, reading.foreign),
     advice: folderAdvice(chart, identity.charts),
+    remote: !destination.clusters?.some((cluster) => LOCAL_CLUSTER.includes(cluster)),
     sharesObject: true,
     surplus,
     presumed: !isChart(app, at),

@@ -69,6 +69,7 @@ export function fluxRelease(object: KubeObject, view: ObjectReader): Release {
     compose,
     channels: channelsOf(object),
     advice: folderAdvice(chart, identity.charts),
+    remote: getAt(object, ['spec', 'kubeConfig']) !== undefined,
     suspended: getAt(object, ['spec', 'suspend']) === true,
   }
 }

@@ -66,6 +66,7 @@ export function k3sRelease(object: KubeObject, view: ObjectReader): Release {
     channels: helmChart ? channelsOf(helmChart, packaged, project !== undefined) : [],
     advice: config && lookup.state !== 'unreadable' ? adviceOn(config, helmChart) : [],
     vendored,
+    bootstrap: getAt(helmChart, ['spec', 'bootstrap']) === true,
   }
 }
 
@@ -176,5 +177,6 @@ export function k3sPulls(chart: KubeObject): Pull[] {
   const location = textAt(chart, 'spec', 'chart') ?? ''
   const jobImage: Pull = { kind: 'jobImage', field: ['spec', 'jobImage'] }
   if (location.startsWith(STATIC_CHARTS) || isEmbedded(chart)) return [jobImage]
-  return [jobImage, { kind: 'chart', field: ['spec', location.includes('://') ? 'chart' : 'repo'] }]
+  const login = location.startsWith('oci://') ? { login: ['spec', 'dockerRegistrySecret', 'name'] } : {}
+  return [jobImage, { kind: 'chart', field: ['spec', location.includes('://') ? 'chart' : 'repo'], ...login }]
 }

@@ -1,16 +1,22 @@
+import type { Release } from '../../adapters/model.ts'
 import { unknownImageNames } from '../../images/unknown-images.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { listAt } from '../../values/fields.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { showPath, showValue, type Observation } from '../findings.ts'
+import { isUnnamed } from '../profiles.ts'
 import type { Requirements } from '../requirements.ts'
 import { blindSpot, isComposed, isFromSecret, winnerAt } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
 import { notJudged } from './unknown.ts'
 
 /** The stored values should leave the mirrors nothing to do. Whatever is left stays outside. */
-export function checkImages(required: Requirements, report: (mirror: Mirror, observation: Observation) => void): void {
+export function checkImages(
+  required: Requirements,
+  release: Release,
+  report: (mirror: Mirror, observation: Observation) => void,
+): void {
   const { stack, mirrors } = required
   if (mirrors.length === 0) return
   const { edits, problems, pullSecrets } = required.images(stack.values, mirrors)
@@ -23,7 +29,7 @@ export function checkImages(required: Requirements, report: (mirror: Mirror, obs
     topic: 'hiddenImage',
   })
 
-  for (const { kind, path, value, mirror, inputs } of edits) {
+  for (const { kind, path, value, mirror, inputs, tentative } of edits) {
     if (kind !== 'move' && !hasBase(stack)) continue
     const change = `${showPath(stack, path)} to ${showValue(value)}`
     const base: Omit<Observation, 'message'> = { rule: 'mirror', ...at(path), consequent: !isComposed(stack) }
@@ -33,7 +39,10 @@ export function checkImages(required: Requirements, report: (mirror: Mirror, obs
       report(mirror, { ...base, message, advisory: blind.unread?.state === 'absent' })
     } else if (mirror.action === 'Audit')
       report(mirror, { ...base, message: `Would set ${change}.`, pending: true, advisory: true })
-    else
+    else if (tentative) {
+      const message = `An image may stay outside the mirror until the chart's profile is known. If so, set ${change}.`
+      report(mirror, { ...base, message, advisory: true })
+    } else
       report(mirror, {
         ...base,
         message: `An image stays outside the mirror. Retry, or set ${change} yourself.`,
@@ -47,7 +56,22 @@ export function checkImages(required: Requirements, report: (mirror: Mirror, obs
     for (const { path, value } of hidden) report(mirror, notJudged('mirror', stack, path, value))
   }
 
-  for (const { kind, path, message, mirror, inputs } of problems) {
+  for (const { kind, path, message, mirror, inputs, chart } of problems) {
+    if (chart !== undefined) {
+      const refuser = refuserOfUnknown(release, mirrors)
+      const seen: Observation = {
+        rule: 'profile',
+        value: chart,
+        location: release.chart.place,
+        message,
+        advisory: !refuser,
+      }
+      if (!hasBase(stack)) continue
+      if (refuser)
+        report({ ...refuser, action: 'Deny' }, { ...seen, message: `${message} (Refused by unknownCharts.)` })
+      else report(mirror, seen)
+      continue
+    }
     if (hidden.some((unknown) => inputs.some((input) => startsWith(input, unknown.path)))) continue
     const place = at(path)
     const advisory = kind !== 'outside'
@@ -76,4 +100,11 @@ export function checkImages(required: Requirements, report: (mirror: Mirror, obs
       pending: mirror.action === 'Audit',
     })
   }
+}
+
+/** A cluster's boot never waits for a profile, nor does a chart that can only be named or learnt once it is stored. */
+function refuserOfUnknown(release: Release, mirrors: readonly Mirror[]): Mirror | undefined {
+  if (release.vendored || release.bootstrap || mirrors.some(({ learn }) => learn)) return undefined
+  const refuser = mirrors.find(({ unknownCharts, action }) => unknownCharts === 'Deny' && action !== 'Audit')
+  return refuser && !isUnnamed(release) ? refuser : undefined
 }

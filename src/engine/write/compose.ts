@@ -81,7 +81,8 @@ export function compose(
       const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
       if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
-    if (isGoverned(governance)) moved.push(...carryOut(draft, subject, governance, history, notesOf(release.part)))
+    const keepImages = (): MadeEdit[] => history.keepImages(draft, release, governance.mirrors)
+    moved.push(...(isGoverned(governance) ? carryOut(draft, subject, governance, history, notesOf(release.part), keepImages) : keepImages()))
   }
   if (moved.length > 0) followImages(draft, moved, shared, notesOf(first?.part))
   return { draft, notes }
@@ -94,6 +95,7 @@ function carryOut(
   governance: Governance,
   history: History,
   notes: Note[],
+  keepImages?: () => MadeEdit[],
 ): MadeEdit[] {
   const required = requirementsOf(subject(), governance)
   const { isWritable } = required.stack
@@ -107,8 +109,10 @@ function carryOut(
   writeValues({ required, writer: new Writer(draft, required.stack), history, notes })
   // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
   if (required.stack.failure && !subject().stack.failure) {
-    return carryOut(draft, subject, governance, history, notes)
+    return carryOut(draft, subject, governance, history, notes, keepImages)
   }
   if (required.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
-  return required.mirrors.length > 0 ? writeImages(job(subject())) : []
+  // What stays goes first, so that today's moves build on it as validation will.
+  const kept = keepImages?.() ?? []
+  return required.mirrors.length > 0 ? [...kept, ...writeImages(job(subject()), kept.length > 0)] : kept
 }

@@ -1,5 +1,6 @@
 // Carries out the policies' demands on one object.
-import type { Layer } from '../../adapters/model.ts'
+import type { Layer, Release } from '../../adapters/model.ts'
+import type { Mirror } from '../../policy/model.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { conflictsWith, obstaclesIn, type Conflict } from '../conflicts.ts'
 import { noteOf, showPath, showValue, type Note } from '../findings.ts'
@@ -9,6 +10,8 @@ import type { Requirements } from '../requirements.ts'
 import { isTaken, unitOf } from '../rules/defaults.ts'
 import { isWaived } from '../rules/enforce.ts'
 import { blindSpot, heldAt, setsAnything } from '../stack.ts'
+import { Draft } from './draft.ts'
+import type { MadeEdit } from './image-selectors.ts'
 import type { Writer } from './writer.ts'
 
 /** What mutation knows of the release's past. */
@@ -17,6 +20,8 @@ export interface History {
   wrote(field: Path): boolean
   /** True when undoing our edits put a team's value back at this place. */
   restored(layer: Layer, path: Path): boolean
+  /** Writes a release's earlier image edits again, if its profile is in doubt. Returns them. */
+  keepImages(draft: Draft, release: Release, mirrors: readonly Mirror[]): MadeEdit[]
 }
 
 export interface Job {

@@ -19,7 +19,11 @@ function indexOf(paths: readonly Path[]): PathIndex<true> {
 }
 
 /** `all` are the objects of the release that have been opened so far. */
-export function historyOf({ team, record }: Opened, all: () => Iterable<Opened | undefined>): History {
+export function historyOf(
+  { team, record }: Opened,
+  all: () => Iterable<Opened | undefined>,
+  keepImages: History['keepImages'],
+): History {
   const written = once(() => {
     const resolve = pathResolver(team.spec, [])
     // An item that we appended is gone from the team's list, so the list stands for it.
@@ -28,6 +32,7 @@ export function historyOf({ team, record }: Opened, all: () => Iterable<Opened |
   })
   const restoredIn = new Map<Opened, PathIndex<true>>()
   return {
+    keepImages,
     wrote: (field) => written().overlapping(field) === true,
     restored: (layer, path) => {
       const opened = [...all()].find((one) => one && sameRef(refOf(one.team), layer.place.object))
@@ -39,6 +44,11 @@ export function historyOf({ team, record }: Opened, all: () => Iterable<Opened |
   }
 }
 
+/** The recorded edits that the stored object or the request still holds. */
+export function heldEdits({ request, record }: Opened, stored: KubeObject | undefined): ReturnType<typeof editsIn> {
+  return [stored, request].flatMap((object) => (object && record ? editsIn(withParsedText(object), record) : []))
+}
+
 /** Writes again those earlier edits that we cannot work out today, and so must not withdraw. */
 export function retain(
   draft: Draft,
@@ -48,8 +58,7 @@ export function retain(
 ): void {
   const { record, team } = opened
   if (!record?.edits.some(keeps)) return
-  const held = [stored, opened.request].flatMap((object) => (object ? editsIn(withParsedText(object), record) : []))
-  const values = new Map(held.map(({ edit, value }) => [edit, value]))
+  const values = new Map(heldEdits(opened, stored).map(({ edit, value }) => [edit, value]))
   const resolve = pathResolver(team.spec, [])
   const made = new Set(record.made.map(({ at }) => JSON.stringify(at)))
   const today = indexOf(draft.edits().map(({ path }) => path))

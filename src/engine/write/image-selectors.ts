@@ -13,7 +13,7 @@ import type { Cause } from '../record.ts'
 import type { Draft } from './draft.ts'
 
 export interface MadeEdit {
-  edit: ImageEdit
+  edit: Pick<ImageEdit, 'value' | 'mirror'>
   cause: Cause
 }
 

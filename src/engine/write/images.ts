@@ -13,11 +13,15 @@ import type { MadeEdit } from './image-selectors.ts'
 
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
 
-/** Returns the edits that took effect. */
-export function writeImages(job: Job): MadeEdit[] {
-  const { required, writer } = job
+/** Returns the edits that took effect. `kept`: earlier ones stand in for an unknown profile, and no guess joins them. */
+export function writeImages(job: Job, kept: boolean): MadeEdit[] {
+  const { required, writer, history } = job
   const { stack, mirrors } = required
-  const { edits, pullSecrets } = required.images(stack.values, mirrors)
+  const plan = required.images(stack.values, mirrors)
+  const edits = kept ? plan.edits.filter(({ tentative }) => !tentative) : plan.edits
+  const isInUse = ({ path }: PullSecretList): boolean =>
+    history.wrote(writer.fieldOf(path)) || listAt(stack.values, ...path).length > 0
+  const pullSecrets = kept ? plan.pullSecrets.filter(isInUse) : plan.pullSecrets
   const { own, outrankedMoves } = writer.target
   const made = feasible(job, stack, edits)
     .filter(writer.target.imageEdits(edits))
