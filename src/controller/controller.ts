@@ -138,7 +138,14 @@ export class Controller {
   async stop(): Promise<void> {
     this.#stopped = true
     clearInterval(this.#ticker)
-    await Promise.all([this.#reviews.stop(), this.#readmitter.stop(), this.#jobs?.stop(), this.#tracker.stop(), this.#writingStatuses, this.#collecting])
+    await Promise.all([
+      this.#reviews.stop(),
+      this.#readmitter.stop(),
+      this.#jobs?.stop(),
+      this.#tracker.stop(),
+      this.#writingStatuses,
+      this.#collecting,
+    ])
     this.#cache.stop()
     this.#reports.stop()
   }

@@ -107,7 +107,10 @@ async function actOn(key: string, assessment: Assessment, parts: ReconcileContex
 
 function withViolations(summary: Summary, more: readonly Finding[]): Pick<Summary, 'violated' | 'violating'> {
   const authors = more.flatMap((finding) => (finding.violation ? (authorOf(finding) ?? []) : []))
-  return { violated: [...new Set([...summary.violated, ...authors])], violating: summary.violating || authors.length > 0 }
+  return {
+    violated: [...new Set([...summary.violated, ...authors])],
+    violating: summary.violating || authors.length > 0,
+  }
 }
 
 async function announce(

@@ -22,7 +22,12 @@ export interface Account {
   notices: Notice[]
 }
 
-export function accountOf(owner: KubeObject, findings: readonly PartFinding[], obstacle?: Obstacle, chartFaults: readonly (ChartFault & { part?: string })[] = []): Account {
+export function accountOf(
+  owner: KubeObject,
+  findings: readonly PartFinding[],
+  obstacle?: Obstacle,
+  chartFaults: readonly (ChartFault & { part?: string })[] = [],
+): Account {
   const all = [
     ...(obstacle ? [resultOfObstacle(obstacle)] : []),
     ...chartFaults.map(resultOfChartFault),

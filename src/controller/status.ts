@@ -30,7 +30,15 @@ interface Tally {
 export const UNKNOWN_PATHS = 'UnknownPaths'
 const MAX_NAMED = 5
 
-const emptyTally = (): Tally => ({ matched: 0, violating: 0, wouldChange: 0, stalled: [], ties: new Set(), unknownPaths: new Set(), unread: false })
+const emptyTally = (): Tally => ({
+  matched: 0,
+  violating: 0,
+  wouldChange: 0,
+  stalled: [],
+  ties: new Set(),
+  unknownPaths: new Set(),
+  unread: false,
+})
 
 const ready = (holds: boolean, reason: string, message: string): Claim => ({
   type: 'Ready',

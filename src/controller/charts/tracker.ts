@@ -176,8 +176,9 @@ export class ChartTracker {
       if (this.#stopping.signal.aborted) return
       const { fault, profile, strays } = result
       const wasFailing = faultOf(one) !== undefined
-      // What the last render showed stands until the next, so that a report does not flicker.
-      one.last = { ...result, fingerprint, sourceKey, strays: strays ?? (fault ? undefined : one.last?.strays) }
+      // What we last saw stands until we see more, so that reports and conditions do not flicker.
+      const unchanged = one.last?.fingerprint === fingerprint ? one.last : undefined
+      one.last = { unknownPaths: unchanged?.unknownPaths, ...result, fingerprint, sourceKey, strays: strays ?? (fault ? undefined : one.last?.strays) }
       one.profile = profile ?? one.profile
       one.failures = fault ? one.failures + 1 : 0
       // The cause may quote values, so it goes to the team and not to the log.
