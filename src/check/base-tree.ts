@@ -16,25 +16,31 @@ export class BaseTree {
     for (const [manifest, object] of stored) this.#source.stored.set(manifest, object)
   }
 
+  /** The manifests that hold the release in `from`, a manifest of `inputs`, as it is deployed. */
+  membersOf(from: Manifest, inputs: FileSource): Manifest[] {
+    return membersOf(refOf(from.object)).flatMap((ref) => this.#deployedAs(ref, from, inputs) ?? [])
+  }
+
   /** What the cluster of the release in `from`, a manifest of `inputs`, holds today. */
   around(from: Manifest, inputs: FileSource): ObjectSource {
-    const deployedAs = (ref: ObjectRef): Manifest | undefined => {
-      const manifest = inputs.index.nearest(ref, from)
-      return manifest && pair(inputs.index.all(ref), this.#source.index.all(ref)).get(manifest)
-    }
     const members = membersOf(refOf(from.object))
-    const release = members.map(deployedAs).find(Boolean)
+    const [release] = this.membersOf(from, inputs)
     return {
       get: (ref, signal) => {
         const given = inputs.index.all(ref).length > 0
         // Namespaces are applied before all else, so both sides of a write are judged under the new labels.
         if (isOf(NAMESPACE, ref) || (!given && !release)) return inputs.around(from).get(ref, signal)
         const isMember = members.some((member) => sameRef(member, ref))
-        const near = release && !(given && isMember) ? release : deployedAs(ref)
+        const near = release && !(given && isMember) ? release : this.#deployedAs(ref, from, inputs)
         return near ? this.#source.around(near).get(ref, signal) : { state: 'missing' }
       },
       overlays: (...named) => this.#source.around(release ?? from).overlays(...named),
     }
+  }
+
+  #deployedAs(ref: ObjectRef, from: Manifest, inputs: FileSource): Manifest | undefined {
+    const manifest = inputs.index.nearest(ref, from)
+    return manifest && pair(inputs.index.all(ref), this.#source.index.all(ref)).get(manifest)
   }
 }
 

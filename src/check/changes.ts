@@ -2,11 +2,13 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { sep } from 'node:path'
 import type { ReleaseName } from '../engine/index.ts'
+import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { STDIN } from '../io/read-file.ts'
 import { formatPath } from '../values/pattern.ts'
 import { childOf, type Path, type Step } from '../values/tree.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
+import { withShelf } from './charts/chart-shelf.ts'
 import type { InputOptions } from './input-options.ts'
 import { findingsOf, identityOf, nameOf, type PlacedFinding, type Results } from './results.ts'
 import type { ReviewedRelease } from './review-manifests.ts'
@@ -49,9 +51,16 @@ export async function diffPaths(
   const { policies, repo, oldPolicies = policies, oldRepo = repo } = options
   if (oldPath === STDIN && newPath === STDIN) throw new InputError('standard input can be only one of the two trees')
   const oldOptions = { ...options, policies: oldPolicies, repo: oldRepo }
-  const before = await reviewPaths([oldPath], oldOptions, { needsRelease: false })
-  const after = await reviewPaths([newPath], options, { needsRelease: before.releases.length === 0 })
-  const { releases, diagnostics } = after
+  const diagnostics = new Diagnostics()
+  const { before, after } = await withShelf(options, diagnostics, async (shelf) => {
+    const old = await reviewPaths([oldPath], oldOptions, { shelf, needsRelease: false })
+    const needsRelease = old.releases.length === 0
+    return { before: old, after: await reviewPaths([newPath], options, { shelf, diagnostics, needsRelease }) }
+  })
+  const { releases } = after
+  // What the old side does not show would pass for a change.
+  for (const { skipped, reason, position } of before.diagnostics.all)
+    if (skipped === 'chart') diagnostics.skip(skipped, reason, position)
   for (const { reason, position } of before.diagnostics.errors) diagnostics.error(reason, position)
   if (before.releases.length === 0) diagnostics.warn('no release found', { file: oldPath })
   const changes = diagnostics.errors.length > 0 ? [] : changesBetween(sideOf(before, oldPath), sideOf(after, newPath))

@@ -1,5 +1,7 @@
+import type { ChartOptions } from './charts/chart-shelf.ts'
+
 /** Where a review takes its policies from, and the objects that its inputs lack. */
-export interface InputOptions {
+export interface InputOptions extends ChartOptions {
   policies?: string[]
   namespace?: string
   repo?: string[]

@@ -6,22 +6,23 @@ import { loadInputs } from '../repo/inputs.ts'
 import type { Manifest } from '../repo/manifests.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { BaseTree } from './base-tree.ts'
+import { reviewWithCharts, type ChartReview, type ChartReviewOptions } from './charts/review-charts.ts'
 import type { InputOptions } from './input-options.ts'
-import { reviewManifests, type ReviewOptions } from './review-manifests.ts'
 
 /** A fault in the base is only a warning, or the change that mends it could never pass. */
 export async function reviewBase(
   paths: readonly string[],
   { baseRepo, repo = [], namespace }: InputOptions,
   proposed: readonly Manifest[],
-  options: ReviewOptions,
-): Promise<{ base: BaseTree; hasReleases: boolean }> {
+  options: ChartReviewOptions,
+): Promise<{ base: BaseTree; deployed: ChartReview }> {
   const { diagnostics } = options
   for (const path of paths) if (path !== STDIN) accessing(path, () => statSync(path))
   const own = { ...options, diagnostics: new Diagnostics(), repositories: new Repositories(baseRepo) }
   const inputs = await loadInputs(paths, { ...own, namespace })
   const manifests = withoutProposed(inputs.manifests, paths, proposed, diagnostics)
-  const { stored, releases } = await reviewManifests(manifests, own)
+  const deployed = await reviewWithCharts(manifests, { ...own, purpose: 'store' })
+  const { stored, releases } = deployed
 
   for (const { reason, position } of own.diagnostics.errors) {
     diagnostics.warn(`what this part of the base holds counts as new: ${reason}`, position)
@@ -31,7 +32,7 @@ export async function reviewBase(
     if (own.repositories.folderOf(url) === undefined)
       diagnostics.warn(`no --base-repo names ${url}, so what comes from there counts as new`)
   }
-  return { base: new BaseTree(manifests, stored, own), hasReleases: releases.length > 0 }
+  return { base: new BaseTree(manifests, stored, own), deployed }
 }
 
 /**

@@ -29,6 +29,8 @@ export interface ReviewOptions extends FileSourceOptions {
   now: number
   /** With it, releases are judged as updates. */
   base?: BaseTree | undefined
+  /** What is known of the charts of the releases that a manifest leads to. */
+  charts?: (from: Manifest) => Pick<Context, 'learnt' | 'rendered'>
 }
 
 export interface ReviewedRelease {
@@ -37,6 +39,8 @@ export interface ReviewedRelease {
   manifest: Manifest
   /** Its objects as they would be stored. */
   objects: readonly KubeObject[]
+  /** The manifests of the base that hold it. */
+  deployed: readonly Manifest[]
   /** Where a person makes a change, if that is in a file. */
   find(location: Location): Position | undefined
 }
@@ -60,17 +64,18 @@ export function isRelease({ object }: Manifest): boolean {
 }
 
 export async function reviewManifests(manifests: readonly Manifest[], options: ReviewOptions): Promise<Review> {
-  const { diagnostics, policies, now, base } = options
+  const { diagnostics, policies, now, base, charts } = options
   const source = new FileSource(manifests, options)
   const unknowns = unknownsAmong(manifests)
   const selectors = new LabelSelectors(policies)
-  const outcomeOf = (object: KubeObject, objects: ObjectView, stored?: ObjectView): Outcome => {
-    const context = { policies, objects, now, unknowns }
+  const outcomeOf = (object: KubeObject, from: Manifest, objects: ObjectView, stored?: ObjectView): Outcome => {
+    const context = { policies, objects, now, unknowns, ...charts?.(from) }
     const exemption = exemptionOf(namespaceOf(object), objects)
     const review = (assumed: Context): Preview => preview(object, assumed, stored)
     const previewed = exemption ? previewUnseen(object, context) : review(context)
     // The layers of a release that nothing governs are read only on demand, which must not come too late.
     for (const report of previewed.releases) report.values()
+    for (const report of charts ? previewed.releases : []) report.renderRequest()
     return { previewed, exemption, doubts: exemption ? [] : selectors.doubtsAbout(previewed.releases, context, review) }
   }
   const previewOf = async (object: KubeObject, from: Manifest): Promise<Preview | undefined> => {
@@ -78,7 +83,7 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       const { previewed, exemption, doubts } = await withBoth(
         source.around(from),
         base?.around(from, source),
-        (objects, stored) => outcomeOf(object, objects, stored),
+        (objects, stored) => outcomeOf(object, from, objects, stored),
       )
       for (const report of exemption ? previewed.releases : []) {
         diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
@@ -110,8 +115,9 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       if (after !== before) review.stored.set(member, after)
     }
     const find = (location: Location): Position | undefined => source.locate(location, manifest)
+    const deployed = (charts && base?.membersOf(manifest, source)) ?? []
     for (const report of releases)
-      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), find })
+      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), deployed, find })
   }
   for (const manifest of manifests) {
     if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)

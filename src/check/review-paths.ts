@@ -14,15 +14,22 @@ import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../repo/poli
 import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
+import { withShelf } from './charts/chart-shelf.ts'
+import { reviewWithCharts, type ChartReview, type ChartReviewOptions } from './charts/review-charts.ts'
 import type { InputOptions } from './input-options.ts'
 import { reviewBase } from './review-base.ts'
-import { reviewManifests, type Review } from './review-manifests.ts'
+import type { Review } from './review-manifests.ts'
 
-export interface ReviewedPaths extends Review {
+export interface ReviewedPaths extends ChartReview {
   manifests: Manifest[]
   policies: PolicySet
   policyFiles: PolicyFiles
   diagnostics: Diagnostics
+}
+
+interface Settings extends Pick<ChartReviewOptions, 'shelf' | 'purpose'> {
+  needsRelease?: boolean
+  diagnostics?: Diagnostics
 }
 
 /**
@@ -32,10 +39,14 @@ export interface ReviewedPaths extends Review {
 export async function reviewPaths(
   paths: readonly string[],
   options: InputOptions,
-  { needsRelease = true } = {},
+  settings: Settings = {},
 ): Promise<ReviewedPaths> {
+  const { diagnostics = new Diagnostics(), needsRelease = true, shelf, purpose } = settings
+  if (options.charts !== undefined && !shelf)
+    return withShelf(options, diagnostics, (own) =>
+      reviewPaths(paths, options, { ...settings, diagnostics, shelf: own }),
+    )
   const policyFiles = readPolicyFiles(options.policies ?? [], await stdinAmong(options.policies))
-  const diagnostics = new Diagnostics()
   const repositories = new Repositories(options.repo)
   const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
   const store = new PolicyStore({ files: policyFiles.parsed, bundledProfiles })
@@ -45,11 +56,11 @@ export async function reviewPaths(
     : undefined
   try {
     const { policies } = store
-    const context = { diagnostics, repositories, policies, fallback: cluster, now: Date.now() }
-    const { base, hasReleases } = options.base ? await reviewBase(options.base, options, inputs.manifests, context) : {}
-    const review = await reviewManifests(inputs.manifests, { ...context, base })
+    const context = { diagnostics, repositories, policies, fallback: cluster, now: Date.now(), shelf, purpose }
+    const { base, deployed } = options.base ? await reviewBase(options.base, options, inputs.manifests, context) : {}
+    const review = await reviewWithCharts(inputs.manifests, { ...context, base, deployed })
     // A change may remove the last release.
-    noteIdlePaths(inputs, review, diagnostics, needsRelease && !hasReleases)
+    noteIdlePaths(inputs, review, diagnostics, needsRelease && !deployed?.releases.length)
     notePolicies(inputs, policyFiles, diagnostics)
     notePolicyWarnings(policyFiles, diagnostics)
     noteIdleExceptions(policyFiles, policies, diagnostics)

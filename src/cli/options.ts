@@ -43,6 +43,12 @@ export function addHelmOptions(command: Command): Command {
     .option('--api-versions <group/version>', 'an API that the chart may take for installed (repeatable)', repeated)
 }
 
+export function addChartOptions(command: Command): Command {
+  return addHelmOptions(
+    command.option('--charts <folder>', "a folder of the releases' charts, as pull fills it: learn and render them"),
+  )
+}
+
 /** Spelt as kubectl spells them. */
 export function addInventoryOptions(command: Command): Command {
   return command

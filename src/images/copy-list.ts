@@ -80,7 +80,12 @@ function withVersion(image: NamedImage, values: ValueMap): string {
 }
 
 /** An image counts as moved only when its mirror name is among what the release pulls after the edits, and it is not. */
-export function copiesOf(before: readonly Pulled[], after: readonly Pulled[], mirrors: readonly Mirror[]): Copy[] {
+export function copiesOf(
+  before: readonly Pulled[],
+  after: readonly Pulled[],
+  mirrors: readonly Mirror[],
+  forPods: readonly Mirror[],
+): Copy[] {
   const remaining = groupBy(after, ({ image }) => image)
   return [...groupBy(before, ({ image }) => image)].flatMap(([source, uses]): Copy[] => {
     const placed = placeImage(source, mirrors)
@@ -90,6 +95,9 @@ export function copiesOf(before: readonly Pulled[], after: readonly Pulled[], mi
     const left = remaining.get(source)
     const moved: Copy[] = mirror === undefined ? [] : [{ source, mirror, state: 'moved', incidental }]
     if (mirror !== undefined && !left) return moved
+    // What the values leave outside, the mirrors that rewrite the release's Pods still move.
+    const inPod = left && placeImage(source, forPods)
+    if (inPod?.state === 'moved') return [...moved, { source, mirror: inPod.reference, state: 'moved', incidental }]
     return [...moved, { source, state: 'outside', incidental: (left ?? uses).every((use) => use.incidental) }]
   })
 }

@@ -1,45 +1,29 @@
 // What to copy to the mirror for the releases in files, and what would stay outside it.
-import type { Pull } from '../adapters/adapter.ts'
-import { adapterOf } from '../adapters/registry.ts'
 import { groupBy } from '../base/group-by.ts'
-import { fitsVersion, readChartFolder, type StoredChart } from '../charts/folder.ts'
-import type { Capabilities } from '../charts/helm.ts'
-import { withChart } from '../charts/with-chart.ts'
+import { withShelf } from '../check/charts/chart-shelf.ts'
+import { withoutMirrors } from '../check/charts/review-charts.ts'
 import type { InputOptions } from '../check/input-options.ts'
 import { nameOf, positionOfFinding } from '../check/results.ts'
-import { reviewManifests, type ReviewedRelease } from '../check/review-manifests.ts'
+import type { ReviewedRelease } from '../check/review-manifests.ts'
 import { reviewPaths, type ReviewedPaths } from '../check/review-paths.ts'
-import {
-  collisionsOf,
-  copiesOf,
-  pulledByRender,
-  pulledByValues,
-  pulledImage,
-  unreadableImages,
-  type Copy,
-  type Pulled,
-} from '../images/copy-list.ts'
+import { collisionsOf, copiesOf, pulledByValues, pulledImage, type Copy, type Pulled } from '../images/copy-list.ts'
 import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
-import { unknownImageParts } from '../images/unknown-images.ts'
+import { imagesIn } from '../images/uses.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
-import type { KubeObject } from '../kube/object.ts'
-import { PolicySet } from '../policy/policy-set.ts'
 import { unknownsAmong } from '../repo/manifests.ts'
 import { Repositories } from '../repo/repositories.ts'
-import { textAt } from '../values/fields.ts'
-import { Unknowns } from '../values/unknowns.ts'
+import type { ValueMap } from '../values/value.ts'
+import { movedCharts, pullsOf, type MovedChart } from './moved-charts.ts'
 
-export interface ImageListOptions extends InputOptions, Capabilities {
-  charts?: string
-}
+export type ImageListOptions = InputOptions
 
 type Listed = Copy & { releases: string[] }
 
 export interface ImageList {
   images: Listed[]
   collisions: ReturnType<typeof collisionsOf>
-  charts: { source: string; mirror: string }[]
+  charts: MovedChart[]
   releases: readonly ReviewedRelease[]
   /** Faults in the input. */
   diagnostics: Diagnostics
@@ -47,61 +31,42 @@ export interface ImageList {
   problems: Diagnostics
 }
 
-const HINT = 'Check that the release renders with helm template. A value from a Secret is passed as "<secret>".'
+export function listImages(paths: string[], options: ImageListOptions): Promise<ImageList> {
+  const diagnostics = new Diagnostics()
+  return withShelf(options, diagnostics, async (shelf) =>
+    listOf(await reviewPaths(paths, options, { shelf, diagnostics, purpose: 'list' }), options),
+  )
+}
 
-export async function listImages(paths: string[], options: ImageListOptions): Promise<ImageList> {
-  const reviewed = await reviewPaths(paths, options)
-  const { diagnostics, policies } = reviewed
+async function listOf(reviewed: ReviewedPaths, options: ImageListOptions): Promise<ImageList> {
+  const { diagnostics, policies, manifests, releases } = reviewed
   if (policies.mirrors.length === 0) throw new InputError('name a RegistryMirror with -p')
-  const charts = options.charts === undefined ? undefined : await readChartFolder(options.charts, diagnostics)
-  const unmirrored = await withoutMirrors(reviewed, options)
+  const charts = options.charts !== undefined
+  const repositories = new Repositories(options.repo)
+  const unmirrored = await withoutMirrors(manifests, { diagnostics, repositories, policies, now: Date.now() })
+  const all = await Promise.all(releases.map((release) => copiesFor(release, unmirrored(release), reviewed)))
+  const found = all.flat()
 
-  const found: (Copy & { release: string })[] = []
   const problems = new Diagnostics()
-  const unprofiled = new Set<string>()
-  const unknowns = unknownsAmong(reviewed.manifests)
-  for (const [i, release] of reviewed.releases.entries()) {
-    const { report, manifest } = release
-    const mirrors = policies.mirrors.filter(({ name }) => report.matched.mirrors.includes(name))
-    const chart =
-      charts && canRender(release, unknowns, diagnostics) ? chartFor(release, charts, diagnostics) : undefined
-    try {
-      const [before = [], after = []] = await pulledBy(
-        [unmirrored[i] ?? release, release],
-        chart,
-        { ...reviewed, unknowns },
-        options,
-      )
-      const ownJob = pullsOf(unmirrored[i]?.objects ?? [], 'jobImage')
-      const jobs = pullsOf(release.objects, 'jobImage')
-      const offered = mirrors.find(({ jobImage }) => jobImage)?.jobImage
-      before.push(...ownJob.flatMap((image, at) => pulledImage(image ?? (jobs[at] && offered))))
-      after.push(...jobs.flatMap(pulledImage))
-      if (jobs.includes(undefined)) {
-        diagnostics.warn(
-          `${nameOf(report)}: the Helm job's image is the cluster's default, and is not listed; set jobImage`,
-          manifest.locate(),
-        )
-      }
-      found.push(...copiesOf(before, after, mirrors).map((copy) => ({ ...copy, release: nameOf(report) })))
-    } catch (error) {
-      diagnostics.keep(error)
-    }
-    reportFindings(release, chart !== undefined, problems)
-    if (!charts && mirrors.length > 0 && report.matched.profiles.length === 0) {
-      unprofiled.add(report.chart ?? report.name)
-    }
+  for (const release of releases) reportFindings(release, reviewed.chartOf(release)?.objects !== undefined, problems)
+  const [defaultJob, ...more] = releases.filter(({ objects }) => pullsOf(objects, 'jobImage').includes(undefined))
+  if (defaultJob) {
+    const who = nameOf(defaultJob.report) + (more.length > 0 ? ` and ${more.length} more` : '')
+    const message = `${who}: the Helm job's image is the cluster's default, and is not listed; set jobImage`
+    diagnostics.warn(message, defaultJob.manifest.locate())
   }
-  if (unprofiled.size > 0) {
-    problems.warn(
-      `no ChartProfile knows ${[...unprofiled].join(', ')}, so a chart's own images are not listed; give --charts`,
-    )
+  const unprofiled = releases
+    .filter(({ report: { matched } }) => !charts && matched.mirrors.length > 0 && matched.profiles.length === 0)
+    .map(({ report }) => report.chart ?? report.name)
+  if (unprofiled.length > 0) {
+    const names = [...new Set(unprofiled)].join(', ')
+    problems.warn(`no ChartProfile knows ${names}, so a chart's own images are not listed; give --charts`)
   }
 
   const listed = distinct(found)
   const collisions = collisionsOf(listed)
-  for (const { source, state, incidental, releases } of listed) {
-    const stays = `${source} stays outside the mirror (${releases.join(', ')})`
+  for (const { source, state, incidental, releases: users } of listed) {
+    const stays = `${source} stays outside the mirror (${users.join(', ')})`
     if (state === 'outside' && incidental) problems.warn(`${stays}; only a test pod or an embedded file names it`)
     else if (state === 'outside') problems.error(stays)
     else if (state === 'moved' && splitVersion(source)[1] === '' && !charts) {
@@ -113,7 +78,7 @@ export async function listImages(paths: string[], options: ImageListOptions): Pr
     images: listed,
     collisions,
     charts: movedCharts(reviewed),
-    releases: reviewed.releases,
+    releases,
     diagnostics,
     problems,
   }
@@ -124,7 +89,9 @@ function reportFindings(release: ReviewedRelease, rendered: boolean, problems: D
     const { rule, message, topic } = finding
     // A render shows for certain what the values only suggest, but it does not see into a Secret.
     if (rule !== 'mirror' || finding.skipped || (rendered && topic !== 'hiddenImage')) continue
-    const level = topic === 'pullSecret' ? 'warn' : 'error'
+    const isCaught =
+      !finding.violation && topic === undefined && release.report.renderRequest().mirrorsForPods.length > 0
+    const level = topic === 'pullSecret' || isCaught ? 'warn' : 'error'
     problems[level](`${nameOf(release.report)}: ${message}`, positionOfFinding(release, finding))
   }
 }
@@ -139,117 +106,55 @@ function distinct(found: readonly (Copy & { release: string })[]): Listed[] {
     })
 }
 
-/** The same releases, in the same order, as they would be stored if there were no mirror. */
-async function withoutMirrors(
-  { manifests, policyFiles }: ReviewedPaths,
-  options: InputOptions,
-): Promise<ReviewedRelease[]> {
-  const policies = new PolicySet(policyFiles.parsed.filter(({ kind }) => kind !== 'RegistryMirror'))
-  const context = { diagnostics: new Diagnostics(), repositories: new Repositories(options.repo), now: Date.now() }
-  return (await reviewManifests(manifests, { ...context, policies })).releases
-}
+async function copiesFor(
+  release: ReviewedRelease,
+  unmirrored: ReviewedRelease,
+  reviewed: ReviewedPaths,
+): Promise<(Copy & { release: string })[]> {
+  const { policies, diagnostics } = reviewed
+  const { report, manifest } = release
+  const mirrors = policies.mirrors.filter(({ name }) => report.matched.mirrors.includes(name))
+  const charted = reviewed.chartOf(release)
+  const plain = charted?.objects && (await charted.render(unmirrored))
+  for (const { message } of charted?.objects && !plain ? charted.gaps : [])
+    diagnostics.error(message, manifest.locate())
 
-/** Helm would take an unknown value for text. It can be left out, unless the chart would then name another image. */
-function canRender(
-  { report, manifest }: ReviewedRelease,
-  unknowns: Unknowns | undefined,
-  diagnostics: Diagnostics,
-): boolean {
-  if (!unknowns) return true
-  const values = report.values()
-  const decisive = [
-    report.chart ?? '',
-    report.chartVersion ?? '',
-    ...unknownImageParts(values, unknowns).map(({ value }) => value),
-  ]
-  const blocked = unknowns.holds(decisive)
-  if (blocked || unknowns.holds(values)) {
-    const what = blocked ? 'the chart is not rendered' : 'the chart is rendered without some values'
-    const message = `${nameOf(report)}: ${what}, so its list may be short: ${unknowns.explain(blocked ? decisive : values)}`
-    diagnostics.skip('variable', message, manifest.locate())
+  const pulledBy = ({ report: one, objects }: ReviewedRelease, rendered?: readonly ValueMap[]): Pulled[] => {
+    const named = pulledByValues({
+      values: one.values(),
+      charts: [one.chart ?? one.name],
+      chartVersion: one.chartVersion,
+      policies,
+    })
+    return rendered ? imagesIn(rendered, named) : [...named, ...pullsOf(objects, 'image').flatMap(pulledImage)]
   }
-  return !blocked
-}
-
-function chartFor(
-  { report, manifest }: ReviewedRelease,
-  charts: readonly StoredChart[],
-  diagnostics: Diagnostics,
-): StoredChart | undefined {
-  const named = charts.filter(({ name }) => name === (report.chart ?? report.name))
-  const chart = named.find((one) => fitsVersion(one, report.chartVersion))
-  const wanted = [report.chart ?? report.name, report.chartVersion].filter(Boolean).join(' ')
-  const others = named.length > 0 ? `, only ${named.map(({ version }) => version).join(', ')}` : ''
-  if (!chart)
+  const [before, after] = [pulledBy(unmirrored, plain), pulledBy(release, plain && charted.objects)]
+  const unknowns = unknownsAmong(reviewed.manifests)
+  for (const { image } of before.filter((pulled) => !parseImage(pulled.image) && !unknowns?.holds(pulled.image))) {
+    const advice = 'Fill in its placeholder, or move its value out of the Secret.'
     diagnostics.error(
-      `${nameOf(report)}: --charts has no ${wanted}${others}, so its list may be short and lack tags`,
+      `${nameOf(report)}: the image ${image} is no reference, and is not listed. ${advice}`,
       manifest.locate(),
     )
-  return chart
-}
+  }
+  if (!charted && hasPostRenderers(release)) {
+    diagnostics.warn(`${nameOf(report)}: what its post-renderers add is not listed; give --charts`, manifest.locate())
+  }
 
-async function pulledBy(
-  versions: readonly ReviewedRelease[],
-  chart: StoredChart | undefined,
-  { policies, diagnostics, unknowns }: ReviewedPaths & { unknowns?: Unknowns },
-  { kubeVersion, apiVersions }: Capabilities,
-): Promise<Pulled[][]> {
-  const named = versions.map(({ report }) =>
-    pulledByValues({
-      values: report.values(),
-      charts: [report.chart ?? report.name],
-      chartVersion: report.chartVersion,
-      policies,
-    }),
+  const jobs = pullsOf(release.objects, 'jobImage')
+  const offered = mirrors.find(({ jobImage }) => jobImage)?.jobImage
+  const ownJobs = pullsOf(unmirrored.objects, 'jobImage').flatMap((image, at) =>
+    pulledImage(image ?? (jobs[at] && offered)),
   )
-  if (!chart) return named
-  return withChart(chart.path, HINT, async (local) => {
-    const pulled: Pulled[][] = []
-    for (const [i, { report, manifest }] of versions.entries()) {
-      const known = (name: string): string => (unknowns?.holds(name) ? 'unknown' : name)
-      const settings = {
-        releaseName: known(report.releaseName),
-        namespace: known(report.targetNamespace),
-        kubeVersion,
-        apiVersions,
-      }
-      const { manifests } = await local.render(unknowns?.without(report.values()) ?? report.values(), settings)
-      for (const image of i === 0 ? unreadableImages(manifests) : []) {
-        const advice = 'Fill in its placeholder, or move its value out of the Secret.'
-        diagnostics.error(
-          `${nameOf(report)}: the image ${image} is no reference, and is not listed. ${advice}`,
-          manifest.locate(),
-        )
-      }
-      pulled.push(pulledByRender(manifests, named[i] ?? []))
-    }
-    return pulled
-  }).catch((error: unknown) => {
-    const [release] = versions
-    if (!(error instanceof InputError) || !release || !unknowns?.holds(release.report.values())) throw error
-    const message = `${nameOf(release.report)}: the chart's own images are not listed, since it does not render without the unknown values`
-    diagnostics.skip('variable', message, release.manifest.locate())
-    return named
-  })
+  const readable = before.filter(({ image }) => parseImage(image))
+  return [
+    ...copiesOf(readable, after, mirrors, report.renderRequest().mirrorsForPods),
+    ...copiesOf(ownJobs, jobs.flatMap(pulledImage), mirrors, []),
+  ].map((copy) => ({ ...copy, release: nameOf(report) }))
 }
 
-function pullsOf(objects: readonly KubeObject[], ...kinds: Pull['kind'][]): (string | undefined)[] {
-  return objects.flatMap((object) =>
-    (adapterOf(object)?.pulls?.(object) ?? [])
-      .filter(({ kind }) => kinds.includes(kind))
-      .map(({ field }) => textAt(object, ...field)),
-  )
-}
-
-function movedCharts({ stored }: ReviewedPaths): ImageList['charts'] {
-  const moves = [...stored].flatMap(([{ object }, after]) => {
-    const targets = pullsOf([after], 'chart', 'ociChart')
-    return pullsOf([object], 'chart', 'ociChart').flatMap((source, i) => {
-      const mirror = targets[i]
-      return source !== undefined && mirror !== undefined && mirror !== source ? [{ source, mirror }] : []
-    })
-  })
-  return [...new Map(moves.map((move) => [move.source, move])).values()]
+function hasPostRenderers({ report }: ReviewedRelease): boolean {
+  return Boolean(report.renderRequest().postRenderer?.kustomizations.length)
 }
 
 /** skopeo refuses a reference with both a tag and a digest, so it is read by digest and written by tag. */

@@ -1,8 +1,10 @@
 import { dirname, isAbsolute, join } from 'node:path'
 import { ADAPTERS } from '../adapters/list.ts'
 import { sampleObjects } from '../adapters/registry.ts'
+import { ChartShelf } from '../check/charts/chart-shelf.ts'
+import { reviewWithCharts } from '../check/charts/review-charts.ts'
 import type { InputOptions } from '../check/input-options.ts'
-import { isRelease, reviewManifests } from '../check/review-manifests.ts'
+import { isRelease } from '../check/review-manifests.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, InputError, type Position } from '../io/input-error.ts'
 import { stdinAmong } from '../io/read-file.ts'
@@ -31,7 +33,12 @@ export interface CaseResult {
 }
 
 /** Throws an InputError when the test's policies cannot be read. */
-export async function runTest(test: Test, options: InputOptions, diagnostics: Diagnostics): Promise<CaseResult[]> {
+export async function runTest(
+  test: Test,
+  options: InputOptions,
+  diagnostics: Diagnostics,
+  shelf?: ChartShelf,
+): Promise<CaseResult[]> {
   const paths = [...besideTest(test, test.spec.policies), ...(options.policies ?? [])]
   if (paths.length === 0)
     throw new InputError('name the policies to test in spec.policies, or with -p', positionOf(test.document))
@@ -40,8 +47,10 @@ export async function runTest(test: Test, options: InputOptions, diagnostics: Di
   for (const [i, testCase] of test.spec.cases.entries()) {
     const own = new Diagnostics()
     const at = ['spec', 'cases', i]
-    const differences = await runCase({ test, testCase, at, parsed, diagnostics: own }, options)
+    const differences = await runCase({ test, testCase, at, parsed, diagnostics: own, shelf }, options)
     for (const { reason, position } of own.errors) diagnostics.error(reason, position)
+    for (const { skipped, reason, position } of own.all)
+      if (skipped === 'chart') diagnostics.skip(skipped, reason, position)
     const errors = own.errors.map(({ reason, position }) =>
       position ? `${formatPosition(position)}: ${reason}` : reason,
     )
@@ -57,13 +66,17 @@ interface Run {
   at: Path
   parsed: readonly Parsed[]
   diagnostics: Diagnostics
+  shelf: ChartShelf | undefined
 }
 
 function besideTest({ document }: Test, paths: readonly string[] = []): string[] {
   return paths.map((path) => (isAbsolute(path) ? path : join(dirname(document.file), path)))
 }
 
-async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options: InputOptions): Promise<string[]> {
+async function runCase(
+  { test, testCase, at, parsed, diagnostics, shelf }: Run,
+  options: InputOptions,
+): Promise<string[]> {
   const repositories = new Repositories(options.repo)
   const release = merge((test.spec.release ?? {}) as ValueMap, (testCase.release ?? {}) as ValueMap) as TestRelease
   const namespace = release.namespace ?? options.namespace
@@ -89,7 +102,7 @@ async function runCase({ test, testCase, at, parsed, diagnostics }: Run, options
     .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
   const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
   const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
-  const { releases } = await reviewManifests(manifests, { diagnostics, repositories, policies, now })
+  const { releases } = await reviewWithCharts(manifests, { diagnostics, repositories, policies, now, shelf })
   return differencesFrom(testCase.expect, releases)
 }
 

@@ -2,7 +2,15 @@ import type { Command } from 'commander'
 import type { InputOptions } from '../../check/input-options.ts'
 import type { Results } from '../../check/results.ts'
 import { InputError } from '../../io/input-error.ts'
-import { addInputOptions, addLiveOptions, examples, outputOption, PATHS, repeated } from '../options.ts'
+import {
+  addChartOptions,
+  addInputOptions,
+  addLiveOptions,
+  examples,
+  outputOption,
+  PATHS,
+  repeated,
+} from '../options.ts'
 import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 
 interface CheckOptions extends InputOptions {
@@ -12,7 +20,7 @@ interface CheckOptions extends InputOptions {
 }
 
 export function register(program: Command): void {
-  addLiveOptions(addInputOptions(program.command('check')))
+  addLiveOptions(addChartOptions(addInputOptions(program.command('check'))))
     .description('say what admission would say about the releases in files')
     .argument('[path...]', PATHS)
     .addOption(outputOption('text', 'json', 'sarif', 'junit', 'github'))
@@ -33,6 +41,7 @@ export function register(program: Command): void {
       examples(
         'valuesguard check -p policies/ clusters/production',
         'valuesguard check -p policies/ --strict --base ../main/clusters clusters',
+        'valuesguard check -p policies/ --charts charts/ clusters/production',
         'helm template ./platform | valuesguard check -p policies/ -',
         'valuesguard check -p policies/ -o sarif . > valuesguard.sarif',
         'valuesguard check -p policies/ --repo https://github.com/acme/config=. apps/',

@@ -3,11 +3,11 @@ import { jsonText } from '../../base/text.ts'
 import type { DiffOptions } from '../../check/changes.ts'
 import { skippedIn } from '../../check/results.ts'
 import { InputError } from '../../io/input-error.ts'
-import { addInputOptions, examples, outputOption, repeated } from '../options.ts'
+import { addChartOptions, addInputOptions, examples, outputOption, repeated } from '../options.ts'
 import { exitStatus, paintFor, printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
-  addInputOptions(program.command('diff'))
+  addChartOptions(addInputOptions(program.command('diff')))
     .description('show how effective values and verdicts change between two trees, or two sets of policies')
     .argument('<old>', 'a file or folder')
     .argument('[new]', 'a file or folder (default: the same, with --old-policies)')

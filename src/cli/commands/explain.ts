@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import type { ExplainOptions } from '../../check/explain.ts'
-import { addInputOptions, addLiveOptions, examples, outputOption, PATHS } from '../options.ts'
+import { addChartOptions, addInputOptions, addLiveOptions, examples, outputOption, PATHS } from '../options.ts'
 import { exitStatus, paintFor, printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
-  addLiveOptions(addInputOptions(program.command('explain')))
+  addLiveOptions(addChartOptions(addInputOptions(program.command('explain'))))
     .description('show each effective value with the layer that it came from, and what it shadows')
     .argument('<path...>', PATHS)
     .option('--release <[namespace/]name>', 'only this release')

@@ -1,17 +1,13 @@
 import type { Command } from 'commander'
 import { jsonText, lines, printable } from '../../base/text.ts'
 import type { ImageListOptions } from '../../mirror/image-list.ts'
-import { addHelmOptions, addInputOptions, examples, outputOption, PATHS } from '../options.ts'
+import { addChartOptions, addInputOptions, examples, outputOption, PATHS } from '../options.ts'
 import { printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
-  addHelmOptions(addInputOptions(program.command('images')))
+  addChartOptions(addInputOptions(program.command('images')))
     .description('list what to copy to the mirror: a source and a mirror reference on each line')
     .argument('<path...>', PATHS)
-    .option(
-      '--charts <folder>',
-      "a folder of the releases' charts, as folders or archives: render them for an exact list",
-    )
     .addOption(outputOption('text', 'json'))
     .addHelpText(
       'after',

@@ -1,11 +1,11 @@
 import type { Command } from 'commander'
 import { lines } from '../../base/text.ts'
 import type { InputOptions } from '../../check/input-options.ts'
-import { addInputOptions, addLiveOptions, examples, PATHS } from '../options.ts'
+import { addChartOptions, addInputOptions, addLiveOptions, examples, PATHS } from '../options.ts'
 import { exitStatus, paintFor, printDiagnostics, sayNotJudged } from '../output/terminal.ts'
 
 export function register(program: Command): void {
-  addLiveOptions(addInputOptions(program.command('render')))
+  addLiveOptions(addChartOptions(addInputOptions(program.command('render'))))
     .description('print the objects in files, with releases as they would be stored')
     .argument('<path...>', PATHS)
     .addHelpText(

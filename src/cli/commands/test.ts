@@ -4,11 +4,11 @@ import type { InputOptions } from '../../check/input-options.ts'
 import { Diagnostics } from '../../io/diagnostics.ts'
 import { formatPosition } from '../../io/input-error.ts'
 import type { CaseResult } from '../../testing/run-test.ts'
-import { addInputOptions, examples, outputOption } from '../options.ts'
+import { addChartOptions, addInputOptions, examples, outputOption } from '../options.ts'
 import { paintFor, printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
-  addInputOptions(program.command('test'))
+  addChartOptions(addInputOptions(program.command('test')))
     .description('run the unit tests of policies')
     .argument('<path...>', 'ValuesTest files, or folders that hold them')
     .addOption(outputOption('text', 'junit'))
@@ -24,13 +24,16 @@ async function run(paths: string[], options: InputOptions & { output: 'text' | '
   const diagnostics = new Diagnostics()
   const results: CaseResult[] = []
   const stdin = await stdinAmong(paths)
-  for (const found of paths.flatMap((path) => readTests(path, diagnostics, stdin))) {
-    try {
-      results.push(...(await runTest(found, options, diagnostics)))
-    } catch (error) {
-      diagnostics.keep(error)
+  const { withShelf } = await import('../../check/charts/chart-shelf.ts')
+  await withShelf(options, diagnostics, async (shelf) => {
+    for (const found of paths.flatMap((path) => readTests(path, diagnostics, stdin))) {
+      try {
+        results.push(...(await runTest(found, options, diagnostics, shelf)))
+      } catch (error) {
+        diagnostics.keep(error)
+      }
     }
-  }
+  })
   printDiagnostics(diagnostics.all)
   const junit = (): string => asJunit('valuesguard test', [...unreadableInputs(diagnostics.all), ...results])
   process.stdout.write(options.output === 'junit' ? junit() : asText(results))
