@@ -1,8 +1,8 @@
-# The charts whose profiles ship in policies/profiles/: where each is published, and what `valuesguard profile` needs
-# for it. Each profile's `learnedFrom` is the version that was rendered. See scripts/refresh-profiles.ts.
+# The charts whose profiles ship in policies/profiles/, for scripts/refresh-profiles.ts: where each is published, the
+# values without which it does not render, and the --wildcard and --unless of `valuesguard profile`.
 app-template:
   repository: https://bjw-s-labs.github.io/helm-charts
-  flags: [--wildcard, 'controllers.*.containers.*', --wildcard, 'controllers.*.initContainers.*', --versions, '>=3.0.0 <5.0.0']
+  wildcards: ['controllers.*.containers.*', 'controllers.*.initContainers.*']
   values:
     controllers:
       main:
@@ -29,8 +29,6 @@ ingress-nginx:
   repository: https://kubernetes.github.io/ingress-nginx
 istiod:
   repository: https://istio-release.storage.googleapis.com/charts
-  # Its default registry changes between minor versions.
-  flags: [--versions, 1.30.x]
 kube-prometheus-stack:
   repository: https://prometheus-community.github.io/helm-charts
 kube-state-metrics:
@@ -51,7 +49,6 @@ metrics-server:
   repository: https://kubernetes-sigs.github.io/metrics-server
 podinfo:
   repository: https://stefanprodan.github.io/podinfo
-  flags: [--versions, 6.x]
 postgresql:
   repository: https://charts.bitnami.com/bitnami
 prometheus-node-exporter:
@@ -73,6 +70,71 @@ strimzi-kafka-operator:
   repository: https://strimzi.io/charts
 traefik:
   repository: https://traefik.github.io/charts
-  flags: [--unless, hub.token, --unless, hub.enabled, --unless, hub.hardened, --unless, oci_meta.enabled, --unless, global.azure.enabled]
+  unless: [hub.token, hub.enabled, hub.hardened, oci_meta.enabled, global.azure.enabled]
 velero:
   repository: https://vmware-tanzu.github.io/helm-charts
+
+# RKE2's and k3s' other packaged charts. A chart that is added needs learnOnly, or an upgrade would move running pods.
+harvester-cloud-provider:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+harvester-csi-driver:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rancher-vsphere-cpi:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rancher-vsphere-csi:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+  values: { vCenter: { clusterId: example } }
+rke2-calico:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-calico-crd:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-canal:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-flannel:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-gateway-api-crd:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-multus:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-multus-crd:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-ovirt-csi-driver:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-runtimeclasses:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-security-responder:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-snapshot-controller:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-snapshot-controller-crd:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-snapshot-validation-webhook:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+rke2-traefik-crd:
+  repository: https://rke2-charts.rancher.io
+  learnOnly: true
+k3s-traefik:
+  chart: traefik
+  repository: https://k3s.io/k3s-charts
+  learnOnly: true
+  unless: [hub.token, hub.enabled, hub.hardened, oci_meta.enabled, global.azure.enabled]
+traefik-crd:
+  repository: https://k3s.io/k3s-charts
+  learnOnly: true
