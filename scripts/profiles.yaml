@@ -1,5 +1,6 @@
 # The charts whose profiles ship in policies/profiles/, for scripts/refresh-profiles.ts: where each is published, the
-# values without which it does not render, and the --wildcard and --unless of `valuesguard profile`.
+# values without which it does not render, and the --wildcard and --unless of `valuesguard profile`. `images` are
+# entries that learning cannot find.
 app-template:
   repository: https://bjw-s-labs.github.io/helm-charts
   wildcards: ['controllers.*.containers.*', 'controllers.*.initContainers.*']
@@ -91,6 +92,14 @@ rancher-vsphere-csi:
 rke2-calico:
   repository: https://rke2-charts.rancher.io
   learnOnly: true
+  # The operator builds the names of Calico's own images from its Installation, so no render shows them.
+  images:
+    - path: installation.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.systemDefaultRegistry]
+      rest: [{ path: installation.imagePath, default: rancher }, { default: mirrored-calico-node }]
+      verified: false
 rke2-calico-crd:
   repository: https://rke2-charts.rancher.io
   learnOnly: true

@@ -46,7 +46,8 @@ export function refresh(archive: string, source: Source, known: readonly ChartPr
     }
 
     const wildcards = source.wildcards.map(parsePattern)
-    const learnt = await learnProfile({ chart: chart.facts, seed, wildcards, unless, render, onStep: () => undefined })
+    const found = await learnProfile({ chart: chart.facts, seed, wildcards, unless, render, onStep: () => undefined })
+    const learnt = { ...found, images: [...(found.images ?? []), ...source.images] }
     const faults = await faultsOf(learnt, trial)
     if (faults.length > 0) return { profiles, verified: false, outcome: `a new profile fails too: ${summary(faults)}` }
     const outcome = `got a new profile, since ${reason ?? 'the chart had none'}`

@@ -1,4 +1,5 @@
 // Reads scripts/profiles.yaml.
+import type { ImageSpec } from '../../src/images/profile.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { readText } from '../../src/io/read-file.ts'
 import { listAt, textAt } from '../../src/values/fields.ts'
@@ -15,6 +16,8 @@ export interface Source {
   seed: ValueMap
   wildcards: string[]
   unless: string[]
+  /** Added to each profile that is learnt. A test checks the result against the schema. */
+  images: ImageSpec[]
 }
 
 export function readSources(): Source[] {
@@ -30,6 +33,7 @@ export function readSources(): Source[] {
       seed: isMap(seed) ? seed : {},
       wildcards: texts('wildcards'),
       unless: texts('unless'),
+      images: listAt(source, 'images') as unknown as ImageSpec[],
     }
   })
 }
