@@ -1,7 +1,8 @@
 // Finds the profile that fits an archive, and learns a new one when none does.
 import { once } from '../../src/base/once.ts'
+import { ChartText } from '../../src/charts/learn/chart-text.ts'
 import { learnProfile } from '../../src/charts/learn/learn.ts'
-import type { Render } from '../../src/charts/learn/probe.ts'
+import type { RenderChart } from '../../src/charts/learn/probe.ts'
 import { withChart } from '../../src/charts/with-chart.ts'
 import { InputError } from '../../src/io/input-error.ts'
 import type { ChartProfileSpec } from '../../src/policy/kinds.ts'
@@ -26,7 +27,7 @@ export function refresh(archive: string, source: Source, known: readonly ChartPr
     const { name, version, defaults } = chart.facts
     if (name !== source.chart) throw new InputError(`holds the chart ${name}, not ${source.chart}`, { file: archive })
     const { seed, unless } = source
-    const render: Render = (values, settings) => chart.render(values, { kubeVersion: KUBE_VERSION, ...settings })
+    const render: RenderChart = (values, settings) => chart.render(values, { kubeVersion: KUBE_VERSION, ...settings })
     const trial: Trial = { version, defaults, seed, render, bare: once(() => render(seed, { schema: true })) }
     const profiles = known.map((spec) => ({ ...spec, verifiedOn: spec.verifiedOn?.filter((one) => one !== version) }))
     const verifiedWith = (spec: ChartProfileSpec): ChartProfileSpec => ({
@@ -46,7 +47,7 @@ export function refresh(archive: string, source: Source, known: readonly ChartPr
     }
 
     const wildcards = source.wildcards.map(parsePattern)
-    const found = await learnProfile({ chart: chart.facts, seed, wildcards, unless, render, onStep: () => undefined })
+    const found = await learnProfile({ chart: chart.facts, text: new ChartText(chart), from: { seed }, wildcards, unless, render, onStep: () => undefined })
     const learnt = { ...found, images: [...(found.images ?? []), ...source.images] }
     const faults = await faultsOf(learnt, trial)
     if (faults.length > 0) return { profiles, verified: false, outcome: `a new profile fails too: ${summary(faults)}` }

@@ -1,28 +1,19 @@
 // Tries a profile on one version of its chart.
 import { RenderError } from '../../src/charts/helm.ts'
-import { withSettings, type Render, type Rendering } from '../../src/charts/learn/probe.ts'
+import { withSettings, type RenderChart, type Rendering } from '../../src/charts/learn/probe.ts'
+import { TRIAL_MIRROR } from '../../src/charts/learn/verify.ts'
 import { placeImage } from '../../src/images/mirror.ts'
 import { planImages } from '../../src/images/plan.ts'
 import type { ImageSpec } from '../../src/images/profile.ts'
 import { hasHost, parseImage, splitVersion } from '../../src/images/reference.ts'
 import { isImage, wordsOf, type Word } from '../../src/images/rendered.ts'
 import type { ChartProfileSpec } from '../../src/policy/kinds.ts'
-import type { Mirror } from '../../src/policy/model.ts'
 import { textAt } from '../../src/values/fields.ts'
 import { isConcrete, parsePattern } from '../../src/values/pattern.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 
+/** Where TRIAL_MIRROR moves images. */
 const HOST = 'mirror.invalid'
-const MIRROR: Mirror = {
-  name: 'trial',
-  priority: 0,
-  action: 'Warn',
-  mirrors: [{ from: '*', to: `${HOST}/{registry}` }],
-  keep: [],
-  imagePullSecrets: [],
-  charts: false,
-  whenUnreadable: 'Wait',
-}
 
 export interface Trial {
   version: string
@@ -30,7 +21,7 @@ export interface Trial {
   defaults: ValueMap
   /** Values without which the chart does not render. */
   seed: ValueMap
-  render: Render
+  render: RenderChart
   /** The render with the seed alone, made when first asked for. */
   bare: () => Promise<Rendering>
 }
@@ -70,7 +61,7 @@ export async function faultsOf(spec: ChartProfileSpec, trial: Trial): Promise<st
 
 function mirrored({ chart, learnedFrom, images, switches }: ChartProfileSpec, { seed, version }: Trial): ValueMap {
   const policies = { profilesFor: () => [{ name: chart, chart, learnedFrom, images, switches }] }
-  const { edits } = planImages({ values: seed, charts: [chart], chartVersion: version, mirrors: [MIRROR], policies })
+  const { edits } = planImages({ values: seed, charts: [chart], chartVersion: version, mirrors: [TRIAL_MIRROR], policies })
   return withSettings(
     seed,
     edits.map(({ path, value }) => [path, value]),
@@ -86,7 +77,7 @@ function nameIn(reference: string): string {
 }
 
 function placeInMirror(image: string): string | undefined {
-  const placed = placeImage(image, [MIRROR])
+  const placed = placeImage(image, [TRIAL_MIRROR])
   return placed.state === 'moved' ? placed.reference : undefined
 }
 
