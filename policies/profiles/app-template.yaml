@@ -7,6 +7,7 @@ spec:
   chart: app-template
   versions: '>=3.0.0 <5.0.0'
   learnedFrom: 4.1.1
+  verifiedOn: [3.6.0, 3.6.1, 3.7.0, 3.7.1, 3.7.2, 3.7.3, 4.0.0, 4.0.1, 4.1.0, 4.1.1]
   images:
     - path: controllers.*.containers.*.image.repository
       role: repository

@@ -5,8 +5,9 @@ metadata:
   name: argo-cd
 spec:
   chart: argo-cd
-  versions: '>=10.1.0 <11.0.0'
+  versions: '>=8.1.0'
   learnedFrom: 10.1.1
+  verifiedOn: [8.1.0, 8.2.0, 8.2.7, 8.3.9, 8.4.0, 8.5.0, 8.5.10, 8.6.4, 9.0.6, 9.1.0, 9.2.0, 9.2.4, 9.3.7, 9.4.0, 9.5.0, 9.6.0, 9.7.0, 10.0.0, 10.0.1, 10.1.1]
   images:
     - path: dex.image.repository
       role: repository
@@ -74,3 +75,185 @@ spec:
   pullSecrets:
     path: global.imagePullSecrets
     shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: argo-cd-8.0.0
+spec:
+  chart: argo-cd
+  versions: '>=7.8.28 <8.1.0'
+  learnedFrom: 8.0.0
+  verifiedOn: [7.8.28, 7.9.1, 8.0.0]
+  images:
+    - path: dex.image.repository
+      role: repository
+      default: ghcr.io/dexidp/dex
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [applicationSet.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [commitServer.image.repository]
+      use: optional
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [notifications.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [repoServer.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [server.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [dex.initImage.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [controller.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [redisSecretInit.image.repository]
+    - path: redis-ha.configmapTest.image.repository
+      role: repository
+      default: koalaman/shellcheck
+      use: test
+    - path: redis-ha.exporter.image
+      role: repository
+      default: ghcr.io/oliver006/redis_exporter
+      use: optional
+    - path: redis-ha.haproxy.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/haproxy
+      use: optional
+    - path: redis-ha.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/redis
+      use: optional
+    - path: redis-ha.sysctlImage.registry
+      role: prefix
+      default: public.ecr.aws/docker/library
+      rest:
+        - path: redis-ha.sysctlImage.repository
+          default: busybox
+      use: optional
+    - path: redis.exporter.image.repository
+      role: repository
+      default: ghcr.io/oliver006/redis_exporter
+      use: optional
+      verified: false
+    - path: redis.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/redis
+    - path: server.extensions.image.repository
+      role: repository
+      default: quay.io/argoprojlabs/argocd-extension-installer
+      use: optional
+      verified: false
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+  otherPullSecrets:
+    - path: redis-ha.imagePullSecrets
+      shape: objects
+    - path: redis-ha.haproxy.imagePullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: argo-cd-7.8.0
+spec:
+  chart: argo-cd
+  versions: <7.8.28
+  learnedFrom: 7.8.0
+  verifiedOn: [7.7.7, 7.8.0]
+  images:
+    - path: dex.image.repository
+      role: repository
+      default: ghcr.io/dexidp/dex
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [applicationSet.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [commitServer.image.repository]
+      use: optional
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [notifications.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [repoServer.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [server.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [dex.initImage.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [controller.image.repository]
+    - path: global.image.repository
+      role: repository
+      default: quay.io/argoproj/argocd
+      outrankedBy: [redisSecretInit.image.repository]
+    - path: redis-ha.configmapTest.image.repository
+      role: repository
+      default: koalaman/shellcheck
+      use: test
+    - path: redis-ha.exporter.image
+      role: repository
+      default: public.ecr.aws/bitnami/redis-exporter
+      use: optional
+    - path: redis-ha.haproxy.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/haproxy
+      use: optional
+    - path: redis-ha.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/redis
+      use: optional
+    - path: redis-ha.sysctlImage.registry
+      role: prefix
+      default: public.ecr.aws/docker/library
+      rest:
+        - path: redis-ha.sysctlImage.repository
+          default: busybox
+      use: optional
+    - path: redis.exporter.image.repository
+      role: repository
+      default: public.ecr.aws/bitnami/redis-exporter
+      use: optional
+      verified: false
+    - path: redis.image.repository
+      role: repository
+      default: public.ecr.aws/docker/library/redis
+    - path: server.extensions.image.repository
+      role: repository
+      default: quay.io/argoprojlabs/argocd-extension-installer
+      use: optional
+      verified: false
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+  otherPullSecrets:
+    - path: redis-ha.imagePullSecrets
+      shape: objects
+    - path: redis-ha.haproxy.imagePullSecrets
+      shape: objects

@@ -5,8 +5,9 @@ metadata:
   name: cert-manager
 spec:
   chart: cert-manager
-  versions: '>=1.21.0 <2.0.0'
+  versions: '>=1.20.0'
   learnedFrom: v1.21.1
+  verifiedOn: [v1.20.0, v1.20.3, v1.21.0, v1.21.1]
   images:
     - path: acmesolver.image.repository
       role: repository
@@ -72,6 +73,74 @@ spec:
       prefixedBy: [startupapicheck.image.registry]
     - path: webhook.image.repository
       role: repository
+      prefixedBy: [webhook.image.registry]
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: cert-manager-v1.19.6
+spec:
+  chart: cert-manager
+  versions: '>=1.15.0 <1.20.0'
+  learnedFrom: v1.19.6
+  verifiedOn: [v1.15.5, v1.16.3, v1.16.5, v1.17.0, v1.17.4, v1.18.0, v1.18.6, v1.19.0, v1.19.6]
+  images:
+    - path: acmesolver.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-acmesolver
+      prefixedBy: [acmesolver.image.registry]
+    - path: cainjector.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-cainjector
+      prefixedBy: [cainjector.image.registry]
+    - path: image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-controller
+      prefixedBy: [image.registry]
+    - path: startupapicheck.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-startupapicheck
+      prefixedBy: [startupapicheck.image.registry]
+    - path: webhook.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-webhook
+      prefixedBy: [webhook.image.registry]
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: cert-manager-v1.12.17
+spec:
+  chart: cert-manager
+  versions: <1.15.0
+  learnedFrom: v1.12.17
+  verifiedOn: [v1.12.15, v1.12.17]
+  images:
+    - path: acmesolver.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-acmesolver
+      prefixedBy: [acmesolver.image.registry]
+    - path: cainjector.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-cainjector
+      prefixedBy: [cainjector.image.registry]
+    - path: image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-controller
+      prefixedBy: [image.registry]
+    - path: startupapicheck.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-ctl
+      prefixedBy: [startupapicheck.image.registry]
+    - path: webhook.image.repository
+      role: repository
+      default: quay.io/jetstack/cert-manager-webhook
       prefixedBy: [webhook.image.registry]
   pullSecrets:
     path: global.imagePullSecrets

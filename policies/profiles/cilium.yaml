@@ -5,8 +5,9 @@ metadata:
   name: cilium
 spec:
   chart: cilium
-  versions: '>=1.20.0 <2.0.0'
+  versions: <1.19.6 || >=1.20.0
   learnedFrom: 1.20.0
+  verifiedOn: [1.14.18, 1.14.19, 1.15.12, 1.15.19, 1.16.5, 1.16.19, 1.17.0, 1.17.18, 1.18.0, 1.18.12, 1.19.0, 1.20.0]
   images:
     - path: authentication.mutual.spire.install.agent.image.override
       role: reference
@@ -59,6 +60,141 @@ spec:
     - path: encryption.ztunnel.image.repository
       role: repository
       default: quay.io/cilium/ztunnel
+      replacedBy: [encryption.ztunnel.image.override]
+      use: optional
+      verified: false
+    - path: envoy.image.override
+      role: reference
+    - path: envoy.image.repository
+      role: repository
+      default: quay.io/cilium/cilium-envoy
+      replacedBy: [envoy.image.override]
+    - path: hubble.relay.image.override
+      role: reference
+      use: optional
+    - path: hubble.relay.image.repository
+      role: repository
+      default: quay.io/cilium/hubble-relay
+      replacedBy: [hubble.relay.image.override]
+      use: optional
+    - path: hubble.ui.backend.image.override
+      role: reference
+      use: optional
+    - path: hubble.ui.backend.image.repository
+      role: repository
+      default: quay.io/cilium/hubble-ui-backend
+      replacedBy: [hubble.ui.backend.image.override]
+      use: optional
+    - path: hubble.ui.frontend.image.override
+      role: reference
+      use: optional
+    - path: hubble.ui.frontend.image.repository
+      role: repository
+      default: quay.io/cilium/hubble-ui
+      replacedBy: [hubble.ui.frontend.image.override]
+      use: optional
+    - path: image.override
+      role: reference
+    - path: image.repository
+      role: repository
+      default: quay.io/cilium/cilium
+      replacedBy: [image.override]
+    - path: nodeinit.image.override
+      role: reference
+      use: optional
+    - path: nodeinit.image.repository
+      role: repository
+      default: quay.io/cilium/startup-script
+      replacedBy: [nodeinit.image.override]
+      use: optional
+    - path: operator.image.override
+      role: reference
+    - path: operator.image.repository
+      role: repository
+      default: quay.io/cilium/operator
+      suffix: -generic
+      replacedBy: [operator.image.override]
+    - path: preflight.envoy.image.override
+      role: reference
+      use: optional
+    - path: preflight.envoy.image.repository
+      role: repository
+      default: quay.io/cilium/cilium-envoy
+      replacedBy: [preflight.envoy.image.override]
+      use: optional
+    - path: preflight.image.override
+      role: reference
+      use: optional
+    - path: preflight.image.repository
+      role: repository
+      default: quay.io/cilium/cilium
+      replacedBy: [preflight.image.override]
+      use: optional
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: cilium-1.19.6
+spec:
+  chart: cilium
+  versions: '>=1.19.6 <1.20.0'
+  learnedFrom: 1.19.6
+  verifiedOn: [1.19.6]
+  images:
+    - path: authentication.mutual.spire.install.agent.image.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.agent.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-agent
+      replacedBy: [authentication.mutual.spire.install.agent.image.override]
+      use: optional
+    - path: authentication.mutual.spire.install.initImage.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.initImage.repository
+      role: repository
+      default: docker.io/library/busybox
+      replacedBy: [authentication.mutual.spire.install.initImage.override]
+      use: optional
+    - path: authentication.mutual.spire.install.server.image.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.server.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-server
+      replacedBy: [authentication.mutual.spire.install.server.image.override]
+      use: optional
+    - path: certgen.image.override
+      role: reference
+      use: optional
+      verified: false
+    - path: certgen.image.repository
+      role: repository
+      default: quay.io/cilium/certgen
+      replacedBy: [certgen.image.override]
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.override
+      role: reference
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.repository
+      role: repository
+      default: quay.io/cilium/clustermesh-apiserver
+      replacedBy: [clustermesh.apiserver.image.override]
+      use: optional
+      verified: false
+    - path: encryption.ztunnel.image.override
+      role: reference
+      use: optional
+      verified: false
+    - path: encryption.ztunnel.image.repository
+      role: repository
+      default: docker.io/istio/ztunnel
       replacedBy: [encryption.ztunnel.image.override]
       use: optional
       verified: false

@@ -5,8 +5,9 @@ metadata:
   name: cloudnative-pg
 spec:
   chart: cloudnative-pg
-  versions: '>=0.29.0 <0.30.0'
+  versions: '>=0.23.0 <0.30.0'
   learnedFrom: 0.29.0
+  verifiedOn: [0.23.0, 0.23.1, 0.23.2, 0.24.0, 0.25.0, 0.26.0, 0.26.1, 0.27.0, 0.27.1, 0.28.0, 0.28.1, 0.28.2, 0.28.3, 0.29.0]
   images:
     - path: image.repository
       role: repository

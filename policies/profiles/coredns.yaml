@@ -5,8 +5,9 @@ metadata:
   name: coredns
 spec:
   chart: coredns
-  versions: '>=1.46.0 <2.0.0'
+  versions: '>=1.36.0 <2.0.0'
   learnedFrom: 1.46.2
+  verifiedOn: [1.36.2, 1.37.0, 1.37.3, 1.38.0, 1.38.1, 1.39.0, 1.39.2, 1.40.0, 1.41.0, 1.42.0, 1.42.4, 1.43.0, 1.43.3, 1.44.3, 1.45.0, 1.45.2, 1.46.0, 1.46.2]
   images:
     - path: autoscaler.image.repository
       role: repository

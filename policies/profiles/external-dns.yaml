@@ -5,8 +5,9 @@ metadata:
   name: external-dns
 spec:
   chart: external-dns
-  versions: '>=1.21.0 <2.0.0'
+  versions: '>=1.15.0 <2.0.0'
   learnedFrom: 1.21.1
+  verifiedOn: [1.15.1, 1.15.2, 1.16.0, 1.16.1, 1.17.0, 1.18.0, 1.19.0, 1.20.0, 1.21.0, 1.21.1]
   images:
     - path: image.repository
       role: repository

@@ -5,8 +5,9 @@ metadata:
   name: external-secrets
 spec:
   chart: external-secrets
-  versions: '>=2.9.0 <3.0.0'
+  versions: '>=1.1.0'
   learnedFrom: 2.9.0
+  verifiedOn: [1.1.0, 1.1.1, 1.2.1, 1.3.1, 2.0.0, 2.0.1, 2.2.0, 2.3.0, 2.4.0, 2.5.0, 2.6.0, 2.8.0, 2.9.0]
   images:
     - path: certController.image.repository
       role: repository
@@ -23,3 +24,37 @@ spec:
   pullSecrets:
     path: global.imagePullSecrets
     shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: external-secrets-1.0.0
+spec:
+  chart: external-secrets
+  versions: <1.1.0
+  learnedFrom: 1.0.0
+  verifiedOn: [0.11.0, 0.12.1, 0.14.0, 0.14.4, 0.15.1, 0.16.0, 0.16.2, 0.18.0, 0.18.2, 0.19.2, 0.20.1, 1.0.0]
+  images:
+    - path: bitwarden-sdk-server.image.repository
+      role: repository
+      default: ghcr.io/external-secrets/bitwarden-sdk-server
+      use: optional
+    - path: certController.image.repository
+      role: repository
+      default: oci.external-secrets.io/external-secrets/external-secrets
+    - path: image.repository
+      role: repository
+      default: oci.external-secrets.io/external-secrets/external-secrets
+    - path: webhook.image.repository
+      role: repository
+      default: oci.external-secrets.io/external-secrets/external-secrets
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+  otherPullSecrets:
+    - path: webhook.imagePullSecrets
+      shape: objects
+    - path: certController.imagePullSecrets
+      shape: objects
+    - path: bitwarden-sdk-server.imagePullSecrets
+      shape: objects

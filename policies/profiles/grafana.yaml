@@ -5,8 +5,9 @@ metadata:
   name: grafana
 spec:
   chart: grafana
-  versions: '>=12.11.0 <13.0.0'
+  versions: '>=8.7.0 <13.0.0'
   learnedFrom: 12.11.1
+  verifiedOn: [8.7.0, 8.8.6, 8.10.0, 8.11.4, 8.13.0, 8.14.2, 9.0.1, 9.2.0, 9.3.6, 10.0.0, 10.2.0, 10.4.0, 10.5.15, 11.0.0, 11.1.8, 11.3.0, 11.5.0, 12.0.0, 12.1.0, 12.2.1, 12.4.0, 12.6.0, 12.8.0, 12.10.0, 12.11.1]
   images:
     - path: downloadDashboardsImage.registry
       role: registry

@@ -5,8 +5,9 @@ metadata:
   name: ingress-nginx
 spec:
   chart: ingress-nginx
-  versions: '>=4.15.0 <5.0.0'
+  versions: '>=4.12.0'
   learnedFrom: 4.15.1
+  verifiedOn: [4.12.0, 4.12.8, 4.13.0, 4.13.9, 4.14.0, 4.14.5, 4.15.0, 4.15.1]
   images:
     - path: controller.admissionWebhooks.patch.image.repository
       role: repository
@@ -42,6 +43,60 @@ spec:
       replacedBy: [global.image.repository, controller.admissionWebhooks.patch.image.repository]
     - path: global.image.repository
       role: repository
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: ingress-nginx-4.11.8
+spec:
+  chart: ingress-nginx
+  versions: <4.12.0
+  learnedFrom: 4.11.8
+  verifiedOn: [4.10.6, 4.11.4, 4.11.8]
+  images:
+    - path: controller.admissionWebhooks.patch.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: controller.admissionWebhooks.patch.image.image
+          default: ingress-nginx/kube-webhook-certgen
+      replacedBy: [controller.admissionWebhooks.patch.image.repository]
+    - path: controller.admissionWebhooks.patch.image.repository
+      role: repository
+    - path: controller.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: controller.image.image
+          default: ingress-nginx/controller
+      replacedBy: [controller.image.repository]
+    - path: controller.image.repository
+      role: repository
+    - path: controller.opentelemetry.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: controller.opentelemetry.image.image
+          default: ingress-nginx/opentelemetry-1.25.3
+      replacedBy: [controller.opentelemetry.image.repository]
+      use: optional
+    - path: controller.opentelemetry.image.repository
+      role: repository
+      use: optional
+    - path: defaultBackend.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: defaultBackend.image.image
+          default: defaultbackend-amd64
+      replacedBy: [defaultBackend.image.repository]
+      use: optional
+    - path: defaultBackend.image.repository
+      role: repository
+      use: optional
   pullSecrets:
     path: imagePullSecrets
     shape: objects

@@ -5,8 +5,9 @@ metadata:
   name: kube-state-metrics
 spec:
   chart: kube-state-metrics
-  versions: '>=8.4.0 <9.0.0'
+  versions: '>=5.27.0 <9.0.0'
   learnedFrom: 8.4.0
+  verifiedOn: [5.27.1, 5.28.1, 5.30.0, 5.30.1, 5.31.2, 5.33.0, 5.34.0, 5.35.0, 5.36.0, 6.0.0, 6.1.5, 6.3.0, 6.4.2, 7.0.0, 7.1.0, 7.2.2, 7.4.0, 7.4.1, 7.5.3, 7.7.0, 7.8.1, 8.1.0, 8.1.3, 8.3.0, 8.4.0]
   images:
     - path: image.registry
       role: registry

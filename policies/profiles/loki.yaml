@@ -5,8 +5,9 @@ metadata:
   name: loki
 spec:
   chart: loki
-  versions: '>=18.11.0 <19.0.0'
+  versions: '>=18.9.0'
   learnedFrom: 18.11.0
+  verifiedOn: [18.11.0]
   images:
     - path: defaults.statefulSetRecreateJob.image.registry
       role: registry
@@ -88,3 +89,533 @@ spec:
   pullSecrets:
     path: imagePullSecrets
     shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-18.8.1
+spec:
+  chart: loki
+  versions: '>=13.6.0 <18.9.0'
+  learnedFrom: 18.8.1
+  verifiedOn: [13.6.0, 14.1.0, 16.0.1, 17.1.0, 17.4.0, 18.2.0, 18.5.0, 18.8.1]
+  images:
+    - path: defaults.statefulSetRecreateJob.image.registry
+      role: registry
+      default: registry.k8s.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: defaults.statefulSetRecreateJob.image.repository
+          default: kubectl
+      use: optional
+      verified: false
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+    - path: gateway.metrics.image.registry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: gateway.metrics.image.repository
+          default: jkroepke/access-log-exporter
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, tableManager.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          outrankedBy: [tableManager.image.repository]
+      use: optional
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, singleBinary.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          outrankedBy: [singleBinary.image.repository]
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+      prefixedBy: [global.imageRegistry, global.image.registry, memcached.image.registry]
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+      prefixedBy: [global.imageRegistry, global.image.registry, memcachedExporter.image.registry]
+    - path: rollout_operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: rollout_operator.image.repository
+          default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: sidecar.image.repository
+          default: kiwigrid/k8s-sidecar
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+      use: optional
+      verified: false
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+  otherPullSecrets:
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-13.2.5
+spec:
+  chart: loki
+  versions: '>=13.2.0 <13.6.0'
+  learnedFrom: 13.2.5
+  verifiedOn: [13.2.5]
+  images:
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+          wholeWithHost: true
+    - path: gateway.metrics.image.registry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: gateway.metrics.image.repository
+          default: jkroepke/access-log-exporter
+          wholeWithHost: true
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, tableManager.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          wholeWithHost: true
+      replacedBy: [tableManager.image.repository]
+      use: optional
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, singleBinary.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          wholeWithHost: true
+      replacedBy: [singleBinary.image.repository]
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+          wholeWithHost: true
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+      prefixedBy: [global.imageRegistry, global.image.registry, memcached.image.registry]
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+      prefixedBy: [global.imageRegistry, global.image.registry, memcachedExporter.image.registry]
+    - path: minio.image.repository
+      role: repository
+      default: quay.io/minio/minio
+      use: optional
+    - path: minio.mcImage.repository
+      role: repository
+      default: quay.io/minio/mc
+      use: optional
+    - path: rollout_operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: rollout_operator.image.repository
+          default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: sidecar.image.repository
+          default: kiwigrid/k8s-sidecar
+          wholeWithHost: true
+    - path: singleBinary.image.repository
+      role: repository
+    - path: tableManager.image.repository
+      role: repository
+      use: optional
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+          wholeWithHost: true
+      use: optional
+      verified: false
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: strings
+  otherPullSecrets:
+    - path: imagePullSecrets
+      shape: objects
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-13.0.0
+spec:
+  chart: loki
+  versions: '>=6.55.0 <13.2.0'
+  learnedFrom: 13.0.0
+  verifiedOn: [6.55.0, 8.1.0, 9.2.2, 9.5.0, 10.2.2, 11.2.1, 11.5.0, 13.0.0]
+  images:
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+          wholeWithHost: true
+    - path: gateway.metrics.image.repository
+      role: repository
+      default: ghcr.io/jkroepke/access-log-exporter
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, tableManager.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          wholeWithHost: true
+      replacedBy: [tableManager.image.repository]
+      use: optional
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry, singleBinary.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+          wholeWithHost: true
+      replacedBy: [singleBinary.image.repository]
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+          wholeWithHost: true
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+      prefixedBy: [global.imageRegistry, global.image.registry, memcached.image.registry]
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+      prefixedBy: [global.imageRegistry, global.image.registry, memcachedExporter.image.registry]
+    - path: minio.image.repository
+      role: repository
+      default: quay.io/minio/minio
+      use: optional
+    - path: minio.mcImage.repository
+      role: repository
+      default: quay.io/minio/mc
+      use: optional
+    - path: rollout_operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: rollout_operator.image.repository
+          default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: sidecar.image.repository
+          default: kiwigrid/k8s-sidecar
+          wholeWithHost: true
+    - path: singleBinary.image.repository
+      role: repository
+    - path: tableManager.image.repository
+      role: repository
+      use: optional
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+          wholeWithHost: true
+      use: optional
+      verified: false
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: strings
+  otherPullSecrets:
+    - path: imagePullSecrets
+      shape: objects
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-6.49.0
+spec:
+  chart: loki
+  versions: '>=6.44.0 <6.55.0'
+  learnedFrom: 6.49.0
+  verifiedOn: [6.44.0, 6.49.0]
+  images:
+    - path: enterprise.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.image.repository
+          default: grafana/enterprise-logs
+      use: optional
+      verified: false
+    - path: enterprise.provisioner.image.registry
+      role: registry
+      default: us-docker.pkg.dev
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.provisioner.image.repository
+          default: grafanalabs-global/docker-enterprise-provisioner-prod/enterprise-provisioner
+      use: optional
+      verified: false
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.image.repository
+          default: grafana/agent-operator
+      use: optional
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - default: grafana/agent
+      use: test
+    - path: grafana-agent-operator.test.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.test.image.repository
+          default: library/busybox
+      use: test
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+      prefixedBy: [global.imageRegistry, global.image.registry, memcached.image.registry]
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+      prefixedBy: [global.imageRegistry, global.image.registry, memcachedExporter.image.registry]
+    - path: minio.image.repository
+      role: repository
+      default: quay.io/minio/minio
+      use: optional
+    - path: minio.mcImage.repository
+      role: repository
+      default: quay.io/minio/mc
+      use: optional
+    - path: rollout_operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: rollout_operator.image.repository
+          default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.repository
+      role: repository
+      default: docker.io/kiwigrid/k8s-sidecar
+      prefixedBy: [global.imageRegistry, global.image.registry, sidecar.image.registry]
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+      use: test
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: strings
+  otherPullSecrets:
+    - path: imagePullSecrets
+      shape: objects
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+    - path: grafana-agent-operator.image.pullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-6.40.0
+spec:
+  chart: loki
+  versions: <6.44.0
+  learnedFrom: 6.40.0
+  verifiedOn: [6.31.0, 6.35.1, 6.40.0]
+  images:
+    - path: enterprise.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.image.repository
+          default: grafana/enterprise-logs
+      use: optional
+      verified: false
+    - path: enterprise.provisioner.image.registry
+      role: registry
+      default: us-docker.pkg.dev
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.provisioner.image.repository
+          default: grafanalabs-global/docker-enterprise-provisioner-prod/enterprise-provisioner
+      use: optional
+      verified: false
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.image.repository
+          default: grafana/agent-operator
+      use: optional
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - default: grafana/agent
+      use: test
+    - path: grafana-agent-operator.test.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.test.image.repository
+          default: library/busybox
+      use: test
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+    - path: minio.image.repository
+      role: repository
+      default: quay.io/minio/minio
+      use: optional
+    - path: minio.mcImage.repository
+      role: repository
+      default: quay.io/minio/mc
+      use: optional
+    - path: rollout_operator.image.repository
+      role: repository
+      default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.repository
+      role: repository
+      default: kiwigrid/k8s-sidecar
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+      use: test
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: strings
+  otherPullSecrets:
+    - path: imagePullSecrets
+      shape: objects
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+    - path: grafana-agent-operator.image.pullSecrets
+      shape: objects

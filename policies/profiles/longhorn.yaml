@@ -5,8 +5,9 @@ metadata:
   name: longhorn
 spec:
   chart: longhorn
-  versions: '>=1.6.0 <2.0.0'
+  versions: <1.7.0 || >=1.7.2 <1.10.2
   learnedFrom: 1.6.0
+  verifiedOn: [1.6.4, 1.7.2, 1.7.3, 1.8.1, 1.8.2, 1.9.0, 1.9.1, 1.9.2, 1.10.0, 1.10.1]
   images:
     - path: image.csi.attacher.repository
       role: repository
@@ -63,6 +64,275 @@ spec:
     - path: image.openshift.oauthProxy.repository
       role: repository
       default: quay.io/openshift/origin-oauth-proxy
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+      use: optional
+      verified: false
+  pullSecrets:
+    path: privateRegistry.registrySecret
+    shape: string
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: longhorn-1.12.1
+spec:
+  chart: longhorn
+  versions: '>=1.11.3'
+  learnedFrom: 1.12.1
+  verifiedOn: [1.11.3, 1.12.0, 1.12.1]
+  images:
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.manager.repository
+          default: longhornio/longhorn-manager
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.engine.repository
+          default: longhornio/longhorn-engine
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.instanceManager.repository
+          default: longhornio/longhorn-instance-manager
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.shareManager.repository
+          default: longhornio/longhorn-share-manager
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.backingImageManager.repository
+          default: longhornio/backing-image-manager
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.supportBundleKit.repository
+          default: longhornio/support-bundle-kit
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.attacher.repository
+          default: longhornio/csi-attacher
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.provisioner.repository
+          default: longhornio/csi-provisioner
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.nodeDriverRegistrar.repository
+          default: longhornio/csi-node-driver-registrar
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.resizer.repository
+          default: longhornio/csi-resizer
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.snapshotter.repository
+          default: longhornio/csi-snapshotter
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.csi.livenessProbe.repository
+          default: longhornio/livenessprobe
+    - path: global.cattle.systemDefaultRegistry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry, privateRegistry.registryUrl]
+      rest:
+        - path: image.longhorn.ui.repository
+          default: longhornio/longhorn-ui
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: longhorn-1.11.2
+spec:
+  chart: longhorn
+  versions: '>=1.10.2 <1.11.3'
+  learnedFrom: 1.11.2
+  verifiedOn: [1.10.2, 1.11.0, 1.11.1, 1.11.2]
+  images:
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.manager.repository
+          default: longhornio/longhorn-manager
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.engine.repository
+          default: longhornio/longhorn-engine
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.instanceManager.repository
+          default: longhornio/longhorn-instance-manager
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.shareManager.repository
+          default: longhornio/longhorn-share-manager
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.backingImageManager.repository
+          default: longhornio/backing-image-manager
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.supportBundleKit.repository
+          default: longhornio/support-bundle-kit
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.attacher.repository
+          default: longhornio/csi-attacher
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.provisioner.repository
+          default: longhornio/csi-provisioner
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.nodeDriverRegistrar.repository
+          default: longhornio/csi-node-driver-registrar
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.resizer.repository
+          default: longhornio/csi-resizer
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.snapshotter.repository
+          default: longhornio/csi-snapshotter
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.csi.livenessProbe.repository
+          default: longhornio/livenessprobe
+    - path: global.imageRegistry
+      role: registry
+      default: docker.io
+      rest:
+        - path: image.longhorn.ui.repository
+          default: longhornio/longhorn-ui
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: longhorn-1.7.1
+spec:
+  chart: longhorn
+  versions: '>=1.7.0 <1.7.2'
+  learnedFrom: 1.7.1
+  verifiedOn: [1.7.0, 1.7.1]
+  images:
+    - path: image.csi.attacher.repository
+      role: repository
+      default: longhornio/csi-attacher
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.csi.livenessProbe.repository
+      role: repository
+      default: longhornio/livenessprobe
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.csi.nodeDriverRegistrar.repository
+      role: repository
+      default: longhornio/csi-node-driver-registrar
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.csi.provisioner.repository
+      role: repository
+      default: longhornio/csi-provisioner
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.csi.resizer.repository
+      role: repository
+      default: longhornio/csi-resizer
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.csi.snapshotter.repository
+      role: repository
+      default: longhornio/csi-snapshotter
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.backingImageManager.repository
+      role: repository
+      default: longhornio/backing-image-manager
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.engine.repository
+      role: repository
+      default: longhornio/longhorn-engine
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.instanceManager.repository
+      role: repository
+      default: longhornio/longhorn-instance-manager
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.manager.repository
+      role: repository
+      default: longhornio/longhorn-manager
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.shareManager.repository
+      role: repository
+      default: longhornio/longhorn-share-manager
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.supportBundleKit.repository
+      role: repository
+      default: longhornio/support-bundle-kit
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.longhorn.ui.repository
+      role: repository
+      default: longhornio/longhorn-ui
+      prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
+    - path: image.openshift.oauthProxy.repository
+      role: repository
+      default: longhornio/openshift-origin-oauth-proxy
       prefixedBy: [privateRegistry.registryUrl, global.cattle.systemDefaultRegistry]
       use: optional
       verified: false

@@ -5,8 +5,9 @@ metadata:
   name: metallb
 spec:
   chart: metallb
-  versions: '>=0.16.0 <0.17.0'
+  versions: <0.16.0 || >=0.16.1
   learnedFrom: 0.16.1
+  verifiedOn: [0.14.9, 0.15.0, 0.15.1, 0.15.2, 0.15.3, 0.16.1]
   images:
     - path: controller.image.repository
       role: repository
@@ -28,3 +29,31 @@ spec:
   pullSecrets:
     path: imagePullSecrets
     shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: metallb-0.16.0
+spec:
+  chart: metallb
+  versions: '>=0.16.0 <0.16.1'
+  learnedFrom: 0.16.0
+  verifiedOn: [0.16.0]
+  images:
+    - path: controller.image.repository
+      role: repository
+      default: quay.io/metallb/controller
+    - path: speaker.frr.image.repository
+      role: repository
+      default: quay.io/frrouting/frr
+      use: optional
+      verified: false
+    - path: speaker.image.repository
+      role: repository
+      default: quay.io/metallb/speaker
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+  unreachable:
+    - image: quay.io/frrouting/frr:10.4.3
+    - image: quay.io/metallb/frr-k8s:v0.0.25

@@ -5,8 +5,9 @@ metadata:
   name: metrics-server
 spec:
   chart: metrics-server
-  versions: '>=3.13.0 <4.0.0'
+  versions: '>=3.12.0 <4.0.0'
   learnedFrom: 3.13.1
+  verifiedOn: [3.12.2, 3.13.0, 3.13.1]
   images:
     - path: addonResizer.image.repository
       role: repository

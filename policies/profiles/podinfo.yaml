@@ -5,8 +5,9 @@ metadata:
   name: podinfo
 spec:
   chart: podinfo
-  versions: 6.x
+  versions: '>=6.9.3'
   learnedFrom: 6.14.1
+  verifiedOn: [6.9.3, 6.9.4, 6.10.0, 6.10.1, 6.10.2, 6.11.0, 6.11.1, 6.11.2, 6.12.0, 6.13.0, 6.14.0, 6.14.1]
   images:
     - path: image.repository
       role: repository
@@ -21,6 +22,31 @@ spec:
   otherPullSecrets:
     - path: redis.imagePullSecrets
       shape: objects
+  unreachable:
+    - image: stefanprodan/grpc_health_probe:v0.3.0
+      use: test
+    - image: giantswarm/tiny-tools
+      use: test
+    - image: curlimages/curl:7.69.0
+      use: test
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: podinfo-6.9.2
+spec:
+  chart: podinfo
+  versions: <6.9.3
+  learnedFrom: 6.9.2
+  verifiedOn: [6.8.0, 6.9.0, 6.9.1, 6.9.2]
+  images:
+    - path: image.repository
+      role: repository
+      default: ghcr.io/stefanprodan/podinfo
+    - path: redis.repository
+      role: repository
+      default: redis
+      use: optional
   unreachable:
     - image: stefanprodan/grpc_health_probe:v0.3.0
       use: test

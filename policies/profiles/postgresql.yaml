@@ -5,8 +5,9 @@ metadata:
   name: postgresql
 spec:
   chart: postgresql
-  versions: '>=17.1.0 <18.0.0'
+  versions: '>=16.2.0 <18.0.0'
   learnedFrom: 17.1.0
+  verifiedOn: [16.2.4, 16.2.5, 16.3.0, 16.3.5, 16.4.1, 16.4.16, 16.5.0, 16.5.6, 16.6.0, 16.6.7, 16.7.0, 16.7.27, 17.0.1, 17.0.2, 17.1.0]
   images:
     - path: image.registry
       role: registry

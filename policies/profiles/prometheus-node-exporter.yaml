@@ -5,8 +5,9 @@ metadata:
   name: prometheus-node-exporter
 spec:
   chart: prometheus-node-exporter
-  versions: '>=4.56.0 <5.0.0'
+  versions: '>=4.43.0 <5.0.0'
   learnedFrom: 4.56.1
+  verifiedOn: [4.43.0, 4.43.1, 4.44.0, 4.44.1, 4.45.0, 4.45.3, 4.46.0, 4.46.1, 4.47.0, 4.47.3, 4.48.0, 4.49.0, 4.49.2, 4.50.1, 4.51.0, 4.51.1, 4.52.0, 4.52.2, 4.53.0, 4.53.1, 4.54.0, 4.55.0, 4.55.1, 4.56.0, 4.56.1]
   images:
     - path: image.registry
       role: registry

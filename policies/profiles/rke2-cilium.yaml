@@ -5,8 +5,9 @@ metadata:
   name: rke2-cilium
 spec:
   chart: rke2-cilium
-  versions: '>=1.20.0 <2.0.0'
+  versions: <1.18.0 || >=1.18.101 <1.19.300 || >=1.20.0
   learnedFrom: 1.20.102
+  verifiedOn: [1.16.500, 1.16.601, 1.17.000, 1.17.300, 1.17.601, 1.18.204, 1.18.601, 1.19.000, 1.20.000, 1.20.102]
   images:
     - path: authentication.mutual.spire.install.agent.image.override
       role: reference
@@ -161,6 +162,336 @@ spec:
       role: repository
       default: rancher/mirrored-cilium-cilium-envoy
       prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [preflight.envoy.image.override]
+      use: optional
+    - path: preflight.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: preflight.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [preflight.image.override]
+      use: optional
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: rke2-cilium-1.19.601
+spec:
+  chart: rke2-cilium
+  versions: '>=1.19.300 <1.20.0'
+  learnedFrom: 1.19.601
+  verifiedOn: [1.19.300, 1.19.501, 1.19.601]
+  images:
+    - path: authentication.mutual.spire.install.agent.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: authentication.mutual.spire.install.agent.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-agent
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [authentication.mutual.spire.install.agent.image.override]
+      use: optional
+      verified: false
+    - path: authentication.mutual.spire.install.initImage.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: authentication.mutual.spire.install.initImage.repository
+      role: repository
+      default: docker.io/library/busybox
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [authentication.mutual.spire.install.initImage.override]
+      use: optional
+      verified: false
+    - path: authentication.mutual.spire.install.server.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: authentication.mutual.spire.install.server.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-server
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [authentication.mutual.spire.install.server.image.override]
+      use: optional
+      verified: false
+    - path: certgen.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: certgen.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-certgen
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [certgen.image.override]
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-clustermesh-apiserver
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [clustermesh.apiserver.image.override]
+      use: optional
+      verified: false
+    - path: encryption.ztunnel.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: encryption.ztunnel.image.repository
+      role: repository
+      default: docker.io/istio/ztunnel
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [encryption.ztunnel.image.override]
+      use: optional
+      verified: false
+    - path: envoy.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: envoy.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium-envoy
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [envoy.image.override]
+      use: optional
+      verified: false
+    - path: hubble.relay.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.relay.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-relay
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.relay.image.override]
+      use: optional
+    - path: hubble.ui.backend.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.ui.backend.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-ui-backend
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.ui.backend.image.override]
+      use: optional
+    - path: hubble.ui.frontend.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.ui.frontend.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-ui
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.ui.frontend.image.override]
+      use: optional
+    - path: image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [image.override]
+    - path: nodeinit.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: nodeinit.image.repository
+      role: repository
+      default: quay.io/cilium/startup-script
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [nodeinit.image.override]
+      use: optional
+    - path: operator.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: operator.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-operator
+      suffix: -generic
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [operator.image.override]
+    - path: portmapPlugin.image.repository
+      role: repository
+      default: rancher/hardened-cni-plugins
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: preflight.envoy.image.override
+      role: reference
+      use: optional
+    - path: preflight.envoy.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium-envoy
+      replacedBy: [preflight.envoy.image.override]
+      use: optional
+    - path: preflight.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: preflight.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [preflight.image.override]
+      use: optional
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: rke2-cilium-1.18.100
+spec:
+  chart: rke2-cilium
+  versions: '>=1.18.0 <1.18.101'
+  learnedFrom: 1.18.100
+  verifiedOn: [1.18.000, 1.18.100]
+  images:
+    - path: authentication.mutual.spire.install.agent.image.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.agent.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-agent
+      replacedBy: [authentication.mutual.spire.install.agent.image.override]
+      use: optional
+    - path: authentication.mutual.spire.install.initImage.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.initImage.repository
+      role: repository
+      default: docker.io/library/busybox
+      replacedBy: [authentication.mutual.spire.install.initImage.override]
+      use: optional
+    - path: authentication.mutual.spire.install.server.image.override
+      role: reference
+      use: optional
+    - path: authentication.mutual.spire.install.server.image.repository
+      role: repository
+      default: ghcr.io/spiffe/spire-server
+      replacedBy: [authentication.mutual.spire.install.server.image.override]
+      use: optional
+    - path: certgen.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: certgen.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-certgen
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [certgen.image.override]
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: clustermesh.apiserver.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-clustermesh-apiserver
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [clustermesh.apiserver.image.override]
+      use: optional
+      verified: false
+    - path: envoy.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+      verified: false
+    - path: envoy.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium-envoy
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [envoy.image.override]
+      use: optional
+      verified: false
+    - path: hubble.relay.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.relay.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-relay
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.relay.image.override]
+      use: optional
+    - path: hubble.ui.backend.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.ui.backend.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-ui-backend
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.ui.backend.image.override]
+      use: optional
+    - path: hubble.ui.frontend.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: hubble.ui.frontend.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-hubble-ui
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [hubble.ui.frontend.image.override]
+      use: optional
+    - path: image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: image.repository
+      role: repository
+      default: rancher/mirrored-cilium-cilium
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [image.override]
+    - path: nodeinit.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+    - path: nodeinit.image.repository
+      role: repository
+      default: quay.io/cilium/startup-script
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [nodeinit.image.override]
+      use: optional
+    - path: operator.image.override
+      role: reference
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: operator.image.repository
+      role: repository
+      default: rancher/mirrored-cilium-operator
+      suffix: -generic
+      prefixedBy: [global.systemDefaultRegistry]
+      replacedBy: [operator.image.override]
+    - path: portmapPlugin.image.repository
+      role: repository
+      default: rancher/hardened-cni-plugins
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: preflight.envoy.image.override
+      role: reference
+      use: optional
+    - path: preflight.envoy.image.repository
+      role: repository
+      default: quay.io/cilium/cilium-envoy
       replacedBy: [preflight.envoy.image.override]
       use: optional
     - path: preflight.image.override

@@ -5,8 +5,9 @@ metadata:
   name: rke2-coredns
 spec:
   chart: rke2-coredns
-  versions: '>=1.47.0 <2.0.0'
+  versions: '>=1.36.0 <2.0.0'
   learnedFrom: 1.47.003
+  verifiedOn: [1.36.101, 1.36.102, 1.39.100, 1.39.201, 1.40.001, 1.42.000, 1.42.300, 1.42.400, 1.43.000, 1.43.300, 1.43.302, 1.44.300, 1.45.000, 1.45.004, 1.45.202, 1.45.211, 1.45.212, 1.46.000, 1.46.005, 1.46.201, 1.47.000, 1.47.003]
   images:
     - path: autoscaler.image.repository
       role: repository

@@ -5,8 +5,9 @@ metadata:
   name: rke2-ingress-nginx
 spec:
   chart: rke2-ingress-nginx
-  versions: '>=4.15.0 <5.0.0'
+  versions: '>=4.15.103'
   learnedFrom: 4.15.109
+  verifiedOn: [4.15.109]
   images:
     - path: controller.admissionWebhooks.patch.image.repository
       role: repository
@@ -19,6 +20,60 @@ spec:
     - path: defaultBackend.image.repository
       role: repository
       default: rancher/mirrored-nginx-ingress-controller-defaultbackend
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: rke2-ingress-nginx-4.15.102
+spec:
+  chart: rke2-ingress-nginx
+  versions: '>=4.14.504 <4.15.103'
+  learnedFrom: 4.15.102
+  verifiedOn: [4.14.504, 4.14.509, 4.15.100, 4.15.102]
+  images:
+    - path: controller.admissionWebhooks.patch.image.repository
+      role: repository
+      default: rancher/kube-webhook-certgen
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: controller.image.repository
+      role: repository
+      default: rancher/nginx-ingress-controller
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: defaultBackend.image.repository
+      role: repository
+      default: rancher/nginx-ingress-controller-defaultbackend
+      prefixedBy: [global.systemDefaultRegistry]
+      use: optional
+  pullSecrets:
+    path: imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: rke2-ingress-nginx-4.14.100
+spec:
+  chart: rke2-ingress-nginx
+  versions: <4.14.504
+  learnedFrom: 4.14.100
+  verifiedOn: [4.10.503, 4.12.006, 4.12.401, 4.12.600, 4.13.300, 4.13.400, 4.13.500, 4.14.100]
+  images:
+    - path: controller.admissionWebhooks.patch.image.repository
+      role: repository
+      default: rancher/mirrored-ingress-nginx-kube-webhook-certgen
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: controller.image.repository
+      role: repository
+      default: rancher/nginx-ingress-controller
+      prefixedBy: [global.systemDefaultRegistry]
+    - path: defaultBackend.image.repository
+      role: repository
+      default: rancher/nginx-ingress-controller-defaultbackend
       prefixedBy: [global.systemDefaultRegistry]
       use: optional
   pullSecrets:

@@ -5,8 +5,9 @@ metadata:
   name: rke2-metrics-server
 spec:
   chart: rke2-metrics-server
-  versions: '>=3.14.0 <4.0.0'
+  versions: '>=3.12.0 <4.0.0'
   learnedFrom: 3.14.000
+  verifiedOn: [3.12.200, 3.12.203, 3.13.000, 3.13.003, 3.13.007, 3.13.010, 3.13.102, 3.13.105, 3.13.108, 3.14.000]
   images:
     - path: addonResizer.image.repository
       role: repository

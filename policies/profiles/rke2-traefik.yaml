@@ -5,12 +5,31 @@ metadata:
   name: rke2-traefik
 spec:
   chart: rke2-traefik
-  versions: '>=41.2.0 <42.0.0'
+  versions: '>=34.3.0'
   learnedFrom: 41.2.001
+  verifiedOn: [37.1.201, 37.4.001, 38.0.101, 38.0.201, 39.0.000, 39.0.002, 39.0.701, 39.0.703, 40.1.000, 40.1.001, 40.1.007, 40.1.009, 41.1.101, 41.2.000, 41.2.001]
   images:
     - path: image.repository
       role: repository
       default: rancher/hardened-traefik
+      prefixedBy: [global.systemDefaultRegistry]
+  pullSecrets:
+    path: deployment.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: rke2-traefik-34.2.002
+spec:
+  chart: rke2-traefik
+  versions: <34.3.0
+  learnedFrom: 34.2.002
+  verifiedOn: [27.0.201, 27.0.204, 34.2.000, 34.2.002]
+  images:
+    - path: image.repository
+      role: repository
+      default: rancher/mirrored-library-traefik
       prefixedBy: [global.systemDefaultRegistry]
   pullSecrets:
     path: deployment.imagePullSecrets

@@ -5,8 +5,9 @@ metadata:
   name: strimzi-kafka-operator
 spec:
   chart: strimzi-kafka-operator
-  versions: '>=1.2.0 <2.0.0'
+  versions: '>=0.45.0 <2.0.0'
   learnedFrom: 1.2.0
+  verifiedOn: [0.45.0, 0.45.1, 0.45.2, 0.46.0, 0.46.1, 0.47.0, 0.48.0, 0.49.0, 0.49.1, 0.50.0, 0.50.1, 0.51.0, 1.0.0, 1.0.1, 1.1.0, 1.2.0]
   images:
     - path: defaultImageRegistry
       role: registry

@@ -5,8 +5,9 @@ metadata:
   name: traefik
 spec:
   chart: traefik
-  versions: '>=41.3.0 <42.0.0'
+  versions: '>=33.1.0 <42.0.0'
   learnedFrom: 41.3.0
+  verifiedOn: [33.1.0, 33.2.1, 34.0.0, 34.2.0, 34.4.0, 34.4.1, 35.0.0, 35.1.0, 35.2.0, 35.4.0, 36.1.0, 36.2.0, 37.0.0, 37.1.2, 37.2.0, 37.4.0, 38.0.2, 39.0.0, 40.0.0, 40.1.0, 40.2.0, 41.0.0, 41.1.0, 41.1.1, 41.3.0]
   images:
     - path: image.registry
       role: registry

@@ -5,8 +5,9 @@ metadata:
   name: velero
 spec:
   chart: velero
-  versions: '>=12.1.0 <13.0.0'
+  versions: '>=11.5.0'
   learnedFrom: 12.1.0
+  verifiedOn: [12.0.0, 12.0.3, 12.1.0]
   images:
     - path: image.repository
       role: repository
@@ -16,6 +17,66 @@ spec:
       default: registry.k8s.io/kubectl
       use: optional
       verified: false
+  pullSecrets:
+    path: image.imagePullSecrets
+    shape: strings
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: velero-11.4.0
+spec:
+  chart: velero
+  versions: '>=11.4.0 <11.5.0'
+  learnedFrom: 11.4.0
+  verifiedOn: [11.4.0]
+  images:
+    - path: image.repository
+      role: repository
+      default: docker.io/velero/velero
+    - path: kubectl.image.repository
+      role: repository
+      default: docker.io/bitnamilegacy/kubectl
+  pullSecrets:
+    path: image.imagePullSecrets
+    shape: strings
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: velero-11.3.2
+spec:
+  chart: velero
+  versions: '>=10.1.3 <11.4.0'
+  learnedFrom: 11.3.2
+  verifiedOn: [10.1.3, 11.0.0, 11.1.0, 11.1.1, 11.2.0, 11.3.1, 11.3.2]
+  images:
+    - path: image.repository
+      role: repository
+      default: velero/velero
+    - path: kubectl.image.repository
+      role: repository
+      default: docker.io/bitnamilegacy/kubectl
+  pullSecrets:
+    path: image.imagePullSecrets
+    shape: strings
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: velero-10.1.0
+spec:
+  chart: velero
+  versions: <10.1.3
+  learnedFrom: 10.1.0
+  verifiedOn: [8.2.0, 8.3.0, 8.4.0, 8.5.0, 8.6.0, 8.7.0, 8.7.2, 9.0.0, 9.0.4, 9.1.0, 9.1.3, 9.2.0, 10.0.0, 10.1.0]
+  images:
+    - path: image.repository
+      role: repository
+      default: velero/velero
+    - path: kubectl.image.repository
+      role: repository
+      default: docker.io/bitnami/kubectl
   pullSecrets:
     path: image.imagePullSecrets
     shape: strings
