@@ -5,8 +5,9 @@ metadata:
   name: kube-prometheus-stack
 spec:
   chart: kube-prometheus-stack
-  versions: '>=88.5.0 <89.0.0'
+  versions: '>=79.11.0'
   learnedFrom: 88.5.3
+  verifiedOn: [80.7.0, 80.14.4, 82.0.0, 82.8.0, 82.16.2, 83.7.0, 85.1.3, 86.3.2, 87.9.0, 87.18.1, 88.5.3]
   images:
     - path: alertmanager.alertmanagerSpec.image.registry
       role: registry
@@ -148,6 +149,180 @@ spec:
       rest:
         - path: prometheusOperator.admissionWebhooks.patch.image.repository
           default: jkroepke/kube-webhook-certgen
+    - path: prometheusOperator.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheusOperator.image.repository
+          default: prometheus-operator/prometheus-operator
+    - path: prometheusOperator.prometheusConfigReloader.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheusOperator.prometheusConfigReloader.image.repository
+          default: prometheus-operator/prometheus-config-reloader
+    - path: prometheusOperator.thanosImage.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheusOperator.thanosImage.repository
+          default: thanos/thanos
+    - path: thanosRuler.thanosRulerSpec.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: thanosRuler.thanosRulerSpec.image.repository
+          default: thanos/thanos
+      use: optional
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kube-prometheus-stack-79.10.0
+spec:
+  chart: kube-prometheus-stack
+  versions: <79.11.0
+  learnedFrom: 79.10.0
+  verifiedOn: [66.3.1, 67.5.0, 68.4.0, 69.5.2, 70.3.0, 72.0.0, 72.9.0, 75.2.1, 75.12.0, 76.2.2, 77.3.0, 77.12.1, 79.1.1, 79.10.0]
+  images:
+    - path: alertmanager.alertmanagerSpec.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: alertmanager.alertmanagerSpec.image.repository
+          default: prometheus/alertmanager
+    - path: crds.upgradeJob.image.busybox.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: crds.upgradeJob.image.busybox.repository
+          default: busybox
+      use: optional
+    - path: crds.upgradeJob.image.kubectl.registry
+      role: registry
+      default: registry.k8s.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: crds.upgradeJob.image.kubectl.repository
+          default: kubectl
+      use: optional
+    - path: grafana.downloadDashboardsImage.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.downloadDashboardsImage.repository
+          default: curlimages/curl
+      use: optional
+      verified: false
+    - path: grafana.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.image.repository
+          default: grafana/grafana
+    - path: grafana.imageRenderer.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.imageRenderer.image.repository
+          default: grafana/grafana-image-renderer
+      use: optional
+    - path: grafana.initChownData.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.initChownData.image.repository
+          default: library/busybox
+      use: optional
+      verified: false
+    - path: grafana.sidecar.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.sidecar.image.repository
+          default: kiwigrid/k8s-sidecar
+    - path: grafana.testFramework.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: grafana.testFramework.image.repository
+          default: bats/bats
+      use: test
+    - path: kube-state-metrics.image.registry
+      role: registry
+      default: registry.k8s.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: kube-state-metrics.image.repository
+          default: kube-state-metrics/kube-state-metrics
+    - path: kube-state-metrics.kubeRBACProxy.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: kube-state-metrics.kubeRBACProxy.image.repository
+          default: brancz/kube-rbac-proxy
+      use: optional
+    - path: prometheus-node-exporter.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheus-node-exporter.image.repository
+          default: prometheus/node-exporter
+    - path: prometheus-node-exporter.kubeRBACProxy.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheus-node-exporter.kubeRBACProxy.image.repository
+          default: brancz/kube-rbac-proxy
+      use: optional
+    - path: prometheus-windows-exporter.image.registry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheus-windows-exporter.image.repository
+          default: prometheus-community/windows-exporter
+      use: optional
+    - path: prometheus.prometheusSpec.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheus.prometheusSpec.image.repository
+          default: prometheus/prometheus
+    - path: prometheusOperator.admissionWebhooks.deployment.image.registry
+      role: registry
+      default: quay.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheusOperator.admissionWebhooks.deployment.image.repository
+          default: prometheus-operator/admission-webhook
+      use: optional
+    - path: prometheusOperator.admissionWebhooks.patch.image.registry
+      role: registry
+      default: registry.k8s.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: prometheusOperator.admissionWebhooks.patch.image.repository
+          default: ingress-nginx/kube-webhook-certgen
     - path: prometheusOperator.image.registry
       role: registry
       default: quay.io

@@ -5,8 +5,9 @@ metadata:
   name: kyverno
 spec:
   chart: kyverno
-  versions: '>=3.9.0 <4.0.0'
+  versions: '>=3.8.0'
   learnedFrom: 3.9.0
+  verifiedOn: [3.8.0, 3.8.2, 3.9.0]
   images:
     - path: admissionController.container.image.defaultRegistry
       role: registry
@@ -63,6 +64,254 @@ spec:
       rest:
         - path: webhooksCleanup.image.repository
           default: kyverno/readiness-checker
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kyverno-3.7.2
+spec:
+  chart: kyverno
+  versions: '>=3.7.0 <3.8.0'
+  learnedFrom: 3.7.2
+  verifiedOn: [3.7.0, 3.7.2]
+  images:
+    - path: admissionController.container.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.container.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.container.image.repository
+          default: kyverno/kyverno
+    - path: admissionController.initContainer.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.initContainer.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.initContainer.image.repository
+          default: kyverno/kyvernopre
+    - path: backgroundController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [backgroundController.image.registry, global.image.registry]
+      rest:
+        - path: backgroundController.image.repository
+          default: kyverno/background-controller
+    - path: cleanupController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [cleanupController.image.registry, global.image.registry]
+      rest:
+        - path: cleanupController.image.repository
+          default: kyverno/cleanup-controller
+    - path: crds.migration.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [crds.migration.image.registry, global.image.registry]
+      rest:
+        - path: crds.migration.image.repository
+          default: kyverno/kyverno-cli
+    - path: reports-server.apiServicesManagement.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: reports-server.apiServicesManagement.image.repository
+          default: bitnamilegacy/kubectl
+      use: optional
+    - path: reports-server.image.registry
+      role: registry
+      default: ghcr.io
+      rest:
+        - path: reports-server.image.repository
+          default: kyverno/reports-server
+      use: optional
+    - path: reports-server.postgresql.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: reports-server.postgresql.image.repository
+          default: bitnamilegacy/postgresql
+      use: optional
+    - path: reports-server.postgresql.metrics.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: reports-server.postgresql.metrics.image.repository
+          default: bitnami/postgres-exporter
+      use: optional
+    - path: reports-server.postgresql.volumePermissions.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.imageRegistry]
+      rest:
+        - path: reports-server.postgresql.volumePermissions.image.repository
+          default: bitnami/os-shell
+      use: optional
+    - path: reportsController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [reportsController.image.registry, global.image.registry]
+      rest:
+        - path: reportsController.image.repository
+          default: kyverno/reports-controller
+    - path: test.image.registry
+      role: registry
+      default: ghcr.io
+      rest:
+        - path: test.image.repository
+          default: kyverno/readiness-checker
+      use: optional
+    - path: webhooksCleanup.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: webhooksCleanup.image.repository
+          default: kubectl
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+  otherPullSecrets:
+    - path: reports-server.imagePullSecrets
+      shape: objects
+    - path: reports-server.apiServicesManagement.imagePullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kyverno-3.6.4
+spec:
+  chart: kyverno
+  versions: '>=3.6.0 <3.7.0'
+  learnedFrom: 3.6.4
+  verifiedOn: [3.6.0, 3.6.4]
+  images:
+    - path: admissionController.container.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.container.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.container.image.repository
+          default: kyverno/kyverno
+    - path: admissionController.initContainer.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.initContainer.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.initContainer.image.repository
+          default: kyverno/kyvernopre
+    - path: backgroundController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [backgroundController.image.registry, global.image.registry]
+      rest:
+        - path: backgroundController.image.repository
+          default: kyverno/background-controller
+    - path: cleanupController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [cleanupController.image.registry, global.image.registry]
+      rest:
+        - path: cleanupController.image.repository
+          default: kyverno/cleanup-controller
+    - path: crds.migration.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [crds.migration.image.registry, global.image.registry]
+      rest:
+        - path: crds.migration.image.repository
+          default: kyverno/kyverno-cli
+    - path: reportsController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [reportsController.image.registry, global.image.registry]
+      rest:
+        - path: reportsController.image.repository
+          default: kyverno/reports-controller
+    - path: test.image.registry
+      role: prefix
+      default: curlimages
+      rest:
+        - path: test.image.repository
+          default: curl
+      use: test
+    - path: webhooksCleanup.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: webhooksCleanup.image.repository
+          default: kubectl
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kyverno-3.5.3
+spec:
+  chart: kyverno
+  versions: <3.6.0
+  learnedFrom: 3.5.3
+  verifiedOn: [3.5.3]
+  images:
+    - path: admissionController.container.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.container.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.container.image.repository
+          default: kyverno/kyverno
+    - path: admissionController.initContainer.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.initContainer.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.initContainer.image.repository
+          default: kyverno/kyvernopre
+    - path: backgroundController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [backgroundController.image.registry, global.image.registry]
+      rest:
+        - path: backgroundController.image.repository
+          default: kyverno/background-controller
+    - path: cleanupController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [cleanupController.image.registry, global.image.registry]
+      rest:
+        - path: cleanupController.image.repository
+          default: kyverno/cleanup-controller
+    - path: crds.migration.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [crds.migration.image.registry, global.image.registry]
+      rest:
+        - path: crds.migration.image.repository
+          default: kyverno/kyverno-cli
+    - path: reportsController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [reportsController.image.registry, global.image.registry]
+      rest:
+        - path: reportsController.image.repository
+          default: kyverno/reports-controller
+    - path: test.image.repository
+      role: repository
+      default: busybox
+      prefixedBy: [test.image.registry]
+      use: test
+    - path: webhooksCleanup.image.registry
+      role: registry
+      default: registry.k8s.io
+      rest:
+        - path: webhooksCleanup.image.repository
+          default: kubectl
   pullSecrets:
     path: global.imagePullSecrets
     shape: objects
