@@ -310,7 +310,6 @@ spec:
       rest:
         - path: gateway.image.repository
           default: nginxinc/nginx-unprivileged
-          wholeWithHost: true
     - path: gateway.metrics.image.repository
       role: repository
       default: ghcr.io/jkroepke/access-log-exporter
@@ -321,7 +320,6 @@ spec:
       rest:
         - path: loki.image.repository
           default: grafana/loki
-          wholeWithHost: true
       replacedBy: [tableManager.image.repository]
       use: optional
     - path: loki.image.registry
@@ -331,7 +329,6 @@ spec:
       rest:
         - path: loki.image.repository
           default: grafana/loki
-          wholeWithHost: true
       replacedBy: [singleBinary.image.repository]
     - path: lokiCanary.image.registry
       role: registry
@@ -340,7 +337,6 @@ spec:
       rest:
         - path: lokiCanary.image.repository
           default: grafana/loki-canary
-          wholeWithHost: true
     - path: memcached.image.repository
       role: repository
       default: memcached
@@ -371,7 +367,6 @@ spec:
       rest:
         - path: sidecar.image.repository
           default: kiwigrid/k8s-sidecar
-          wholeWithHost: true
     - path: singleBinary.image.repository
       role: repository
     - path: tableManager.image.repository
@@ -384,7 +379,6 @@ spec:
       rest:
         - path: test.image.repository
           default: grafana/loki-helm-test
-          wholeWithHost: true
       use: optional
       verified: false
   pullSecrets:

@@ -141,14 +141,20 @@ t.test('a profile that cannot work is refused, with the field at fault', async (
   t.throws(() => profile({ switches: ['a.*'] }), /switches\[0\]: must name one value/)
 })
 
+// The limits that policies/profiles/README.md lists. What stays outside is reported.
+const NEVER_WHOLLY = ['metallb-0.16.0']
+const NOT_FLAT = ['loki-13.2.5', 'rancher-vsphere-cpi', 'rancher-vsphere-csi']
+
 t.test('every bundled profile moves its images with no finding, in either layout, and pins no tag', async (t) => {
   t.ok(bundledProfiles().length >= 25)
   for (const one of bundledProfiles()) {
     for (const spec of [BY_HOST, FLAT]) {
-      const { plan, problems } = move({}, { spec, profiles: [one], chartVersion: one.learnedFrom })
-      const outside = one.name === 'metallb-0.16.0' ? ['outside', 'outside'] : []
+      const { plan, problems } = move({}, { spec, profiles: [one], chartVersion: one.verifiedOn?.[0] ?? one.learnedFrom })
+      const isLimited = [...NEVER_WHOLLY, ...(spec === FLAT ? NOT_FLAT : [])].includes(one.name)
       const pinned = plan.edits.filter(({ value }) => /[:@]/.test(`${value}`))
-      t.same([problems, pinned, plan.edits.length > 0], [outside, [], one.chart !== 'app-template' && one.images.length > 0], one.name)
+      const hasImages = one.chart !== 'app-template' && one.images.length > 0
+      if (isLimited) t.match([problems, pinned], [[/^outside/], { length: 0 }], one.name)
+      else t.same([problems, pinned, plan.edits.length > 0], [[], [], hasImages], one.name)
     }
   }
 })
