@@ -69,7 +69,15 @@ function candidatesFor(source: ProfileSource, charts: readonly string[], learns:
 function bestOf(candidates: readonly ReadyProfile[], version: string | undefined): ReadyProfile | undefined {
   if (candidates.length < 2) return candidates[0]
   const isDated = candidates.every(({ source }) => source.verifiedOn)
-  const profiles = isDated ? newestFirst(candidates) : candidates
+  const general = candidates.filter(({ source }) => !source.learnOnly)
+  const usual = isDated && general.length > 0 ? general : candidates
+  // k3s builds a chart under its name, in versions that may differ from the chart's own only after the +.
+  const named = candidates.find(({ source }) => source.verifiedOn?.includes(version ?? ''))
+  if (named) return named
+  // A split by version must not change what is written for a release whose version is unknown.
+  const unsplit = usual.find(({ source }) => source.name === source.chart)
+  if (unsplit && isDated && !lowestVersion(version)) return unsplit
+  const profiles = isDated ? newestFirst(usual) : usual
   return (
     profiles.find((one) => one.isVerifiedOn(version) || one.learnedFrom?.contains(version)) ??
     profiles.find(({ versions }) => versions?.contains(version)) ??
@@ -101,5 +109,5 @@ function nearest(profiles: readonly ReadyProfile[], version: string | undefined)
 }
 
 function newestFirst(profiles: readonly ReadyProfile[]): ReadyProfile[] {
-  return profiles.toSorted((a, b) => (a.oldest && b.oldest?.compare(a.oldest)) ?? 0)
+  return profiles.toSorted((a, b) => (a.newest && b.newest?.compare(a.newest)) ?? 0)
 }

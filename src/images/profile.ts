@@ -33,8 +33,9 @@ export interface ReadyProfile {
   source: Profile
   versions?: VersionRange
   learnedFrom?: VersionRange
-  /** The lowest version that it is known to describe. It orders the profiles of one chart. */
+  /** The lowest and highest versions that it is known to describe. Another profile may have some in between. */
   oldest: SemVer | undefined
+  newest: SemVer | undefined
   /** True only for an exact version among `verifiedOn`. */
   isVerifiedOn(version: string | undefined): boolean
   /** False only when there is a `verifiedOn`, and the version or range is known and shares nothing with it. */
@@ -77,7 +78,7 @@ function verification({
   verifiedOn,
   learnedFrom,
   versions,
-}: Profile): Pick<ReadyProfile, 'oldest' | 'isVerifiedOn' | 'mayBeVerifiedOn'> {
+}: Profile): Pick<ReadyProfile, 'oldest' | 'newest' | 'isVerifiedOn' | 'mayBeVerifiedOn'> {
   const verified = (verifiedOn ?? []).map(parseVersionRange)
   // The list is long, and most releases of a chart ask about the same few versions.
   const anyMeets = (test: keyof VersionRange): ((version: string | undefined) => boolean) => {
@@ -88,8 +89,10 @@ function verification({
     return (version = '') => answers.memo(version.slice(0, MAX_VERSION_LENGTH))
   }
   const known = (verifiedOn ?? [learnedFrom ?? versions]).flatMap((text) => lowestVersion(text) ?? [])
+  known.sort((a, b) => a.compare(b))
   return {
-    oldest: known.sort((a, b) => a.compare(b))[0],
+    oldest: known[0],
+    newest: known.at(-1),
     isVerifiedOn: anyMeets('contains'),
     mayBeVerifiedOn: verifiedOn ? anyMeets('mayInclude') : () => true,
   }

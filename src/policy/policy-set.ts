@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache'
 import type { Identity } from '../adapters/model.ts'
 import { groupBy } from '../base/group-by.ts'
-import { once } from '../base/once.ts'
 import type { ValueMap } from '../values/value.ts'
 import type { KindName, Profile } from './kinds.ts'
 import type { AppliedPolicy, LabelsOf, Mirror, Policy, Selection } from './model.ts'
@@ -8,6 +8,11 @@ import type { Broken, Exception, Parsed, Resources } from './parse.ts'
 import type { ScopedMirror } from './read-mirror.ts'
 import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
 import type { Scope } from './selector.ts'
+
+/** Gives at least the profiles of that chart. */
+type BundledProfiles = (chart: string) => readonly Profile[]
+
+const MAX_CHART_NAME = 250
 
 const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
 export const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =>
@@ -27,15 +32,18 @@ export class PolicySet {
   readonly exceptions: readonly Exception[]
   readonly broken: readonly Broken[]
   /** Plain data, from which another thread can build an equal set. */
-  readonly sources: { objects: readonly ValueMap[]; bundledProfiles: () => readonly Profile[] }
+  readonly sources: { objects: readonly ValueMap[]; bundledProfiles: BundledProfiles }
   readonly #policyIndex: ScopeIndex<{ scope: Scope; whole: AppliedPolicy }>
   readonly #mirrorIndex: ScopeIndex<ScopedMirror>
   readonly #exceptionsByPolicy: ReadonlyMap<string, ScopeIndex<{ scope: Scope; exception: Exception }>>
   readonly #profiles: ReadonlyMap<string, readonly Profile[]>
   readonly #learntProfiles: ReadonlyMap<string | undefined, readonly Profile[]>
-  readonly #bundledProfiles: () => ReadonlyMap<string, readonly Profile[]>
+  readonly #bundledProfiles = new LRUCache<string, readonly Profile[]>({
+    max: 1024,
+    memoMethod: (chart) => this.sources.bundledProfiles(chart).filter((profile) => profile.chart === chart),
+  })
 
-  constructor(parsed: readonly Parsed[], bundledProfiles: () => readonly Profile[] = () => []) {
+  constructor(parsed: readonly Parsed[], bundledProfiles: BundledProfiles = () => []) {
     // Nobody wrote a learnt profile, and only its own chart's releases miss it.
     const counted = parsed.filter((item) => item.ok || !item.learnt)
     const latest = [
@@ -75,7 +83,6 @@ export class PolicySet {
       profiles.filter(({ digest }) => digest !== undefined),
       ({ origin, digest }) => origin ?? digest,
     )
-    this.#bundledProfiles = once(() => groupBy(bundledProfiles(), ({ chart }) => chart))
   }
 
   /** What applies to a release. One that another object generates has that object's identity too. */
@@ -104,7 +111,7 @@ export class PolicySet {
   profilesFor(chart: string, learns = false): readonly Profile[] {
     const counts = ({ learnOnly }: Profile): boolean => learns || !learnOnly
     const own = this.#profiles.get(chart)?.filter(counts)
-    return own?.length ? own : (this.#bundledProfiles().get(chart)?.filter(counts) ?? [])
+    return own?.length ? own : this.#bundledProfiles.memo(chart.slice(0, MAX_CHART_NAME)).filter(counts)
   }
 
   hasOwnProfile(chart: string): boolean {

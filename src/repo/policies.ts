@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import { once } from '../base/once.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
@@ -89,10 +90,27 @@ export function parseOurs(object: KubeObject, locate: (field: Path) => Position,
   return parsed
 }
 
-/** The chart profiles that ship in the package. A test checks them, so each run need not. */
-export const bundledProfiles = once((): readonly Profile[] => {
+const bundledFiles = once(() =>
+  findFiles(packagePath('policies', 'profiles'), new Diagnostics()).map(({ file }) => ({
+    name: basename(file, '.yaml'),
+    profiles: once(() => profilesIn(file)),
+  })),
+)
+
+/**
+ * The chart profiles that ship in the package. For one chart, only the files CHART.yaml and DISTRIBUTION-CHART.yaml
+ * are read, since reading all would slow the first review.
+ */
+export function bundledProfiles(chart?: string): readonly Profile[] {
+  return bundledFiles()
+    .filter(({ name }) => chart === undefined || name === chart || name.endsWith(`-${chart}`))
+    .flatMap(({ profiles }) => profiles())
+}
+
+/** A test checks the bundled profiles, so each run need not. */
+function profilesIn(file: string): Profile[] {
   const diagnostics = new Diagnostics()
-  const objects = documentsAt(packagePath('policies', 'profiles'), diagnostics).map((document) => objectOf(document))
+  const objects = documentsAt(file, diagnostics).map((document) => objectOf(document))
   diagnostics.throwErrors()
   return objects.map(({ metadata, spec }) => ({ ...(spec as ChartProfileSpec), name: metadata.name }))
-})
+}

@@ -22,7 +22,7 @@ export interface Reviewed {
 export type Question =
   | { about: 'object' | 'dependents'; ref: ObjectRef }
   | { about: 'overlays'; release: [kind: string, namespace: string, name: string] }
-  | { about: 'profiles' }
+  | { about: 'profiles'; chart: string }
 
 /** An error's class does not survive the way between threads. */
 export type Reply<T> = { value: T } | { error: unknown; kind: 'malformed' | 'passing' | 'crash' }

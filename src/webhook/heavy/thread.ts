@@ -74,7 +74,7 @@ export class WorkerThread {
   /** As JSON, which the other side can read at any depth. */
   async #answer(question: Question): Promise<string> {
     const cluster = this.#cluster
-    if (question.about === 'profiles') return JSON.stringify(cluster.policies.sources.bundledProfiles())
+    if (question.about === 'profiles') return JSON.stringify(cluster.policies.sources.bundledProfiles(question.chart))
     if (question.about === 'dependents') return JSON.stringify(cluster.dependents(question.ref))
     const source = cluster.objects(this.#deadline)
     if (question.about === 'overlays') return JSON.stringify(source.overlays(...question.release))

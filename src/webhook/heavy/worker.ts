@@ -40,7 +40,7 @@ async function review({ phase, body, ready, selector }: ReviewOrder): Promise<Re
 function carryOut(order: Order): Promise<Reviewed> | undefined {
   if (!('policies' in order)) return review(order)
   const parsed = order.policies.map((object) => parseResource(object))
-  policies = new PolicySet(parsed, () => ask({ about: 'profiles' }))
+  policies = new PolicySet(parsed, (chart) => ask({ about: 'profiles', chart }))
   return undefined
 }
 
