@@ -391,7 +391,7 @@ metadata:
   name: kyverno-3.4.6
 spec:
   chart: kyverno
-  versions: <3.5.0
+  versions: '>=3.4.6 <3.5.0'
   learnedFrom: 3.4.6
   verifiedOn: [3.4.6]
   images:
@@ -449,6 +449,144 @@ spec:
     - path: webhooksCleanup.image.repository
       role: repository
       default: alpine/kubectl
+      prefixedBy: [webhooksCleanup.image.registry, global.image.registry]
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kyverno-3.4.0
+spec:
+  chart: kyverno
+  versions: '>=3.4.0 <3.4.6'
+  learnedFrom: 3.4.0
+  verifiedOn: [3.4.0]
+  images:
+    - path: admissionController.container.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.container.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.container.image.repository
+          default: kyverno/kyverno
+    - path: admissionController.initContainer.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [admissionController.initContainer.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.initContainer.image.repository
+          default: kyverno/kyvernopre
+    - path: backgroundController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [backgroundController.image.registry, global.image.registry]
+      rest:
+        - path: backgroundController.image.repository
+          default: kyverno/background-controller
+    - path: cleanupController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [cleanupController.image.registry, global.image.registry]
+      rest:
+        - path: cleanupController.image.repository
+          default: kyverno/cleanup-controller
+    - path: crds.migration.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [crds.migration.image.registry, global.image.registry]
+      rest:
+        - path: crds.migration.image.repository
+          default: kyverno/kyverno-cli
+    - path: policyReportsCleanup.image.repository
+      role: repository
+      default: bitnami/kubectl
+      prefixedBy: [policyReportsCleanup.image.registry, global.image.registry]
+    - path: reportsController.image.defaultRegistry
+      role: registry
+      default: reg.kyverno.io
+      outrankedBy: [reportsController.image.registry, global.image.registry]
+      rest:
+        - path: reportsController.image.repository
+          default: kyverno/reports-controller
+    - path: test.image.repository
+      role: repository
+      default: busybox
+      prefixedBy: [test.image.registry]
+      use: test
+    - path: webhooksCleanup.image.repository
+      role: repository
+      default: bitnami/kubectl
+      prefixedBy: [webhooksCleanup.image.registry, global.image.registry]
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: kyverno-3.3.9
+spec:
+  chart: kyverno
+  versions: <3.4.0
+  learnedFrom: 3.3.9
+  verifiedOn: [3.3.4, 3.3.9]
+  images:
+    - path: admissionController.container.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [admissionController.container.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.container.image.repository
+          default: kyverno/kyverno
+    - path: admissionController.initContainer.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [admissionController.initContainer.image.registry, global.image.registry]
+      rest:
+        - path: admissionController.initContainer.image.repository
+          default: kyverno/kyvernopre
+    - path: backgroundController.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [backgroundController.image.registry, global.image.registry]
+      rest:
+        - path: backgroundController.image.repository
+          default: kyverno/background-controller
+    - path: cleanupController.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [cleanupController.image.registry, global.image.registry]
+      rest:
+        - path: cleanupController.image.repository
+          default: kyverno/cleanup-controller
+    - path: crds.migration.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [crds.migration.image.registry, global.image.registry]
+      rest:
+        - path: crds.migration.image.repository
+          default: kyverno/kyverno-cli
+    - path: policyReportsCleanup.image.repository
+      role: repository
+      default: bitnami/kubectl
+      prefixedBy: [policyReportsCleanup.image.registry, global.image.registry]
+    - path: reportsController.image.defaultRegistry
+      role: registry
+      default: ghcr.io
+      outrankedBy: [reportsController.image.registry, global.image.registry]
+      rest:
+        - path: reportsController.image.repository
+          default: kyverno/reports-controller
+    - path: test.image.repository
+      role: repository
+      default: busybox
+      prefixedBy: [test.image.registry]
+      use: test
+    - path: webhooksCleanup.image.repository
+      role: repository
+      default: bitnami/kubectl
       prefixedBy: [webhooksCleanup.image.registry, global.image.registry]
   pullSecrets:
     path: global.imagePullSecrets
