@@ -6,6 +6,7 @@ metadata:
 spec:
   match:
     - charts: [podinfo]
+  learn: true
   mirrors:
     - from: "*"
       to: registry.example.com/{registry}

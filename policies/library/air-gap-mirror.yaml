@@ -7,6 +7,7 @@ metadata:
 spec:
   protect: true
   action: Deny
+  learn: true
   mirrors:
     - from: "*"
       to: registry.example.com/{registry}

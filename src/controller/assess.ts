@@ -53,8 +53,9 @@ export function assess(principal: KubeObject, context: Context, ownNamespace: st
   const plan = planReadmission(principal, context, ownNamespace)
   const due = plan.changes.length > 0
   const stored = inspect(principal, context)
-  const findings = findingsOf(stored)
-  const afterwards = new Set(findingsOf(plan.preview.releases).map(placeOf))
+  const missing = stored.flatMap((report) => report.missingPullSecrets().map((one) => ({ ...one, part: report.part })))
+  const findings = [...findingsOf(stored), ...missing]
+  const afterwards = new Set([...findingsOf(plan.preview.releases), ...missing].map(placeOf))
   const { apiVersion, kind } = principal
   const { namespace, name } = refOf(principal)
   const exempt = exemptionOf(namespace, context.objects, ownNamespace) !== undefined
