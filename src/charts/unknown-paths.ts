@@ -44,7 +44,7 @@ function pathsIn(spec: ValuesPolicySpec): NamedPath[] {
     (paths ?? []).flatMap((path, i) => (path === undefined ? [] : { pattern: parsePattern(path), field: [verb, i] }))
   return [
     ...trees(spec, [], []),
-    ...(['lock', 'allowOnly', 'atomic'] as const).flatMap((verb) => listed(verb, spec[verb])),
+    ...(['lock', 'allowOnly', 'atomic', 'immutable', 'secretOnly'] as const).flatMap((verb) => listed(verb, spec[verb])),
     ...(['validate', 'ensure'] as const).flatMap((verb) =>
       listed(
         verb,

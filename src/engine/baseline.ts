@@ -17,6 +17,8 @@ export interface Baseline {
   meets(demand: Demand, value: Value | undefined): boolean
   /** The demand's value as it is stored. */
   stored(demand: Demand): Value
+  /** Other values with all of ours that outranks a team on top: as written, and as mirrored. */
+  imposedOn(values: ValueMap): ValueMap[]
 }
 
 export function baselineOf(
@@ -47,11 +49,18 @@ export function baselineOf(
     meets: (demand, value) =>
       isEqual(demand.value, value) || (value !== undefined && formsOf(demand).some((form) => isEqual(form, value))),
     stored: (demand) => formsOf(demand).at(-1) ?? demand.value,
+    imposedOn: (values) => {
+      const tree = treeOf(
+        winners.filter(({ rule }) => rule !== 'defaults'),
+        values,
+      )
+      return mirrors.length === 0 ? [tree] : [tree, applied(tree, images(tree, mirrors))]
+    },
   }
 }
 
-function treeOf(winners: readonly Demand[]): ValueMap {
-  const editor = new TreeEditor({})
+function treeOf(winners: readonly Demand[], start: ValueMap = {}): ValueMap {
+  const editor = new TreeEditor(start)
   for (const { rule, path, value } of winners) if (rule !== 'ensure') editor.set(path, value)
   for (const demand of winners) {
     if (demand.rule !== 'ensure') continue

@@ -1,6 +1,7 @@
 // Where a team's layer disagrees with a demand. Mutation and validation must see the same conflicts.
 import type { Layer } from '../adapters/model.ts'
-import { overlaps, type Path } from '../values/tree.ts'
+import { findAll, type Pattern } from '../values/pattern.ts'
+import { overlaps, type Leaf, type Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import { isTeamValue } from './ownership.ts'
 import { isSameItem, type Demand } from './priority.ts'
@@ -65,4 +66,10 @@ export function subchartsWithGlobals(values: ValueMap): Path[] {
   visit(values, [])
   nestedGlobals.set(values, found)
   return found
+}
+
+/** Every value that a pattern matches. One that starts with `global` also matches in each subchart's values. */
+export function findInCharts(values: ValueMap, pattern: Pattern): Leaf[] {
+  const subcharts = pattern[0] === 'global' ? subchartsWithGlobals(values) : []
+  return [[], ...subcharts].flatMap((at) => findAll(values, [...at, ...pattern]))
 }

@@ -13,6 +13,7 @@ import type { Context, Explanation, Origin } from './model.ts'
 import { overlaysOf, placeOfOverlay } from './overlays.ts'
 import { readRecord, type RecordedEdit } from './record.ts'
 import { unitOf } from './rules/defaults.ts'
+import { isImmutable } from './rules/immutable.ts'
 import { isSecretAt, locate, winnerAt, type Stack } from './stack.ts'
 import { valuesOf } from './subjects.ts'
 import { editsIn, withParsedText } from './undo/open.ts'
@@ -50,7 +51,14 @@ export function explain(
     const variables = binding?.policy.variables.map(({ name }) => name) ?? []
     const demand = rule === 'defaults' ? defaults.covering(path) : undefined
     const atomic = demand !== undefined && unitOf(demand, stack) !== demand.path
-    return { source: by, rule: atomic ? 'atomic' : rule, value, ...(variables.length > 0 ? { variables } : {}) }
+    const isDue = demand !== undefined && required?.baseline.meets(demand, value) === true
+    const isKept = rule === 'defaults' && !isDue && governance.bindings.some((one) => isImmutable(one, stack, path))
+    return {
+      source: by,
+      rule: isKept ? 'immutable' : atomic ? 'atomic' : rule,
+      value,
+      ...(variables.length > 0 ? { variables } : {}),
+    }
   }
   const defaults = new PathIndex<NonNullable<typeof required>['winners'][number]>()
   for (const demand of required?.winners ?? []) if (demand.rule === 'defaults') defaults.set(demand.path, demand)

@@ -28,7 +28,17 @@ export interface Governance {
 }
 
 const NO_VALUES: ReadonlyMap<string, string> = new Map()
-const NO_RULES: RuleSet = { defaults: [], enforce: [], lock: [], ensure: [], each: [], atomic: [], validate: [] }
+const NO_RULES: RuleSet = {
+  defaults: [],
+  enforce: [],
+  lock: [],
+  ensure: [],
+  each: [],
+  atomic: [],
+  immutable: [],
+  secretOnly: [],
+  validate: [],
+}
 
 export function governanceOf({ identity, alias, parent, presumed }: Release, context: Context): Governance {
   if (presumed) return governPresumed(identity, context)

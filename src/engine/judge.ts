@@ -19,10 +19,12 @@ import type { Check } from './rules/check.ts'
 import { previewDefaults } from './rules/defaults.ts'
 import { checkEnforced } from './rules/enforce.ts'
 import { checkEnsured } from './rules/ensure.ts'
+import { checkImmutable } from './rules/immutable.ts'
 import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.ts'
 import { checkLocks } from './rules/lock.ts'
 import { checkImages } from './rules/mirror.ts'
 import { checkSchemas } from './rules/schema.ts'
+import { checkSecretOnly } from './rules/secret-only.ts'
 import { checkHiddenPaths, unlessUnknown } from './rules/unknown.ts'
 import { topKeysOf } from './stack.ts'
 import { storedSpecOf, storedValuesOf } from './stored.ts'
@@ -36,6 +38,8 @@ const CHECKS = [
   checkLocks,
   checkAllowOnly,
   checkSchemas,
+  checkImmutable,
+  checkSecretOnly,
   checkHiddenPaths,
   previewDefaults,
 ]

@@ -72,6 +72,8 @@ const ENGINE_RULES = {
   allowOnly: 'A team layer sets a path outside the allowed ones.',
   ensure: 'A list lacks a required item, or holds a conflicting one.',
   validate: 'An effective value does not meet a schema.',
+  immutable: 'A write changes or removes a value that may not change.',
+  secretOnly: 'A team layer that is no Secret sets a value that only a Secret may.',
   allowCharts: 'The chart is not on the allowed list.',
   channel: 'The release uses an opaque channel that could defeat a rule.',
   vars: 'A variable has no value for this release.',
@@ -160,7 +162,7 @@ export interface Mutation {
 export interface Origin {
   /** A layer's name, or `ValuesPolicy/x`, `ValuesOverlay/x`, `RegistryMirror/x`. */
   source: string
-  /** For our own writes: `defaults`, `enforce`, `each`, `atomic`, `ensure`, `overlay`, `mirror`, `profile`, `copy`. */
+  /** For our own writes: `defaults`, `enforce`, `each`, `atomic`, `immutable`, `ensure`, `overlay`, `mirror`, `profile`, `copy`. */
   rule?: string
   /** The variables that the policy expanded. */
   variables?: readonly string[]

@@ -19,6 +19,7 @@ import { open, type Opened } from './undo/open.ts'
 import { assumingAll, changing, replacing } from './views.ts'
 import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
 import { historyOf, retain } from './write/history.ts'
+import { immutableKeeper } from './write/immutable.ts'
 import { imageKeeper } from './write/kept-images.ts'
 
 export interface Rewrite {
@@ -59,7 +60,10 @@ export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
     if (!members.has(refKey(ref))) members.set(refKey(ref), open(lookup.object))
     return { state: 'found', object: members.get(refKey(ref))?.team ?? lookup.object }
   })
-  const history = historyOf(opened, () => members.values(), imageKeeper(opened, oldObject, context))
+  const history = historyOf(opened, () => members.values(), {
+    keepImages: imageKeeper(opened, oldObject, context),
+    keepImmutable: immutableKeeper(opened, oldObject),
+  })
 
   const team = teamOf(opened.team, context)
   const overlays = decideOverlays(team, context, (accepted) => compose(team, accepted, history, context))
@@ -131,7 +135,7 @@ function withoutRestoredViolations(
   const own = refKey(refOf(team))
   const refused = judge(draft.snapshot(), context)
     .flatMap(({ notes }) => notes)
-    .filter((note) => isRefusal(note) && !note.pending && note.rule !== 'mirror')
+    .filter((note) => isRefusal(note) && !note.pending && note.rule !== 'mirror' && note.rule !== 'immutable')
     .flatMap(({ location }): Path[] =>
       location && refKey(location.object) === own ? [[...location.field, ...(location.path ?? [])]] : [],
     )

@@ -25,6 +25,8 @@ const TARGETS: Partial<Record<RuleName, Target>> = {
   enforce: 'release',
   ensure: 'release',
   source: 'release',
+  // It weighs two versions of a value, and asks whose each is.
+  immutable: 'release',
 }
 
 /** Nothing when the observation does not concern the team, and advice when a vendor's fault must not stop a boot. */

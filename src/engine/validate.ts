@@ -31,7 +31,8 @@ export function validate(write: Write, context: Context): Verdict {
 /** A dry run sees the other objects as they are stored, so a value that one commit moves into them is missing. */
 function withSplitAdvice(judgement: Judgement): Judgement {
   const { release, notes } = judgement
-  const isMissing = (note: Note): boolean => isRefusal(note) && note.rule === 'validate' && note.value === undefined
+  const isMissing = (note: Note): boolean =>
+    isRefusal(note) && (note.rule === 'validate' || note.rule === 'immutable') && note.value === undefined
   const isSpread = (): boolean => release.layers().some(({ place }) => !sameRef(place.object, release.base))
   if (!notes.some(isMissing) || !isSpread()) return judgement
   const advice = 'If this commit moves it to another object, split the commit: add it there first.'

@@ -128,12 +128,12 @@ export class Judge {
 }
 
 /**
- * What holds whatever the refused objects say. Every layer is judged by itself against `lock` and `allowOnly`, but
+ * What holds whatever the refused objects say. Every layer is judged by itself against these rules, but
  * a Namespace or a chart source decides which policies apply at all.
  */
 function certainFindings({ findings }: ReleaseReport, refused: readonly ObjectRef[]): Finding[] {
   const onlyValues = refused.every((ref) => [CONFIG_MAP, SECRET, ...RELEASE_RESOURCES].some((kind) => isOf(kind, ref)))
-  return onlyValues ? findings.filter(({ rule }) => rule === 'lock' || rule === 'allowOnly') : []
+  return onlyValues ? findings.filter(({ rule }) => ['lock', 'allowOnly', 'secretOnly'].includes(rule)) : []
 }
 
 function verdictOf(findings: readonly Finding[], sure: boolean): Verdict {

@@ -58,6 +58,8 @@ export interface RuleSet {
   each: readonly EachRule[]
   atomic: readonly Pattern[]
   allowOnly?: readonly Pattern[]
+  immutable: readonly Pattern[]
+  secretOnly: readonly Pattern[]
   validate: readonly SchemaRule[]
 }
 

@@ -33,6 +33,8 @@ export function readRuleSet(spec: RuleSetSpec, field: Path, reading: Reading): T
   }))
   const atomic = problems.readPaths([...field, 'atomic'], spec.atomic)
   const allowOnly = spec.allowOnly && problems.readPaths([...field, 'allowOnly'], spec.allowOnly)
+  const immutable = problems.readPaths([...field, 'immutable'], spec.immutable)
+  const secretOnly = problems.readPaths([...field, 'secretOnly'], spec.secretOnly)
   const validate = problems.readEach([...field, 'validate'], spec.validate, (rule, at) =>
     readSchemaRule(rule, at, declared, problems),
   )
@@ -57,6 +59,8 @@ export function readRuleSet(spec: RuleSetSpec, field: Path, reading: Reading): T
         })),
       atomic: paths(atomic),
       allowOnly: allowOnly && paths(allowOnly),
+      immutable: paths(immutable),
+      secretOnly: paths(secretOnly),
       validate: validate.map((rule) => rule(expansion)),
     }
   }

@@ -28,10 +28,12 @@ export function warningsAbout(object: ValueMap): FieldError[] {
       }))
     }),
   )
-  const paths = [...itemsAt('spec', 'lock'), ...itemsAt('spec', 'allowOnly')].flatMap(([field, text]) => {
-    if (typeof text !== 'string') return []
-    const [, advice] = PATH_MISTAKES.find(([mistake]) => mistake.test(text)) ?? []
-    return advice === undefined ? [] : [{ field, message: `${quote(text)} probably names nothing: ${advice}` }]
-  })
+  const paths = ['lock', 'allowOnly', 'immutable', 'secretOnly']
+    .flatMap((verb) => itemsAt('spec', verb))
+    .flatMap(([field, text]) => {
+      if (typeof text !== 'string') return []
+      const [, advice] = PATH_MISTAKES.find(([mistake]) => mistake.test(text)) ?? []
+      return advice === undefined ? [] : [{ field, message: `${quote(text)} probably names nothing: ${advice}` }]
+    })
   return [...keys, ...paths]
 }

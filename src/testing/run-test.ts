@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from 'node:path'
 import { ADAPTERS } from '../adapters/list.ts'
 import { sampleObjects } from '../adapters/registry.ts'
+import { BaseTree } from '../check/base-tree.ts'
 import { ChartShelf } from '../check/charts/chart-shelf.ts'
-import { reviewWithCharts } from '../check/charts/review-charts.ts'
 import type { InputOptions } from '../check/input-options.ts'
-import { isRelease } from '../check/review-manifests.ts'
+import { isRelease, reviewManifests } from '../check/review-manifests.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, InputError, type Position } from '../io/input-error.ts'
 import { stdinAmong } from '../io/read-file.ts'
@@ -73,11 +73,32 @@ function besideTest({ document }: Test, paths: readonly string[] = []): string[]
   return paths.map((path) => (isAbsolute(path) ? path : join(dirname(document.file), path)))
 }
 
-async function runCase(
-  { test, testCase, at, parsed, diagnostics, shelf }: Run,
-  options: InputOptions,
-): Promise<string[]> {
+async function runCase(run: Run, options: InputOptions): Promise<string[]> {
+  const { testCase, at, parsed, diagnostics } = run
   const repositories = new Repositories(options.repo)
+  const manifests = await manifestsOf(run, repositories, options)
+  const extra = manifests
+    .filter(({ object }) => isPolicyKind(object.kind))
+    .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
+  const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
+  const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
+  const review = { diagnostics, repositories, policies, now }
+
+  let base: BaseTree | undefined
+  if (testCase.before) {
+    const before = { ...run, testCase: { ...testCase, ...testCase.before }, at: [...at, 'before'] }
+    const deployed = await manifestsOf(before, repositories, options)
+    base = new BaseTree(deployed, (await reviewManifests(deployed, review)).stored, review)
+  }
+  const { releases } = await reviewManifests(manifests, { ...review, base })
+  return differencesFrom(testCase.expect, releases)
+}
+
+async function manifestsOf(
+  { test, testCase, at, diagnostics }: Run,
+  repositories: Repositories,
+  options: InputOptions,
+): Promise<Manifest[]> {
   const release = merge((test.spec.release ?? {}) as ValueMap, (testCase.release ?? {}) as ValueMap) as TestRelease
   const namespace = release.namespace ?? options.namespace
   const inline = (value: unknown, field: Path): Manifest => ({
@@ -95,15 +116,7 @@ async function runCase(
   // Of two objects with one name the later counts, and those that only come with the sample's own kind yield.
   const made = samples.map((object) => inline(object, at))
   const all = [...made.slice(0, -1), ...given, ...made.slice(-1)]
-  const manifests = [...new Map(all.map((manifest) => [refKey(refOf(manifest.object)), manifest])).values()]
-
-  const extra = manifests
-    .filter(({ object }) => isPolicyKind(object.kind))
-    .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
-  const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
-  const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
-  const { releases } = await reviewWithCharts(manifests, { diagnostics, repositories, policies, now, shelf })
-  return differencesFrom(testCase.expect, releases)
+  return [...new Map(all.map((manifest) => [refKey(refOf(manifest.object)), manifest])).values()]
 }
 
 function sampleOf(release: TestRelease, values: ValueMap): ValueMap[] {

@@ -56,6 +56,14 @@ const CASE = struct(['name', 'expect'], {
   values: { ...MAP, description: "The team's values." },
   release: { ...RELEASE, description: "Merged over the test's `release`." },
   objects: OBJECTS,
+  before: described(
+    'The release as it is stored, which makes the case an update. A field that is left out is as in the case.',
+    struct([], {
+      values: { ...MAP, description: "The team's values before the write." },
+      release: { ...RELEASE, description: "Merged over the test's `release`." },
+      objects: OBJECTS,
+    }),
+  ),
   files: { ...TEXTS, description: 'More inputs, as for `check`, relative to this file.' },
   now: { ...TEXT, description: 'The time of the review, such as 2027-03-01T00:00:00Z, for exceptions that expire.' },
   expect: described(

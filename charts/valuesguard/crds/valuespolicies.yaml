@@ -357,6 +357,23 @@ spec:
                         type: string
                         maxLength: 2048
                         description: Added to the findings of this schema.
+                immutable:
+                  type: array
+                  maxItems: 1000
+                  description: Once a stored release has an effective value at one of these paths, a team cannot change or remove it, and
+                    a changed default leaves it as it is.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                secretOnly:
+                  type: array
+                  maxItems: 1000
+                  description: Paths at which a team may set a non-empty scalar only from a Secret.
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
                 allowCharts:
                   type: array
                   maxItems: 1000

@@ -6,9 +6,9 @@ import { covers, formatPath, reachesBelow } from '../../values/pattern.ts'
 import type { Check } from './check.ts'
 
 /** Rules that any value we cannot see may break. The others hold as long as nothing outranks the slot. */
-function needsEveryValue({ lock, allowOnly, validate, each, ensure, enforce }: RuleSet): boolean {
+function needsEveryValue({ lock, allowOnly, validate, immutable, each, ensure, enforce }: RuleSet): boolean {
   return (
-    lock.length + validate.length > 0 ||
+    lock.length + validate.length + immutable.length > 0 ||
     allowOnly !== undefined ||
     each.some((rule) => rule.enforce.length > 0) ||
     ensure.some(({ path }) => path.some((step) => typeof step === 'symbol')) ||
@@ -24,12 +24,14 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
   const { allowChannels } = binding.policy
   const fragile = needsEveryValue(rules)
   const restricts = fragile || rules.enforce.length + rules.ensure.length > 0
+  const needsSecrets = rules.secretOnly.length > 0
   const remedy = (name: string): string => `or ask for allowChannels: [${name}] in the policy.`
 
   for (const channel of release.channels) {
     const { name, place, content, effect } = channel
     const swapsChart = binding.rules.allowCharts !== undefined && (name === 'jobImage' || name === 'manifests')
-    if (!(name === 'preserveValues' ? fragile : restricts || swapsChart) || allowChannels.has(name)) continue
+    if (!(name === 'preserveValues' ? fragile : restricts || needsSecrets || swapsChart) || allowChannels.has(name))
+      continue
     if (isPlatforms(channel) || isUsualImage(channel, required.mirrors)) continue
     const source = `${place.object.kind}/${place.object.name} ${formatPath(place.field)}`
     const message = `${source} ${effect}, so the policy cannot be guaranteed. Remove it, ${remedy(name)}`
@@ -39,7 +41,10 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
   const slot = layers.findIndex((layer) => layer.slot)
   const matters = (layer: Layer, rank: number): boolean => {
     const { target, confined } = layer
-    if (confined && target) return rules.validate.some(({ path }) => covers(path, target) || reachesBelow(path, target))
+    const judged = [...rules.validate.map(({ path }) => path), ...rules.immutable]
+    if (confined && target) return judged.some((path) => covers(path, target) || reachesBelow(path, target))
+    // Whatever a Secret holds meets `secretOnly`.
+    if (needsSecrets && !layer.secret) return true
     return rank > slot || layer.mayOutrank ? restricts : fragile
   }
   for (const [rank, layer] of layers.entries()) {

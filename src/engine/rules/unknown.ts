@@ -53,12 +53,14 @@ export function unlessUnknown(seen: Observation, stack: Stack, binding?: Binding
 }
 
 /** A variable can also hide the very key or item that a rule looks for. */
-export function checkHiddenPaths({ rules, required: { stack }, demands, report }: Check): void {
+export function checkHiddenPaths({ rules, required: { stack }, demands, stored, report }: Check): void {
   const { unknowns } = stack
   if (!unknowns) return
   const wanted = [
     ...rules.lock.map((pattern) => ({ rule: 'lock' as const, pattern })),
     ...rules.validate.map(({ path }) => ({ rule: 'validate' as const, pattern: path })),
+    ...rules.secretOnly.map((pattern) => ({ rule: 'secretOnly' as const, pattern })),
+    ...rules.immutable.flatMap((pattern) => (stored?.() ? { rule: 'immutable' as const, pattern } : [])),
     ...demands.flatMap(({ rule, path }) => (rule === 'enforce' ? { rule, pattern: path } : [])),
   ]
   for (const layer of stack.layers) {

@@ -9,11 +9,13 @@ import type { Note } from '../findings.ts'
 import { govern, governanceOf, inForce, isGoverned, unite, type Governance } from '../governance.ts'
 import type { Context } from '../model.ts'
 import { requirementsOf } from '../requirements.ts'
+import type { Stack } from '../stack.ts'
 import { governsSpec, specOf, valuesOf, type Subject } from '../subjects.ts'
 import { writeItems, writeValues, type History, type Job } from './demands.ts'
 import { Draft } from './draft.ts'
 import { followImages, type MadeEdit } from './image-selectors.ts'
 import { writeImages } from './images.ts'
+import { sparingImmutable, storedIfImmutable } from './immutable.ts'
 import { Writer } from './writer.ts'
 
 /** The keys of an overlay that go into one release. */
@@ -82,7 +84,13 @@ export function compose(
       if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
     }
     const keepImages = (): MadeEdit[] => history.keepImages(draft, release, governance.mirrors)
-    moved.push(...(isGoverned(governance) ? carryOut(draft, subject, governance, history, notesOf(release.part), keepImages) : keepImages()))
+    const stored = storedIfImmutable(release, governance, context)
+    moved.push(
+      ...(isGoverned(governance)
+        ? carryOut(draft, subject, governance, history, notesOf(release.part), keepImages, stored)
+        : keepImages()),
+    )
+    if (stored) notesOf(release.part).push(...history.keepImmutable(draft, subject, governance, stored))
   }
   if (moved.length > 0) followImages(draft, moved, shared, notesOf(first?.part))
   return { draft, notes }
@@ -96,10 +104,12 @@ function carryOut(
   history: History,
   notes: Note[],
   keepImages?: () => MadeEdit[],
+  stored?: Stack,
 ): MadeEdit[] {
   const required = requirementsOf(subject(), governance)
   const { isWritable } = required.stack
   if (isWritable) required.winners = required.winners.filter(({ path }) => isWritable(path))
+  if (stored) required.winners = sparingImmutable(required, governance, stored)
   const job = ({ stack }: Subject): Job => ({
     required: { ...required, stack },
     writer: new Writer(draft, stack),
@@ -109,7 +119,7 @@ function carryOut(
   writeValues({ required, writer: new Writer(draft, required.stack), history, notes })
   // Layers that Helm could not merge gave no true picture of the team's maps. Our writes may have mended that.
   if (required.stack.failure && !subject().stack.failure) {
-    return carryOut(draft, subject, governance, history, notes, keepImages)
+    return carryOut(draft, subject, governance, history, notes, keepImages, stored)
   }
   if (required.winners.some(({ rule }) => rule === 'ensure')) writeItems(job(subject()))
   // What stays goes first, so that today's moves build on it as validation will.

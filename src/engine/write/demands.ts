@@ -4,18 +4,22 @@ import type { Mirror } from '../../policy/model.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { conflictsWith, obstaclesIn, type Conflict } from '../conflicts.ts'
 import { noteOf, showPath, showValue, type Note } from '../findings.ts'
+import type { Governance } from '../governance.ts'
 import { isSameItem, type Demand } from '../priority.ts'
 import type { Cause } from '../record.ts'
 import type { Requirements } from '../requirements.ts'
 import { isTaken, unitOf } from '../rules/defaults.ts'
 import { isWaived } from '../rules/enforce.ts'
-import { blindSpot, heldAt, setsAnything } from '../stack.ts'
+import { blindSpot, heldAt, setsAnything, type Stack } from '../stack.ts'
+import type { Subject } from '../subjects.ts'
 import { Draft } from './draft.ts'
 import type { MadeEdit } from './image-selectors.ts'
 import type { Writer } from './writer.ts'
 
 /** What mutation knows of the release's past. */
 export interface History {
+  /** Puts back the earlier edits that immutable values rest on, and names any team's value that they hide. */
+  keepImmutable: (draft: Draft, subject: () => Subject, governance: Governance, stored: Stack) => Note[]
   /** True when we last wrote at, or under, this field of the object. */
   wrote(field: Path): boolean
   /** True when undoing our edits put a team's value back at this place. */

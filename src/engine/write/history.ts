@@ -22,7 +22,7 @@ function indexOf(paths: readonly Path[]): PathIndex<true> {
 export function historyOf(
   { team, record }: Opened,
   all: () => Iterable<Opened | undefined>,
-  keepImages: History['keepImages'],
+  keepers: Pick<History, 'keepImages' | 'keepImmutable'>,
 ): History {
   const written = once(() => {
     const resolve = pathResolver(team.spec, [])
@@ -32,7 +32,7 @@ export function historyOf(
   })
   const restoredIn = new Map<Opened, PathIndex<true>>()
   return {
-    keepImages,
+    ...keepers,
     wrote: (field) => written().overlapping(field) === true,
     restored: (layer, path) => {
       const opened = [...all()].find((one) => one && sameRef(refOf(one.team), layer.place.object))
@@ -49,19 +49,20 @@ export function heldEdits({ request, record }: Opened, stored: KubeObject | unde
   return [stored, request].flatMap((object) => (object && record ? editsIn(withParsedText(object), record) : []))
 }
 
-/** Writes again those earlier edits that we cannot work out today, and so must not withdraw. */
+/** Writes again the earlier edits that we must not withdraw. Today's edits win, except those of the rule `over`. */
 export function retain(
   draft: Draft,
   opened: Opened,
   stored: KubeObject | undefined,
   keeps: (edit: RecordedEdit) => boolean,
+  over?: string,
 ): void {
   const { record, team } = opened
   if (!record?.edits.some(keeps)) return
   const values = new Map(heldEdits(opened, stored).map(({ edit, value }) => [edit, value]))
   const resolve = pathResolver(team.spec, [])
   const made = new Set(record.made.map(({ at }) => JSON.stringify(at)))
-  const today = indexOf(draft.edits().map(({ path }) => path))
+  const today = indexOf(draft.edits().flatMap(({ path, cause }) => (cause.rule === over ? [] : [path])))
 
   for (const [edit, value] of values) {
     if (!keeps(edit)) continue

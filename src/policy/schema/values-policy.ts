@@ -69,6 +69,12 @@ export const VALUES_POLICY = described(
         message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
       }),
     ),
+    immutable: {
+      ...TEXTS,
+      description:
+        'Once a stored release has an effective value at one of these paths, a team cannot change or remove it, and a changed default leaves it as it is.',
+    },
+    secretOnly: { ...TEXTS, description: 'Paths at which a team may set a non-empty scalar only from a Secret.' },
     allowCharts: listOf(
       'What a matching release may install: any one entry may fit.',
       struct([], {
