@@ -511,7 +511,7 @@ metadata:
   name: loki-6.40.0
 spec:
   chart: loki
-  versions: <6.44.0
+  versions: '>=6.31.0 <6.44.0'
   learnedFrom: 6.40.0
   verifiedOn: [6.31.0, 6.35.1, 6.40.0]
   images:
@@ -560,6 +560,121 @@ spec:
         - path: grafana-agent-operator.test.image.repository
           default: library/busybox
       use: test
+    - path: loki.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: loki.image.repository
+          default: grafana/loki
+    - path: lokiCanary.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: lokiCanary.image.repository
+          default: grafana/loki-canary
+    - path: memcached.image.repository
+      role: repository
+      default: memcached
+    - path: memcachedExporter.image.repository
+      role: repository
+      default: prom/memcached-exporter
+    - path: minio.image.repository
+      role: repository
+      default: quay.io/minio/minio
+      use: optional
+    - path: minio.mcImage.repository
+      role: repository
+      default: quay.io/minio/mc
+      use: optional
+    - path: rollout_operator.image.repository
+      role: repository
+      default: grafana/rollout-operator
+      use: optional
+    - path: sidecar.image.repository
+      role: repository
+      default: kiwigrid/k8s-sidecar
+    - path: test.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: test.image.repository
+          default: grafana/loki-helm-test
+      use: test
+  pullSecrets:
+    path: global.imagePullSecrets
+    shape: strings
+  otherPullSecrets:
+    - path: imagePullSecrets
+      shape: objects
+    - path: rollout_operator.imagePullSecrets
+      shape: objects
+    - path: grafana-agent-operator.image.pullSecrets
+      shape: objects
+---
+apiVersion: valuesguard.dev/v1alpha1
+kind: ChartProfile
+metadata:
+  name: loki-6.26.0
+spec:
+  chart: loki
+  versions: <6.31.0
+  learnedFrom: 6.26.0
+  verifiedOn: [6.23.0, 6.26.0]
+  images:
+    - path: enterprise.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.image.repository
+          default: grafana/enterprise-logs
+      use: optional
+    - path: enterprise.provisioner.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: enterprise.provisioner.image.repository
+          default: grafana/enterprise-logs-provisioner
+      use: optional
+    - path: gateway.image.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: gateway.image.repository
+          default: nginxinc/nginx-unprivileged
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.image.repository
+          default: grafana/agent-operator
+      use: optional
+    - path: grafana-agent-operator.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - default: grafana/agent
+      use: test
+    - path: grafana-agent-operator.test.image.registry
+      role: registry
+      default: docker.io
+      rest:
+        - path: grafana-agent-operator.test.image.repository
+          default: library/busybox
+      use: test
+    - path: kubectlImage.registry
+      role: registry
+      default: docker.io
+      outrankedBy: [global.image.registry]
+      rest:
+        - path: kubectlImage.repository
+          default: bitnami/kubectl
+      use: optional
     - path: loki.image.registry
       role: registry
       default: docker.io
