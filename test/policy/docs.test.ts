@@ -28,10 +28,16 @@ const objects = {
 }
 const BASE = { chart: { spec: { chart: 'web', sourceRef: { kind: 'HelmRepository', name: 'charts' } } } }
 
-function review(policy, spec) {
+function review(policy, spec, storedValues) {
   const metadata = { name: 'web', namespace: 'apps' }
   const release = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec: merge(BASE, spec) }
-  const result = preview(release, { policies: new PolicySet([parsed('ValuesPolicy', policy)]), objects, now: 0 })
+  const old = { state: 'found', object: { ...release, spec: { ...BASE, values: storedValues } } }
+  const stored = storedValues && { ...objects, get: (ref) => (ref.kind === 'HelmRelease' ? old : objects.get(ref)) }
+  const result = preview(
+    release,
+    { policies: new PolicySet([parsed('ValuesPolicy', policy)]), objects, now: 0 },
+    stored,
+  )
   return { report: result.releases[0], stored: result.objects[0].after.spec }
 }
 
@@ -48,8 +54,10 @@ t.test('each example has the results in its table', async (t) => {
     const [heading, , ...rows] = table.trim().split('\n')
     const isSpec = heading.includes('spec')
     for (const row of rows) {
-      const [input, result] = row.match(/(?<=`)[^` ,][^`]*(?=`)/g)
-      const { report, stored } = review(policy, isSpec ? parse(input) : { values: parse(input) })
+      const cells = row.match(/(?<=`)[^` ,][^`]*(?=`)/g)
+      const before = heading.includes('Stored values') ? parse(cells.splice(1, 1)[0]) : undefined
+      const [input, result] = cells
+      const { report, stored } = review(policy, isSpec ? parse(input) : { values: parse(input) }, before)
       const severities = [...new Set(report.findings.map(({ severity }) => severity))]
       if (row.includes('| Refused')) {
         t.same([report.allowed, result && report.findings.map(({ path }) => path)], [false, result && [result]], row)
