@@ -26,6 +26,31 @@ const TEMPLATE = /\{\{|\$\{/
 
 /** `alone`: the release has no other images, so a key that goes in front of all of them may be set. */
 export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirror[], alone = false): Moves {
+  const prefixes = new Set(images.flatMap(({ prefixedBy = [] }) => prefixedBy.map(pathKey)))
+  const isShared = ({ path, text }: KeyedPiece): boolean => text === '' && prefixes.has(pathKey(path))
+  const shared = new Map(images.flatMap(({ head }) => (isShared(head) ? [[pathKey(head.path), head] as const] : [])))
+  if (shared.size === 0) return moveByHeads(images, mirrors, alone)
+
+  // An empty prefix that starts one name also goes in front of others. Either they all move by it, or none does.
+  const together = images.map((image) => {
+    const front = image.prefixedBy?.map((path) => shared.get(pathKey(path))).find((head) => head !== undefined)
+    if (front) return behind(front, image)
+    return image.ownHead && isShared(image.ownHead) ? { ...image, ownHead: undefined } : image
+  })
+  const apart = images.map((image) =>
+    isShared(image.head)
+      ? { ...image, held: `only ${formatPath(image.head.path)} moves it, and no value of that suits the other images.` }
+      : image,
+  )
+  const [joint, separate] = [moveByHeads(together, mirrors, false), moveByHeads(apart, mirrors, false)]
+  return joint.concerns.length < separate.concerns.length ? joint : separate
+}
+
+function behind(front: KeyedPiece, image: NamedImage): NamedImage {
+  return { ...image, head: front, rest: [image.head, ...image.rest], ownHead: undefined }
+}
+
+function moveByHeads(images: readonly NamedImage[], mirrors: readonly Mirror[], alone: boolean): Moves {
   const moves: Moves = { edits: [], concerns: [], usesMirror: false }
   const all = images.map((image) => place(image, mirrors))
   const users = groupBy(
@@ -57,7 +82,7 @@ export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirr
   // If the cluster later sets its system default registry, that replaces ours instead of stacking on it.
   const system = alone ? all[0]?.image.systemHead : undefined
   if (system && all.every(({ image }) => image.systemHead && pathKey(image.systemHead.path) === pathKey(system.path))) {
-    const below = all.map((one) => ({ ...one, image: { ...one.image, rest: [one.image.head, ...one.image.rest] } }))
+    const below = all.map((one) => ({ ...one, image: behind(system, one.image) }))
     if (tryMove(system, below, false)) return { ...moves, usesMirror: true }
   }
   for (const [key, group] of groupBy(all, ({ image }) => pathKey(image.head.path))) {

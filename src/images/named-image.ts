@@ -23,6 +23,8 @@ export interface NamedImage {
   ownHead?: KeyedPiece
   /** A system default registry that is not set yet, and that the chart would put in front of `head`. */
   systemHead?: KeyedPiece
+  /** The keys, none of them set, that the chart would put in front of `head`. Strongest first. */
+  prefixedBy?: readonly Path[]
   /** Why the image is not to be moved. */
   held?: string
   /** The release does not seem to pull it: it is moved if it can be, and not reported otherwise. */

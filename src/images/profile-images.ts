@@ -25,9 +25,7 @@ export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version
   for (const entry of entries) {
     const image = imageOf(entry, values)
     if (!image) continue
-    const replacer = entry.replacedBy.find(
-      (path) => setText(values, path) !== undefined || getAt(values, path) === true,
-    )
+    const replacer = entry.replacedBy.find((path) => isSet(getAt(values, path)))
     if (replacer) {
       const isTraced = image.head.written || image.idle === true || profile.keys.has(pathKey(replacer))
       if (!isTraced) found.untraced.set(pathKey(replacer), replacer)
@@ -52,6 +50,10 @@ export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version
     found.images.push(image)
   }
   return found
+}
+
+function isSet(value: Value | undefined): boolean {
+  return typeof value !== 'object' && Boolean(value)
 }
 
 function setText(values: ValueMap, path: Path): string | undefined {
@@ -115,6 +117,7 @@ function imageOf(entry: ProfileImage, values: ValueMap): NamedImage | undefined 
 
   const prefix = prefixedBy.find((path) => setText(values, path))
   if (prefix) return { ...image, head: pieceAt(values, prefix, ''), rest: [image.head, ...image.rest] }
+  if (prefixedBy.length > 0) image.prefixedBy = prefixedBy
   const system = prefixedBy.find(isSystemRegistry)
   return system && isWritable(values, system) ? { ...image, systemHead: pieceAt(values, system, '') } : image
 }

@@ -1,28 +1,9 @@
-import { join } from 'node:path'
 import t from 'tap'
-import { learnChart } from '../../src/charts/learn/learn-chart.ts'
-import { mirrored } from '../../src/charts/learn/verify.ts'
-import { LocalChart } from '../../src/charts/local-chart.ts'
-import { pulledByRender } from '../../src/images/copy-list.ts'
-import { tree } from '../cli/tree.ts'
 import { needs } from '../support/tools.ts'
-import { chart } from './charts.ts'
+import { open, pod } from './learning.ts'
 
 const HELM = { ...needs('helm'), timeout: 120_000 }
 t.setTimeout(300_000)
-
-const pod = (...images) =>
-  `kind: Pod\nspec:\n  containers:\n${images.map((image, i) => `    - {name: c${i}, image: "${image}"}\n`).join('')}`
-
-function open(t, values, templates, files = {}) {
-  const local = new LocalChart(join(tree(t, { ...chart('web', values, templates), ...files }).root, 'charts/web'))
-  t.teardown(() => local.close())
-  const pulled = async (profile, given = {}) => {
-    const { manifests } = await local.render(mirrored(given, profile), {})
-    return pulledByRender(manifests, []).map(({ image }) => image.replace('mirror.invalid/', 'moved '))
-  }
-  return { local, pulled, learn: (seeds, known) => learnChart(local, { seeds, known }) }
-}
 
 t.test('a bare name moves under any key, unless the key has another job too', HELM, async (t) => {
   const { learn, pulled } = open(t, '{tools: busybox, a: {who: acme, what: server}, app: redis, mode: server}', {

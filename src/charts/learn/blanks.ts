@@ -1,8 +1,8 @@
 // Finds out what the keys with no default would do to each image if a team set them.
 import { groupBy } from '../../base/group-by.ts'
 import { pathKey } from '../../images/named-image.ts'
-import { getAt, type Path } from '../../values/tree.ts'
-import { blankKeys, isUnlisted, lastKey } from './candidates.ts'
+import { getAt, startsWith, type Path } from '../../values/tree.ts'
+import { blankKeys, isUnlisted, lastKey, subchartScopes, templateOnlyKeys } from './candidates.ts'
 import { ChartText } from './chart-text.ts'
 import { addEffects, effectOf, type Effect, type Formula } from './formula.ts'
 import { renderMost, withSettings, type Marked, type Markers, type Render } from './probe.ts'
@@ -12,6 +12,7 @@ import { markedWordsOf, type MarkedWords, type Trace } from './trace.ts'
 type Fill = (paths: readonly Path[], suffix?: string) => Promise<MarkedWords | undefined>
 
 const MAX_RANKING_ROUNDS = 3
+const MAX_CONDITIONS = 8
 
 /** Completes the trace's formulas in place. */
 export async function traceBlanks(trace: Trace, text: ChartText, render: Render, markers: Markers): Promise<void> {
@@ -28,7 +29,14 @@ export async function traceBlanks(trace: Trace, text: ChartText, render: Render,
     )
     return rendering && markedWordsOf(rendering.words, markers)
   }
-  await findEffects(trace, text, fill)
+  const { values } = trace.rendering
+  const likely = blankKeys(values).filter((path) => !isUnlisted(values, path) || text.mayRead(path))
+  await findEffects(trace, likely, fill)
+  // These cost further renders, so they wait until some name starts with no key.
+  if ([...trace.formulas.values()].some(({ spans }) => spans[0]?.start !== 0)) {
+    await findEffects(trace, templateOnlyKeys(values, text.keysRead()), fill)
+  }
+  for (const formula of trace.formulas.values()) guardTag(formula, trace, text)
   await findWholeNames(trace, fill)
   await rankRivals(trace, fill)
 }
@@ -38,9 +46,8 @@ function marksOf(word: Marked | undefined, paths: readonly Path[]): Marked['mark
 }
 
 /** Keys of one name seldom meet in one image, so they share a render. */
-async function findEffects({ formulas, rendering }: Trace, text: ChartText, fill: Fill): Promise<void> {
+async function findEffects({ formulas }: Trace, keys: readonly Path[], fill: Fill): Promise<void> {
   const effects = new Map([...formulas.values()].map((formula): [Formula, Effect[]] => [formula, []]))
-  const keys = blankKeys(rendering.values).filter((path) => !isUnlisted(rendering.values, path) || text.mayRead(path))
   const groups = groupBy(keys, (path) =>
     path[0] === 'global' ? `${lastKey(path)} ${path.length}` : lastKey(path),
   )
@@ -57,6 +64,27 @@ async function findEffects({ formulas, rendering }: Trace, text: ChartText, fill
     }
   }
   for (const [formula, found] of effects) addEffects(formula, found)
+}
+
+/**
+ * A blank key that takes the tag too overrides whatever the template makes the tag from, such as a version or an
+ * edition. So its entry rests while one of those values is set. An unlisted key is given up if they cannot be told.
+ */
+function guardTag(formula: Formula, { values: given, rendering: { values } }: Trace, text: ChartText): void {
+  const span = formula.spans.at(-1)
+  const path = span?.path
+  if (!path || getAt(values, path) || formula.image === formula.name) return
+  if (span.text !== formula.image.slice(span.start)) return
+  const scope = subchartScopes(values).findLast((key) => startsWith(path, key)) ?? []
+  const traced = formula.spans.flatMap((one) => [one.path ?? [], ...one.outrankedBy])
+  const seen = new Set([...traced, ...formula.prefixedBy, ...formula.replacedBy.map((one) => one.path)].map(pathKey))
+  const conditions = text.keysReadWith(path, scope)?.filter((key) => seen.size < seen.add(pathKey(key)).size)
+  // That tag is the release's, and must not become other releases' default.
+  if (conditions?.some((key) => getAt(given, key) !== undefined)) formula.spans.pop()
+  // A switch that is on by default changes the image by being false, which counts as not set.
+  else if (conditions && conditions.length <= MAX_CONDITIONS && conditions.every((key) => getAt(values, key) !== true)) {
+    formula.replacedBy.push(...conditions.map((key) => ({ path: key, holdsTag: false })))
+  } else if (isUnlisted(values, path)) formula.spans.pop()
 }
 
 /** Some charts drop the registry when the key after it has a host of its own. */

@@ -10,6 +10,7 @@ const NAME_KEY =
 const NOT_NAME_KEY = /tag|digest|^sha|version|policy|secret|suffix|variant|flavou?r/i
 /** Charts that pass a value through `tpl` often fill in its tag. */
 const NAME_TEXT = /^\/?\w[\w./:@-]*(?::v?\{\{.*)?$/
+const MAX_TEMPLATE_KEYS = 64
 const SWITCH_KEYS = ['enabled', 'enable', 'create', 'deploy', 'install']
 
 /** Charts honour these without listing them. */
@@ -119,6 +120,27 @@ export function blankKeys(defaults: ValueMap): Path[] {
     .flatMap(({ path }) => ['registry', 'repository'].map((key) => [...path.slice(0, -1), key]))
   const absent = [...siblings, ...UNLISTED].filter((path) => isUnlisted(defaults, path))
   return [...new Map([...listed.map(({ path }) => path), ...absent].map((path) => [pathKey(path), path])).values()]
+}
+
+/** Where the values of the subcharts are, outermost first. Helm gives each a copy of `global`. */
+export function subchartScopes(values: ValueMap): Path[] {
+  return Object.entries(values).flatMap(([key, value]) =>
+    isMap(value) && isMap(value.global) ? [[key], ...subchartScopes(value).map((path) => [key, ...path])] : [],
+  )
+}
+
+/** Keys that may name an image, which the templates read and the values do not list. */
+export function templateOnlyKeys(defaults: ValueMap, { own, all }: { own: Path[]; all: Path[] }): Path[] {
+  const maps = new Set(all.map((path) => pathKey(path.slice(0, -1))))
+  const names = (paths: Path[]): Path[] => paths.filter((path) => isNameKey(path) && !maps.has(pathKey(path)))
+  const anywhere = names(all)
+  const inSubcharts = subchartScopes(defaults)
+    .flatMap((scope) => anywhere.map((path) => (path[0] === 'global' ? path : [...scope, ...path])))
+    .filter((path) => isMap(getAt(defaults, path.slice(0, -1))))
+  const probed = new Set(blankKeys(defaults).map(pathKey))
+  return [...names(own), ...inSubcharts]
+    .filter((path) => isUnlisted(defaults, path) && probed.size < probed.add(pathKey(path)).size)
+    .slice(0, MAX_TEMPLATE_KEYS)
 }
 
 /** The switches that are off on the way to any of the keys, outermost first. */

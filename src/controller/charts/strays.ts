@@ -42,7 +42,7 @@ export function findingOf({ image, incidental, state, mirror }: StrayImage, { re
   ]
   const sentences = [
     `The chart renders the image ${shorten(image, LONGEST_IMAGE)}, which ${FAULTS[state]}`,
-    ...(incidental ? ['Only a test pod or an embedded file names it.'] : []),
+    ...(incidental ? ['Only a test pod, an embedded file or a default in a CRD names it.'] : []),
     ...(leftOut.length > 0 ? [`It was rendered without ${leftOut.join(', ')}.`] : []),
   ]
   const isAudit = mirror.action === 'Audit'

@@ -50,7 +50,8 @@ function describe({ image, object, incidental }: Use, { state, belongs, mirror }
   if (state === 'invalid') return `${subject}, which is no reference. Check the values that spell it.`
   if (state === 'corrupt')
     return `${subject}, which has the mirror inside its name. The chart's profile does not fit it: set learn: true in the mirror, or write a ChartProfile.`
-  if (incidental) return `${subject}, which stays outside the mirror. Only a test pod or an embedded file names it.`
+  if (incidental)
+    return `${subject}, which stays outside the mirror. Only a test pod, an embedded file or a default in a CRD names it.`
   if (belongs === undefined) return `${subject}, which no mirror rule covers. Use another image, or ask for a rule.`
   if (mirror.action === 'Audit') return `${subject}, which belongs at ${belongs}.`
   const remedies = mirror.learn ? 'pods or keep' : 'learn, pods or keep'
