@@ -47,7 +47,10 @@ export const values = valuesWith(plainLeaf)
 const secretValues = valuesWith(fc.constant(SECRET_TEXT))
 
 const path = fc.array(key, { minLength: 1, maxLength: 3 }).map((keys) => keys.join('.'))
-const pattern = fc.oneof({ weight: 3, arbitrary: path }, fc.constantFrom('*.a', '**.c', 'a.*.b', 'list[*].v', 'list'))
+export const pattern = fc.oneof(
+  { weight: 3, arbitrary: path },
+  fc.constantFrom('*.a', '**.c', 'a.*.b', 'list[*].v', 'list'),
+)
 const base = fc
   .tuple(tree(fc.oneof(plainLeaf, fc.constant('{tenant}'))), image)
   .map(([rest, image]) => clean({ ...rest, image }))
@@ -61,6 +64,8 @@ export const policyWith = (action) =>
       defaults: some(base),
       lock: rarely(fc.array(pattern, { maxLength: 2 })),
       allowOnly: rarely(fc.constantFrom(['a', 'b', 'list', 'image'], ['a', 'c.a'])),
+      immutable: rarely(fc.array(pattern, { maxLength: 2 })),
+      secretOnly: rarely(fc.array(pattern, { maxLength: 1 })),
       atomic: rarely(fc.array(key, { maxLength: 1 })),
       validate: rarely(fc.constant([{ path: '**.b', schema: { not: { const: 2 } } }])),
       each: rarely(

@@ -1,4 +1,5 @@
 import { deepStrictEqual, ok } from 'node:assert'
+import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import jsonPatch from 'fast-json-patch'
 import t from 'tap'
@@ -166,6 +167,9 @@ function breaches(written, values, spec) {
     if (locks.some((lock) => matcher(lock, '($|[.[])').test(spelt(path)))) found.push(`lock ${spelt(path)}`)
     const allowed = policy.allowOnly?.some((one) => matcher(one, '($|[.[])').test(spelt(path))) ?? true
     if (!allowed && !inList) found.push(`allowOnly ${spelt(path)}`)
+    const isPlain = typeof value !== 'object' && value !== ''
+    if (isPlain && policy.secretOnly?.some((one) => matcher(one, '$').test(spelt(path))))
+      found.push(`secretOnly ${spelt(path)}`)
     if (policy.validate && path.at(-1) === 'b' && value === 2) found.push(`validate ${spelt(path)}`)
   }
   for (const { path, key, items } of policy.ensure ?? []) {
@@ -231,5 +235,65 @@ property(
       stored.push(object)
       deepStrictEqual(breaches(policy, valuesOf(stored[0], [...stored, ...release.sources]), object.spec), [])
     }
+  },
+)
+
+const immutable = fc.array(fc.oneof(any.pattern, fc.constant('*')), { minLength: 1, maxLength: 3 })
+const fixedIn = (values, patterns) =>
+  nodes(values).filter(
+    ([path, value]) => leaves(value).length > 0 && patterns.some((one) => matcher(one, '$').test(spelt(path))),
+  )
+const leafSet = (value) => leaves(value).toSorted(([a], [b]) => spelt(a).localeCompare(spelt(b)))
+
+/** The members as an update leaves them, the base written last, or nothing if it is refused. */
+function update(given, stored, requests) {
+  const now = [...stored]
+  for (const i of [...stored.keys()].reverse()) {
+    const outcome = admit(requests[i], contextOf(given, now), now[i])
+    ok(!JSON.stringify(outcome).includes(any.SECRET_TEXT))
+    if (!outcome.allowed) return undefined
+    now[i] = outcome.stored
+  }
+  return now
+}
+
+property(
+  'other defaults and a deleted overlay leave immutable values alone, refuse nothing, and can be undone',
+  fc.tuple(any.teamRelease, any.overlays, any.policies, any.policies, immutable),
+  ([release, overlays, first, second, immutable]) => {
+    const [old, policy] = [first, second].map(([{ defaults, atomic, vars }]) =>
+      viaJson({ defaults, atomic, vars, immutable }),
+    )
+    const { stored, allowed } = store({ policy: old, release, overlays })
+    const effective = (members) => valuesOf(members[0], [...members, ...release.sources])
+    const fixed = fixedIn(effective(stored), immutable)
+    if (!allowed || fixed.length === 0) return 'vacuous'
+    const given = { policy, release }
+    const later = update(given, stored, stored)
+    ok(later, 'the re-admission is admitted')
+    for (const [path, value] of fixed) deepStrictEqual(leafSet(at(effective(later), path)), leafSet(value))
+    deepStrictEqual(update(given, stored, release.members), later)
+    for (const requests of [later, release.members]) deepStrictEqual(update(given, later, requests), later)
+    deepStrictEqual(store({ release }, later).stored, release.members)
+  },
+)
+
+property(
+  'no admitted write changes an immutable value, forged records included',
+  fc.tuple(any.values, any.values, any.values, any.policies, immutable, fc.option(any.forgedRecord)),
+  ([lower, inline, edit, [{ defaults, vars }], immutable, record]) => {
+    const sources = [any.NAMESPACE, configMap(JSON.stringify(lower))]
+    const context = world({ policy: viaJson({ defaults, vars, immutable }), objects: sources })
+    const old = admit(flux({ valuesFrom: FROM_CONFIG_MAP, values: inline }), context).stored
+    const annotations = record ? { 'valuesguard.dev/record': record } : {}
+    const request = flux({ valuesFrom: FROM_CONFIG_MAP, values: { ...inline, ...edit } }, { annotations })
+    const { stored, allowed } = admit(request, context, old)
+    const fixed = fixedIn(valuesOf(old, sources), immutable)
+    if (fixed.length === 0) return 'vacuous'
+    const now = valuesOf(stored, sources)
+    deepStrictEqual(
+      allowed,
+      fixed.every(([path, value]) => isDeepStrictEqual(leafSet(at(now, path)), leafSet(value))),
+    )
   },
 )
