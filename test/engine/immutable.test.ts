@@ -3,6 +3,7 @@ import { inspect, preview, previewReadmission, validateOverlay, validateSource }
 import { Unknowns } from '../../src/values/unknowns.ts'
 import {
   admit,
+  application,
   argo,
   config,
   configMap,
@@ -17,6 +18,7 @@ import {
   packaged,
   project,
   secret,
+  source,
   summary,
   valuesOf,
   withRecordOf,
@@ -83,6 +85,22 @@ t.test('a default does not stand in for a value that the team removes', async (t
   const old = flux({ values: disk('fast') })
   t.same(update(old, flux(), { policy: { ...policy, defaults: disk('slow') } }).denied, REFUSED)
   t.same(update(old, flux(), { policy: { ...policy, defaults: disk('fast') } }).denied, [])
+})
+
+t.test("a default stays in a map that a deleted overlay had put in place of the team's value", async (t) => {
+  const setting = { policy: { ...policy, defaults: disk('fast') } }
+  const request = flux({ values: { disk: false } })
+  const { stored } = update(undefined, request, { ...setting, objects: [overlay('o', { disk: { size: 1 } })] })
+  const later = update(stored, stored, setting)
+  t.same([later.denied, later.warned, valuesOf(later.stored)], [[], REFUSED, disk('fast')])
+  t.same(update(later.stored, later.stored, {}).stored, request)
+})
+
+t.test("an Application's sources are compared by chart, wherever they stand", async (t) => {
+  const [web, db] = ['web', 'db'].map((chart) => (name) => source({ valuesObject: disk(name) }, { chart }))
+  const old = application({ sources: [web('fast'), db('slow')] })
+  t.same(update(old, application({ sources: [db('slow'), web('fast')] })).denied, [])
+  t.same(update(old, application({ source: db('fast') })).denied, REFUSED)
 })
 
 t.test('a map is immutable as a whole', async (t) => {

@@ -122,6 +122,27 @@ for (const [kind, mode] of STORIES) {
   })
 }
 
+for (const [mode, send] of Object.entries(MODES)) {
+  t.test(`under ${mode}, an immutable value outlasts its default and cannot be changed`, real, async (t) => {
+    const name = `disk-${mode.replaceAll(' ', '-')}`
+    const setDefault = (disk) =>
+      setPolicy(name, { match: [{ names: [name] }], defaults: { disk }, immutable: ['disk'] })
+    const release = (values) => helmRelease(name, { values, valuesFrom: [{ kind: 'ConfigMap', name }] })
+    const configMap = (text) => core('ConfigMap', name, { data: { 'values.yaml': text } })
+    await setDefault('fast')
+    await apply(configMap('a: 1'))
+    succeeded(await send(release({ replicas: 1 }), true))
+    await setDefault('slow')
+    succeeded(await send(release({ replicas: 2 })))
+    t.strictSame((await get(release())).spec.values, { replicas: 2, disk: 'fast' })
+    t.match(
+      await eventually('the guard knows', () => refusal(configMap('disk: slow'), { dryRun: true })),
+      'disk is immutable',
+    )
+    t.match((await send(release({ disk: 'slow' }), false)).stderr, 'disk is immutable')
+  })
+}
+
 t.test('64-bit integers survive a mutation, in a tree and in text', real, async (t) => {
   await setPolicy('big', { match: [{ names: ['big*'] }], enforce: { limits: { on: true } } })
   const objects = [

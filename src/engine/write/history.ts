@@ -12,7 +12,7 @@ import { editsIn, withParsedText, type Opened } from '../undo/open.ts'
 import type { History } from './demands.ts'
 import type { Draft } from './draft.ts'
 
-function indexOf(paths: readonly Path[]): PathIndex<true> {
+export function indexOf(paths: readonly Path[]): PathIndex<true> {
   const index = new PathIndex<true>()
   for (const path of paths) if (!index.covering(path)) index.set(path, true)
   return index
