@@ -67,7 +67,8 @@ async function listOf(reviewed: ReviewedPaths, options: ImageListOptions): Promi
   const collisions = collisionsOf(listed)
   for (const { source, state, incidental, releases: users } of listed) {
     const stays = `${source} stays outside the mirror (${users.join(', ')})`
-    if (state === 'outside' && incidental) problems.warn(`${stays}; only a test pod, an embedded file or a default in a CRD names it`)
+    if (state === 'outside' && incidental)
+      problems.warn(`${stays}; only a test pod, an embedded file or a default in a CRD names it`)
     else if (state === 'outside') problems.error(stays)
     else if (state === 'moved' && splitVersion(source)[1] === '' && !charts) {
       problems.warn(`the tag of ${source} is not known from the values; give --charts to learn it`)
