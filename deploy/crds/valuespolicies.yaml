@@ -374,6 +374,45 @@ spec:
                     type: string
                     minLength: 1
                     maxLength: 1024
+                rendered:
+                  type: object
+                  description: Rules over the objects that Helm will apply. They are judged by `check --charts` and by the release gate. A
+                    kind is a glob with an optional group, such as Role or *.rbac.authorization.k8s.io.
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    podSecurity:
+                      type: string
+                      description: The level of the Pod Security Standards that every workload must meet.
+                      enum:
+                        - baseline
+                        - restricted
+                    denyKinds:
+                      type: array
+                      maxItems: 1000
+                      description: Kinds that a chart may not render. It beats `allowKinds`.
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    allowKinds:
+                      type: array
+                      maxItems: 1000
+                      description: The only kinds that a chart may render.
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    ownNamespace:
+                      type: boolean
+                      description: Nothing may be cluster-scoped, or outside the target namespace.
+                    namespacedKinds:
+                      type: array
+                      maxItems: 1000
+                      description: Custom kinds that `ownNamespace` may take for namespaced where it cannot tell their scope.
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
                 allowCharts:
                   type: array
                   maxItems: 1000

@@ -34,8 +34,8 @@ export function skippedIn({ releases, diagnostics }: Results): Skipped[] {
 
 export function findingsOf(release: ReviewedRelease): PlacedFinding[] {
   return release.report.findings.map((finding) => {
-    const { rule, severity, policy, path, source, message } = finding
-    return { rule, severity, policy, path, source, message, ...positionOfFinding(release, finding) }
+    const { rule, severity, policy, path, source, object, message } = finding
+    return { rule, severity, policy, path, source, object, message, ...positionOfFinding(release, finding) }
   })
 }
 

@@ -32,6 +32,7 @@ export interface Observation {
   skipped?: SkipReason
   location?: Location
   source?: string
+  object?: string | undefined
   pending?: boolean
   consequent?: boolean
   dormant?: boolean
@@ -57,6 +58,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     policy: author?.name,
     path: path?.length ? formatPath([...prefix, ...path]) : undefined,
     source: seen.source ?? layer?.source,
+    object: seen.object,
     message: advice === undefined ? seen.message : `${seen.message} ${advice}`,
     location: seen.location ?? (layer && locate(layer, path)),
     violation: !advisory,
@@ -72,7 +74,19 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
 
 export function publish(note: Note): Finding {
   const { rule, severity, policy, path, source, message, location, violation, topic, skipped } = note
-  return { rule, severity, policy, path, source, message: oneLine(message), location, violation, topic, skipped }
+  const finding = {
+    rule,
+    severity,
+    policy,
+    path,
+    source,
+    message: oneLine(message),
+    location,
+    violation,
+    topic,
+    skipped,
+  }
+  return note.object === undefined ? finding : { ...finding, object: oneLine(note.object) }
 }
 
 export function showPath({ prefix }: Stack, path: Path): string {

@@ -4,18 +4,15 @@ import { entryOf } from '../kube/entries.ts'
 import { foundObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE } from '../kube/resources.ts'
-import type { Labels, Mirror, Policy, Rules, RuleSet, Selection, Variable } from '../policy/model.ts'
+import type { AppliedPolicy, Labels, Mirror, Policy, Rules, RuleSet, Selection, Variable } from '../policy/model.ts'
 import { strongestFirst } from '../policy/policy-set.ts'
 import { textAt } from '../values/fields.ts'
-import type { Pattern } from '../values/pattern.ts'
 import { isMap } from '../values/value.ts'
 import type { Context, ObjectView } from './model.ts'
 
 /** A policy as it applies to one release. */
-export interface Binding {
-  policy: Policy
+export interface Binding extends AppliedPolicy {
   rules: Rules
-  excepted: readonly Pattern[]
   /** The variables that have no value here. */
   unresolved: readonly Variable[]
 }
@@ -53,7 +50,7 @@ function governPresumed(identity: Identity, context: Context): Governance {
   const concerned = bindings.flatMap((binding): Binding[] => {
     const rules = { ...binding.rules, object: undefined }
     if (!general.has(binding.policy)) return [{ ...binding, rules }]
-    return rules.allowCharts ? [{ ...binding, rules: { ...rules, values: NO_RULES } }] : []
+    return rules.allowCharts ? [{ ...binding, rules: { ...rules, values: NO_RULES, rendered: undefined } }] : []
   })
   return { bindings: concerned, mirrors: [], exceptions }
 }
@@ -63,15 +60,16 @@ export function govern(identities: readonly [Identity, ...Identity[]], context: 
   const { objects, policies, now } = context
   const selection: Selection = policies.select(identities, (namespace) => labelsOf(namespace, objects), now)
   const identity = identities.at(-1) ?? identities[0]
-  const bindings = selection.policies.map(({ policy, excepted }): Binding => {
-    if (policy.variables.length === 0) return { policy, excepted, rules: policy.rules(NO_VALUES), unresolved: [] }
+  const bindings = selection.policies.map((applied): Binding => {
+    const { policy } = applied
+    if (policy.variables.length === 0) return { ...applied, rules: policy.rules(NO_VALUES), unresolved: [] }
     const values = new Map<string, string>()
     for (const variable of policy.variables) {
       const value = valueOf(variable, identity, objects)
       if (value !== undefined) values.set(variable.name, value)
     }
     const unresolved = policy.variables.filter(({ name }) => !values.has(name))
-    return { policy, excepted, rules: policy.rules(values), unresolved }
+    return { ...applied, rules: policy.rules(values), unresolved }
   })
   return { bindings, mirrors: selection.mirrors, exceptions: selection.exceptions }
 }
@@ -81,7 +79,8 @@ export function unite(all: readonly Governance[]): Governance {
   if (all.length === 1 && all[0]) return all[0]
   const bindings = new Map<Policy, Binding>()
   for (const binding of all.flatMap((one) => one.bindings)) {
-    if (!bindings.has(binding.policy) || binding.excepted.length === 0) bindings.set(binding.policy, binding)
+    const isWhole = binding.excepted.length === 0 && !binding.exceptedObjects
+    if (!bindings.has(binding.policy) || isWhole) bindings.set(binding.policy, binding)
   }
   return {
     bindings: [...bindings.values()].sort((a, b) => strongestFirst(a.policy, b.policy)),

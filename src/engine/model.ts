@@ -37,7 +37,25 @@ export interface Rendered {
   objects: readonly ValueMap[]
   /** The same for the release as it is deployed, for the ratchet. */
   deployed?: readonly ValueMap[] | undefined
+  /** By a breach's `id`. */
+  causes?: ReadonlyMap<string, Cause> | undefined
 }
+
+/** Tells the breaches of `rendered` rules apart. It may hold a Secret's value, so it is never shown. */
+export interface BreachKey {
+  /** The same for the same policy, object, check and field. */
+  id: string
+  /** The same whatever the object and its containers are called. */
+  family: string
+  /** `Kind/name`. */
+  object?: string
+}
+
+/** Why a chart renders a breach. `unseen`: a value that the render lacked may decide it. */
+export type Cause =
+  | { by: 'value'; path: string; source: string; location?: Location | undefined }
+  | { by: 'chart' | 'postRenderer' | 'untraced' }
+  | { by: 'unseen'; reason: SkipReason }
 
 /** All that a release's controller gives Helm. Nothing in it comes from a Secret's value. */
 export interface RenderRequest extends Installation {
@@ -74,6 +92,7 @@ const ENGINE_RULES = {
   validate: 'An effective value does not meet a schema.',
   immutable: 'A write changes or removes a value that may not change.',
   secretOnly: 'A team layer that is no Secret sets a value that only a Secret may.',
+  rendered: 'An object that the chart renders breaks a rule.',
   allowCharts: 'The chart is not on the allowed list.',
   channel: 'The release uses an opaque channel that could defeat a rule.',
   vars: 'A variable has no value for this release.',
@@ -105,6 +124,8 @@ export type SkipReason =
   | 'variable'
   | 'unreadable'
   | 'chart'
+  | 'scope'
+  | 'secret'
 
 /** Where a person would make the change. */
 export interface Location extends Place {
@@ -122,6 +143,8 @@ export interface Finding {
   policy?: string
   path?: string
   source?: string
+  /** `Kind/name` of the rendered object that it is about. */
+  object?: string
   /** One line: what is wrong, where, and what to do. It names neither the policy nor the release. */
   message: string
   location?: Location
@@ -217,6 +240,8 @@ export interface ReleaseReport extends ReleaseFindings {
   explain(): { values: Explanation[]; object: Explanation[] }
   /** It may read other objects the first time. */
   renderRequest(): RenderRequest
+  /** Present when `rendered` rules apply: their policies, and what they would hold against some objects. */
+  rendered?: { policies: readonly string[]; breachesIn(objects: readonly ValueMap[]): BreachKey[] }
 }
 
 export interface Preview {

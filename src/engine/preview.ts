@@ -16,7 +16,7 @@ import { overlaysOf, shadowedKeys } from './overlays.ts'
 import { profileOf } from './profiles.ts'
 import { missingPullSecrets } from './pull-secrets.ts'
 import { readRecord } from './record.ts'
-import { judgeRendered, renderRequestOf } from './rendered.ts'
+import { judgeRendered, renderedRulesOf, renderRequestOf } from './rendered.ts'
 import { nameOf, publishAll } from './report.ts'
 import { valuesOf } from './subjects.ts'
 import { judgeUpdate } from './update.ts'
@@ -108,6 +108,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
     missingPullSecrets: () => missingPullSecrets(judgement, context),
     explain: () => explain(judgement, context),
     renderRequest: once(() => renderRequestOf(release, context)),
+    rendered: renderedRulesOf(judgement, context),
   }
 }
 

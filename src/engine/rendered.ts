@@ -2,27 +2,47 @@
 import type { ChartFiles } from '../adapters/installation.ts'
 import type { Layer, Release } from '../adapters/model.ts'
 import { adapterOf } from '../adapters/registry.ts'
+import { itemsOf } from '../kube/manifest.ts'
 import { sameRef } from '../kube/reference.ts'
 import { isEqual, type ValueMap } from '../values/value.ts'
 import { redactedValues } from './explain.ts'
 import type { Note } from './findings.ts'
 import type { Judgement } from './judge.ts'
-import type { Context, Rendered, RenderRequest } from './model.ts'
+import type { Context, ReleaseReport, Rendered, RenderRequest } from './model.ts'
 import { ratchet } from './ratchet.ts'
+import { breachesOf } from './rendered/breaches.ts'
 import { judgeRenderedImages, mirrorsForPods } from './rules/rendered-images.ts'
+import { judgeRenderedObjects, withCause } from './rules/rendered-objects.ts'
 import { stackOf } from './stack.ts'
 import { valuesOf } from './subjects.ts'
 
-/** A refusal that the deployed objects have too is only a warning. */
+/** Judges by `rendered` rules and by mirrors. A refusal that the deployed objects have too is only a warning. */
 export function judgeRendered(
-  { objects, deployed }: Rendered,
+  { objects, deployed, causes }: Rendered,
   subject: Pick<Judgement, 'release' | 'governance'>,
   context: Context,
 ): Note[] {
-  const judged = (some: readonly ValueMap[]): Judgement[] => [
-    { ...subject, notes: judgeRenderedImages(some, subject, context) },
-  ]
-  return ratchet(judged(objects), () => (deployed ? judged(deployed) : [])).flatMap(({ notes }) => notes)
+  const judged = (documents: readonly ValueMap[]): Judgement[] => {
+    const items = documents.flatMap(itemsOf)
+    const readable = items.filter(({ kind }) => kind !== undefined)
+    const notes = [...judgeRenderedObjects(items, subject, context), ...judgeRenderedImages(readable, subject, context)]
+    return [{ ...subject, notes }]
+  }
+  return ratchet(judged(objects), () => (deployed ? judged(deployed) : [])).flatMap(({ notes }) =>
+    notes.map((note) => withCause(note, causes)),
+  )
+}
+
+export function renderedRulesOf({ release, governance }: Judgement, { unknowns }: Context): ReleaseReport['rendered'] {
+  const bindings = governance.bindings.filter(({ rules }) => rules.rendered)
+  if (bindings.length === 0) return undefined
+  return {
+    policies: bindings.map(({ policy }) => policy.name),
+    breachesIn: (objects) =>
+      bindings
+        .flatMap((binding) => breachesOf(objects.flatMap(itemsOf), binding, release, unknowns))
+        .filter(({ skipped }) => !skipped),
+  }
 }
 
 export function renderRequestOf(release: Release, context: Context): RenderRequest {

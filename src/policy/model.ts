@@ -3,6 +3,7 @@ import type { ChannelName } from '../adapters/model.ts'
 import type { Pattern } from '../values/pattern.ts'
 import type { Leaf, Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
+import type { Glob } from './glob.ts'
 
 export type Action = 'Deny' | 'Warn' | 'Audit'
 
@@ -63,9 +64,23 @@ export interface RuleSet {
   validate: readonly SchemaRule[]
 }
 
+export type PodSecurityLevel = 'baseline' | 'restricted'
+
+export type KindList = (group: string, kind: string) => boolean
+
+/** The rules over the objects that Helm will apply. */
+export interface RenderedRules {
+  podSecurity?: PodSecurityLevel
+  denyKinds?: KindList
+  allowKinds?: KindList
+  ownNamespace: boolean
+  namespacedKinds?: KindList
+}
+
 export interface Rules {
   values: RuleSet
   object?: RuleSet
+  rendered?: RenderedRules
   allowCharts?: readonly ChartRule[]
   message?: string
 }
@@ -116,6 +131,8 @@ export interface AppliedPolicy {
   policy: Policy
   /** Paths that exceptions take out of the policy: neither judged nor written. */
   excepted: readonly Pattern[]
+  /** The rendered objects that they take out, by `Kind/name`. */
+  exceptedObjects?: readonly Glob[]
 }
 
 /** What applies to one release. Policies and mirrors come strongest first: by priority, then by name. */

@@ -100,8 +100,10 @@ export class PolicySet {
         continue
       }
       exceptions.push(...covering.map(({ name }) => name))
-      if (covering.every(({ paths }) => paths)) {
-        policies.push({ policy: whole.policy, excepted: covering.flatMap(({ paths = [] }) => paths) })
+      if (covering.every(({ paths, objects }) => paths ?? objects)) {
+        const exceptedObjects = covering.flatMap(({ objects = [] }) => objects)
+        const excepted = covering.flatMap(({ paths = [] }) => paths)
+        policies.push({ policy: whole.policy, excepted, ...(exceptedObjects.length > 0 && { exceptedObjects }) })
       }
     }
     return { policies, mirrors: this.#mirrorIndex.find(identities, labelsOf), exceptions }

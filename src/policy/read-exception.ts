@@ -1,5 +1,6 @@
 import type { Pattern } from '../values/pattern.ts'
 import { ValuesError } from '../values/value.ts'
+import { parseGlob, type Glob } from './glob.ts'
 import type { ValuesExceptionSpec } from './kinds.ts'
 import type { Problems } from './problems.ts'
 import { readMatch, type Selector } from './selector.ts'
@@ -8,8 +9,9 @@ export interface Exception {
   name: string
   policy: string
   match: readonly Selector[]
-  /** Absent for the whole policy. */
+  /** With neither `paths` nor `objects`, it is for the whole policy. */
   paths?: readonly Pattern[]
+  objects?: readonly Glob[]
   /** Milliseconds since the epoch: the first moment at which it no longer holds. */
   expires?: number
   reason?: string
@@ -23,9 +25,15 @@ export function readException(name: string, spec: ValuesExceptionSpec, problems:
     policy: spec.policy,
     match: readMatch(spec.match, problems),
     paths: spec.paths && problems.readPaths(['spec', 'paths'], spec.paths),
+    objects: spec.objects && problems.readEach(['spec', 'objects'], spec.objects, readObject),
     expires: problems.read(['spec', 'expires'], spec.expires, readTimestamp),
     reason: spec.reason,
   }
+}
+
+function readObject(text: string): Glob {
+  if (/^[A-Z*?][^/]*\/./.test(text)) return parseGlob(text)
+  throw new ValuesError('must be a kind and a name as a finding spells them, such as DaemonSet/node-*')
 }
 
 function readTimestamp(text: string): number {

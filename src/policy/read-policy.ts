@@ -6,6 +6,7 @@ import type { ValuesPolicySpec } from './kinds.ts'
 import type { Policy, Rules } from './model.ts'
 import { objectPathProblem } from './object-rules.ts'
 import type { Problems } from './problems.ts'
+import { readRenderedRules } from './rendered-rules.ts'
 import { readRuleSet } from './rule-set.ts'
 import { readScope, type Scope } from './selector.ts'
 import { Expansion, readable, readVariables, type Template } from './variables.ts'
@@ -41,6 +42,7 @@ export function readPolicy(name: string, spec: ValuesPolicySpec, problems: Probl
 function readRules(spec: ValuesPolicySpec, declared: Expansion, problems: Problems): Template<Rules> {
   const values = readRuleSet(spec, ['spec'], { problems, declared })
   const object = isMap(spec.object) ? readObjectRules(spec.object, declared, problems) : undefined
+  const rendered = isMap(spec.rendered) ? readRenderedRules(spec.rendered, problems) : undefined
   const charts =
     spec.allowCharts &&
     problems.readEach(['spec', 'allowCharts'], spec.allowCharts, (rule, at) =>
@@ -49,6 +51,7 @@ function readRules(spec: ValuesPolicySpec, declared: Expansion, problems: Proble
   return (expansion) => ({
     values: values(expansion),
     object: object?.(expansion),
+    rendered: rendered?.(expansion),
     allowCharts: charts?.map((rule) => rule(expansion)),
     message: spec.message && readable(expansion.text(spec.message)),
   })

@@ -45,8 +45,8 @@ function verdictDifferences(expected: Expected, findings: readonly Finding[], al
   return differences
 }
 
-function describeFinding({ rule, severity, policy, path, source, message }: Finding): string {
-  return `  found ${JSON.stringify({ rule, severity, policy, path, source })}: ${message}`
+function describeFinding({ rule, severity, policy, path, source, object, message }: Finding): string {
+  return `  found ${JSON.stringify({ rule, severity, policy, path, source, object })}: ${message}`
 }
 
 function contentDifferences(expected: Expected, { report, objects }: ReviewedRelease): string[] {

@@ -47,6 +47,7 @@ const FINDING = described(
     policy: { ...TEXT, description: "The policy's or mirror's name." },
     path: { ...TEXT, description: 'The concrete path.' },
     source: { ...TEXT, description: 'The layer, such as ConfigMap/web-values.' },
+    object: { ...TEXT, description: 'The rendered object, such as Service/web.' },
     message: { ...TEXT, description: 'A part of the message.' },
   }),
 )

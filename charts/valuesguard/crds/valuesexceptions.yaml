@@ -48,7 +48,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: Frees some releases from a ValuesPolicy, or from some of its paths.
+          description: Frees some releases from a ValuesPolicy, or from some of its paths or objects.
           x-kubernetes-preserve-unknown-fields: true
           properties:
             apiVersion:
@@ -59,7 +59,7 @@ spec:
               type: object
             spec:
               type: object
-              description: Frees some releases from a ValuesPolicy, or from some of its paths.
+              description: Frees some releases from a ValuesPolicy, or from some of its paths or objects.
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 policy:
@@ -191,7 +191,17 @@ spec:
                 paths:
                   type: array
                   maxItems: 1000
-                  description: Paths that the policy neither judges nor writes. Absent means the whole policy.
+                  description: Paths that the policy neither judges nor writes. With neither this nor `objects`, the whole policy is
+                    lifted.
+                  minItems: 1
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                objects:
+                  type: array
+                  maxItems: 1000
+                  description: Rendered objects that the policy's `rendered` rules pass over, as globs such as DaemonSet/node-*.
                   minItems: 1
                   items:
                     type: string

@@ -1,14 +1,16 @@
 // One release with its chart, across the reviews that learning and rendering take.
 import { HelmError, RenderError } from '../../charts/helm.ts'
-import type { RenderRequest, SkipReason } from '../../engine/index.ts'
+import type { Cause, ReleaseReport, RenderRequest, SkipReason } from '../../engine/index.ts'
 import { unknownImageParts } from '../../images/unknown-images.ts'
 import { InputError } from '../../io/input-error.ts'
+import { labelOf } from '../../kube/manifest.ts'
 import { Unknowns } from '../../values/unknowns.ts'
-import type { ValueMap } from '../../values/value.ts'
+import { isEqual, type ValueMap } from '../../values/value.ts'
 import { nameOf } from '../results.ts'
 import type { ReviewedRelease } from '../review-manifests.ts'
 import type { FoundChart } from './chart-shelf.ts'
 import { ReleaseChart } from './release-chart.ts'
+import { traceCauses } from './trace-causes.ts'
 
 /** Why a release's chart was not rendered, or not with all its values. */
 export interface Gap {
@@ -26,6 +28,8 @@ export class ChartedRelease {
   readonly unmirrored: ReviewedRelease
   /** What the latest `render` gave. */
   objects: ValueMap[] | undefined
+  /** What `trace` found. */
+  causes: ReadonlyMap<string, Cause> | undefined
   readonly #gaps = new Map<Stage, Gap>()
   readonly #unknowns: Unknowns | undefined
   readonly #found: FoundChart | undefined
@@ -68,14 +72,42 @@ export class ChartedRelease {
     if (!this.chart) return undefined
     this.#gaps.delete('render')
     try {
-      const { request, masked, unread } = this.#inputOf(release)
+      const { request, masked, withoutSecrets, unread } = this.#inputOf(release)
       if (this.#unknowns?.holds(masked)) this.#note('values', 'variable', this.#unknowns.explain(masked))
       else if (unread.length > 0) this.#note('values', 'unreadable', `${unread.join(', ')} cannot be read`)
+      else if (release.report.rendered && !isEqual(masked, withoutSecrets))
+        this.#note('values', 'secret', 'those from a Secret are masked')
       return await this.chart.render(request, this.#known(masked))
     } catch (error) {
       this.#keep('render', error)
       return undefined
     }
+  }
+
+  /** Finds out why the latest render breaks `rendered` rules. */
+  async trace(release: ReviewedRelease): Promise<void> {
+    const { chart, objects } = this
+    const { rendered } = release.report
+    const breaches = objects && rendered?.breachesIn(objects)
+    if (!chart || !rendered || !breaches?.length) return
+    const { request, masked } = this.#inputOf(release)
+    const gap = this.#gaps.get('values')?.reason
+    this.causes = await traceCauses({
+      breaches,
+      values: this.#known(masked),
+      origins: release.report.explain().values,
+      hasPostRenderer: (request.postRenderer?.kustomizations.length ?? 0) > 0,
+      gap: gap === 'fault' ? undefined : gap,
+      async render(values, plain) {
+        try {
+          const others = await chart.render(plain ? { ...request, postRenderer: undefined } : request, values)
+          return { breaches: rendered.breachesIn(others), objects: new Set(others.map(labelOf)) }
+        } catch (error) {
+          if (error instanceof RenderError || error instanceof HelmError) return undefined
+          throw error
+        }
+      },
+    })
   }
 
   #inputOf({ report }: ReviewedRelease): ReturnType<RenderRequest['values']> & { request: RenderRequest } {
@@ -100,12 +132,18 @@ export class ChartedRelease {
   }
 
   #note(step: Stage, reason: Gap['reason'], cause: string): void {
+    const { report } = this.unmirrored
+    const unrendered = `the chart is not rendered, so ${unjudgedRules(report) ?? 'its own images are not known'}`
     const outcome = {
-      find: 'the chart is not rendered, so its own images are not known',
-      render: 'the chart is not rendered, so its own images are not known',
+      find: unrendered,
+      render: unrendered,
       learn: 'the chart is not learnt',
-      values: 'the chart is rendered without some values',
+      values: `the chart is rendered without some values${report.rendered ? `, so ${unjudgedRules(report) ?? ''} in full` : ''}`,
     }[step]
-    this.#gaps.set(step, { reason, message: `${nameOf(this.unmirrored.report)}: ${outcome}: ${cause}` })
+    this.#gaps.set(step, { reason, message: `${nameOf(report)}: ${outcome}: ${cause}` })
   }
+}
+
+export function unjudgedRules({ rendered }: ReleaseReport): string | undefined {
+  return rendered && `the rendered rules of ${rendered.policies.join(', ')} are not judged`
 }

@@ -1,60 +1,38 @@
 // From what Helm prints to the objects that a controller applies.
-import { parseDocument } from 'yaml'
 import type { Installation } from '../../adapters/installation.ts'
 import { groupBy } from '../../base/group-by.ts'
 import { RenderError } from '../../charts/helm.ts'
+import { asApplied, documentsOf, isHook, isTestHook, itemsOf, labelOf, type ManifestDocument } from '../../kube/manifest.ts'
 import { runKustomize } from '../../repo/kustomize/run.ts'
-import { listAt, textAt } from '../../values/fields.ts'
-import { readValues } from '../../values/read.ts'
 import { merge } from '../../values/tree.ts'
-import { isMap, type ValueMap } from '../../values/value.ts'
+import type { ValueMap } from '../../values/value.ts'
 
-interface Document {
-  text: string
-  object: ValueMap
-  /** From a crds/ folder, which no post-renderer sees. */
-  isCrdFile: boolean
-}
+/** From a crds/ folder, which no post-renderer sees. */
+const CRD_FILE = /^(?:[^/]+\/)?(?:charts\/[^/]+\/)*crds\//
 
 /** Throws a RenderError where the controller would fail. */
 export function objectsOf(manifests: string, { postRenderer, skipsCrds }: Installation): ValueMap[] {
-  const documents = documentsOf(manifests).filter(({ isCrdFile }) => !(isCrdFile && skipsCrds))
-  const runs = groupBy(documents, ({ object, isCrdFile }) => {
-    if (isCrdFile || !postRenderer) return 'never'
-    return textAt(object, 'metadata', 'annotations', 'helm.sh/hook') === undefined ? 'together' : postRenderer.hooks
+  const documents = documentsOf(manifests).filter(({ source }) => !(skipsCrds && CRD_FILE.test(source)))
+  const runs = groupBy(documents, ({ object, source }) => {
+    if (!postRenderer || CRD_FILE.test(source) || object.kind === undefined) return 'never'
+    return isHook(object) ? postRenderer.hooks : 'together'
   })
   return [...runs].flatMap(([run, some]) => {
-    if (run === 'never' || !postRenderer) return some.flatMap(itemsOf)
+    // Helm applies all of crds/, and it has picked the test hooks before a post-renderer can mark one.
+    const before = some.flatMap(({ object, source }) => itemsOf(CRD_FILE.test(source) ? asApplied(object) : object))
+    if (run === 'never' || !postRenderer) return before
+    const tests = new Set(before.filter(isTestHook).map(labelOf))
+    for (const object of before) if (!isTestHook(object)) tests.delete(labelOf(object))
     const { kustomizations, metadata } = postRenderer
-    return kustomizations.reduce(kustomize, some).flatMap(itemsOf).map((object) => merge(object, { metadata }))
+    return kustomizations
+      .reduce(kustomize, some)
+      .flatMap(({ object }) => itemsOf(object))
+      .map((object) => merge(object, { metadata }))
+      .map((object) => (tests.has(labelOf(object)) ? object : asApplied(object)))
   })
 }
 
-function documentsOf(manifests: string): Document[] {
-  let source = ''
-  return manifests.split(/^---.*\n/m).flatMap((text) => {
-    source = /^# Source: (.*)/m.exec(text)?.[1] ?? source
-    const object = objectIn(text, source || 'a post-renderer')
-    const isCrdFile = /^(?:[^/]+\/)?(?:charts\/[^/]+\/)*crds\//.test(source)
-    return textAt(object, 'kind') === undefined ? [] : { text, object, isCrdFile }
-  })
-}
-
-function objectIn(text: string, source: string): ValueMap {
-  const { values, problem } = readValues(text, { cache: false })
-  if (!problem) return values
-  // A CRD can be larger and deeper than any values may be.
-  const crd: unknown = /^kind: ["']?CustomResourceDefinition/m.test(text) && parseDocument(text, { uniqueKeys: false }).toJS()
-  if (isMap(crd)) return crd
-  throw new RenderError(`an object of ${source} cannot be read: ${problem.message}`)
-}
-
-function itemsOf({ object }: Document): ValueMap[] {
-  const isList = textAt(object, 'kind')?.endsWith('List') && Array.isArray(object.items)
-  return isList ? listAt(object, 'items').filter(isMap) : [object]
-}
-
-function kustomize(documents: Document[], kustomization: ValueMap): Document[] {
+function kustomize(documents: ManifestDocument[], kustomization: ValueMap): ManifestDocument[] {
   const files = new Map([
     ['rendered.yaml', documents.map(({ text }) => text).join('\n---\n')],
     ['kustomization.yaml', JSON.stringify({ ...kustomization, resources: ['rendered.yaml'] })],

@@ -8,16 +8,17 @@ import type { Profile } from '../../policy/kinds.ts'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
 import { unknownsAmong, type Manifest } from '../../repo/manifests.ts'
+import { nameOf } from '../results.ts'
 import { reviewManifests, type Review, type ReviewedRelease, type ReviewOptions } from '../review-manifests.ts'
 import { ChartShelf, type FoundChart } from './chart-shelf.ts'
-import { ChartedRelease } from './charted-release.ts'
+import { ChartedRelease, unjudgedRules } from './charted-release.ts'
 
 export interface ChartReviewOptions extends ReviewOptions {
   shelf?: ChartShelf | undefined
   /** The review of `base`. */
   deployed?: ChartReview | undefined
   /**
-   * `judge` renders what mirrors govern, and names what it cannot as not judged. `list` renders every release, and
+   * `judge` renders what mirrors or `rendered` rules govern, and names what it cannot as not judged. `list` renders every release, and
    * fails without its chart. `store` only works out what would be stored.
    */
   purpose?: 'judge' | 'list' | 'store' | undefined
@@ -60,15 +61,22 @@ export async function withoutMirrors(
 
 export async function reviewWithCharts(manifests: readonly Manifest[], options: ChartReviewOptions): Promise<ChartReview> {
   const { shelf, purpose = 'judge', repositories, diagnostics } = options
-  if (!shelf) return { ...(await reviewManifests(manifests, options)), chartOf: () => undefined }
+  if (!shelf) {
+    const review = await reviewManifests(manifests, options)
+    for (const { report, manifest } of purpose === 'judge' ? review.releases : []) {
+      const unjudged = unjudgedRules(report)
+      if (unjudged) diagnostics.skip('chart', `${nameOf(report)}: ${unjudged} without --charts`, manifest.locate())
+    }
+    return { ...review, chartOf: () => undefined }
+  }
 
   const charted = new ByRelease<ChartedRelease>()
   const earlier = new ByRelease<Deployed>()
   const charts = (manifest: Manifest): Pick<Context, 'learnt' | 'rendered'> => ({
     learnt: (release) => profileFor(release, charted.at(manifest, release.part), earlier.at(manifest, release.part)),
     rendered({ part }) {
-      const objects = charted.at(manifest, part)?.objects
-      return objects && { objects, deployed: earlier.at(manifest, part)?.charted.objects }
+      const { objects, causes } = charted.at(manifest, part) ?? {}
+      return objects && { objects, causes, deployed: earlier.at(manifest, part)?.charted.objects }
     },
   })
   const draft = async (): Promise<ReviewedRelease[]> =>
@@ -89,7 +97,7 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
   const unmirrored = await withoutMirrors(manifests, options)
   const unknowns = unknownsAmong(manifests)
   const first = await draft()
-  for (const release of first.filter(({ report }) => purpose === 'list' || report.matched.mirrors.length > 0)) {
+  for (const release of first.filter(({ report }) => purpose === 'list' || report.rendered !== undefined || report.matched.mirrors.length > 0)) {
     // A mirror may have moved the chart's address, before `pull` saw it or after.
     const origins = [unmirrored(release), release].flatMap(({ report }) => report.renderRequest().origin ?? [])
     const find = (): FoundChart => shelf.find(unmirrored(release), origins, repositories)
@@ -108,13 +116,15 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
     await render()
   }
 
+  const faulty = (await draft()).filter((release) => hasStrays(release) || hasBreaches(release))
+  await Promise.all(withChart(faulty).map(([release, one]) => one.trace(release)))
   await Promise.all(
-    (options.deployed ? (await draft()).filter(hasStrays) : []).map(async (release) => {
+    faulty.map(async (release) => {
       const old = earlier.get(release)
       if (!old) return
       old.charted.objects = await old.charted.render(old.release)
       for (const { message } of old.charted.objects ? [] : old.charted.gaps)
-        diagnostics.warn(`the images of this release count as new, since in the base ${message}`, release.manifest.locate())
+        diagnostics.warn(`what this release renders counts as new, since in the base ${message}`, release.manifest.locate())
     }),
   )
 
@@ -152,6 +162,10 @@ function wantsLearning({ report: { learning } }: ReviewedRelease): boolean {
 
 function hasStrays({ report }: ReviewedRelease): boolean {
   return report.findings.some(({ topic, violation }) => topic === 'renderedImage' && violation)
+}
+
+function hasBreaches({ report }: ReviewedRelease): boolean {
+  return report.findings.some(({ rule, skipped }) => rule === 'rendered' && !skipped)
 }
 
 async function learn(releases: readonly ChartedRelease[], teachers: (same: ChartedRelease[]) => ChartedRelease[]): Promise<void> {

@@ -41,7 +41,7 @@ export function judgeRenderedImages(
     const stray = strayOf(use.image, mirrors, forPods)
     if (!stray) return []
     const seen = { rule: 'mirror', topic: 'renderedImage', location: release.chart.place } as const
-    return noteOf({ ...seen, ...observe(use, stray) }, [], stray.mirror)
+    return noteOf({ ...seen, object: use.object, ...observe(use, stray) }, [], stray.mirror)
   })
 }
 

@@ -49,6 +49,24 @@ const VARIABLE = described(
   }),
 )
 
+const RENDERED = described(
+  'Rules over the objects that Helm will apply. They are judged by `check --charts` and by the release gate. A kind is a glob with an optional group, such as Role or *.rbac.authorization.k8s.io.',
+  struct([], {
+    podSecurity: {
+      type: 'string',
+      description: 'The level of the Pod Security Standards that every workload must meet.',
+      enum: ['baseline', 'restricted'],
+    },
+    denyKinds: { ...TEXTS, description: 'Kinds that a chart may not render. It beats `allowKinds`.' },
+    allowKinds: { ...TEXTS, description: 'The only kinds that a chart may render.' },
+    ownNamespace: { type: 'boolean', description: 'Nothing may be cluster-scoped, or outside the target namespace.' },
+    namespacedKinds: {
+      ...TEXTS,
+      description: 'Custom kinds that `ownNamespace` may take for namespaced where it cannot tell their scope.',
+    },
+  }),
+)
+
 export const VALUES_POLICY = described(
   'Values to write into Helm releases, and limits on what teams may set. Paths are written as for `helm --set`; * is one key, [*] any list item and ** any depth.',
   struct([], {
@@ -75,6 +93,7 @@ export const VALUES_POLICY = described(
         'Once a stored release has an effective value at one of these paths, a team cannot change or remove it, and a changed default leaves it as it is.',
     },
     secretOnly: { ...TEXTS, description: 'Paths at which a team may set a non-empty scalar only from a Secret.' },
+    rendered: RENDERED,
     allowCharts: listOf(
       'What a matching release may install: any one entry may fit.',
       struct([], {
