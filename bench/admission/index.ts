@@ -4,7 +4,8 @@ import type { KeyPair } from '../../src/webhook/certificates/key-pair.ts'
 import { markdownTable } from '../usage.ts'
 import { SERIAL, withCapture, type Bodies, type Kind } from './bodies.ts'
 import { measure, type Measure } from './load.ts'
-import { asValuesPolicies, BASE_AND_MIRROR, lockPolicies, type Locks } from './policies.ts'
+import { asValuesPolicies, BASE_AND_MIRROR, CHART, lockPolicies, type Locks } from './policies.ts'
+import { RULES } from './rules.ts'
 import { startFloor, startOpa, startValuesguard, type Server } from './servers.ts'
 
 type Rival = 'floor' | 'OPA' | 'one policy'
@@ -23,6 +24,12 @@ const ONE = lockPolicies(1, 1)
 const SIZES = [5_000, 100_000]
 const WORK: Work[] = [
   { name: 'Validate a HelmRelease, 20 locks', kind: 'HelmRelease', locks: ONE, targets: { floor: 1.5, OPA: 1 / 3 } },
+  {
+    name: 'Validate a HelmRelease, 20 CEL rules',
+    kind: 'HelmRelease',
+    locks: [{ name: 'rules', chart: CHART, lock: [], rules: RULES }],
+    targets: { floor: 1.7, OPA: 1 / 3 },
+  },
   { name: 'Validate `valuesContent`, never seen', kind: 'HelmChart', locks: ONE, neverSeen: true, targets: { OPA: 1 } },
   { name: 'Validate `valuesContent`, seen before', kind: 'HelmChart', locks: ONE, targets: { OPA: 0.25 } },
   { name: 'Mutate a HelmRelease, base and mirror', kind: 'HelmRelease', targets: { floor: 3 } },

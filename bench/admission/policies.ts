@@ -1,4 +1,4 @@
-// The same locks for valuesguard and for OPA.
+// The same policies for valuesguard and for OPA.
 import { API_VERSION } from '../../src/policy/kinds.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 
@@ -13,10 +13,19 @@ const LOCKS = [
   ...['controllers.app0.containers.main.command', 'networkPolicy.enabled'],
 ]
 
+export interface Rule {
+  /** As in a ValuesPolicy. */
+  path?: string
+  rule: string
+  /** The body of a Rego rule that holds when the values break it. */
+  broken: string
+}
+
 export interface Locks {
   name: string
   chart: string
   lock: string[]
+  rules?: readonly Rule[]
 }
 
 /** Each policy has 20 locks. Only the first has exactly `LOCKS`, so that no two policies share all their work. */
@@ -36,7 +45,10 @@ const resource = (kind: string, name: string, spec: ValueMap): ValueMap => ({
 })
 
 export function asValuesPolicies(policies: readonly Locks[]): ValueMap[] {
-  return policies.map(({ name, chart, lock }) => resource('ValuesPolicy', name, { match: [{ charts: [chart] }], lock }))
+  return policies.map(({ name, chart, lock, rules = [] }) => {
+    const validate = rules.map(({ path, rule }): ValueMap => (path ? { path, rule } : { rule }))
+    return resource('ValuesPolicy', name, { match: [{ charts: [chart] }], lock, validate })
+  })
 }
 
 export const BASE_AND_MIRROR = [
@@ -56,8 +68,15 @@ export function asOpaData(policies: readonly Locks[]): ValueMap {
   return { policies: byChart }
 }
 
+export function asRego(policies: readonly Locks[]): string {
+  const denials = policies.flatMap(({ chart, rules = [] }) =>
+    rules.map(({ broken }, i) => `deny contains "rule ${i} is broken" if { chart == "${chart}"; ${broken} }\n`),
+  )
+  return [REGO, ...denials].join('\n')
+}
+
 /** It does less than a lock of ours, to OPA's advantage: it does not look at what stands above a path. */
-export const REGO = `package valuesguard
+const REGO = `package valuesguard
 
 spec := input.request.object.spec
 

@@ -11,7 +11,7 @@ import { MAIN } from '../../test/support/cli.ts'
 import { freePort } from '../../test/support/ports.ts'
 import { Process } from '../../test/support/process.ts'
 import { tool } from '../../test/support/tools.ts'
-import { asOpaData, REGO, type Locks } from './policies.ts'
+import { asOpaData, asRego, type Locks } from './policies.ts'
 
 export const CONNECTIONS = 4
 const FLOOR = fileURLToPath(new URL(`floor${extname(import.meta.url)}`, import.meta.url))
@@ -100,6 +100,6 @@ export function startOpa(pair: KeyPair, policies: readonly Locks[]): Promise<Ser
     tool('opa'),
     ...['run', '--server', '--skip-version-check', '--log-level=error', '--optimize-store-for-read-speed'],
     ...[`--addr=https://127.0.0.1:${port}`, `--tls-cert-file=${cert}`, `--tls-private-key-file=${key}`],
-    ...[file('policy.rego', REGO), file('data.json', JSON.stringify(asOpaData(policies)))],
+    ...[file('policy.rego', asRego(policies)), file('data.json', JSON.stringify(asOpaData(policies)))],
   ])
 }

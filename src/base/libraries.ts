@@ -6,6 +6,7 @@ import { once } from './once.ts'
 const load = createRequire(import.meta.url)
 
 export const ajv = once(() => load('ajv') as typeof import('ajv'))
+export const cel = once(() => load('@marcbachmann/cel-js') as typeof import('@marcbachmann/cel-js'))
 export const re2js = once(() => load('re2js') as typeof import('re2js'))
 export const levenshtein = once(() => load('fastest-levenshtein') as typeof import('fastest-levenshtein'))
 export const tar = once(() => load('tar/header') as typeof import('tar/header'))

@@ -1,7 +1,10 @@
 // Holds a policy's paths against a chart, since a misspelt lock protects nothing. It does no I/O.
 import { levenshtein } from '../base/libraries.ts'
 import { nearest } from '../base/nearest.ts'
+import { patternsOf, readValidationRule } from '../policy/expression-rule.ts'
 import type { ValuesPolicySpec } from '../policy/kinds.ts'
+import { Problems } from '../policy/problems.ts'
+import { Expansion } from '../policy/variables.ts'
 import { listAt } from '../values/fields.ts'
 import { ANY_DEPTH, ANY_ITEM, ANY_KEY, formatPath, isConcrete, parsePattern, type Pattern } from '../values/pattern.ts'
 import { getAt, leavesOf, startsWith, type Path } from '../values/tree.ts'
@@ -52,12 +55,25 @@ function pathsIn(spec: ValuesPolicySpec): NamedPath[] {
       ),
     ),
     ...(spec.validate ?? []).flatMap(({ path, schema }, i) =>
-      pathsInSchema(schemasAt(schema as Value, []), path === undefined ? [] : parsePattern(path), new Set()).map(
+      pathsInSchema(schemasAt((schema ?? {}) as Value, []), path === undefined ? [] : parsePattern(path), new Set()).map(
         ({ pattern, field }) => ({ pattern, field: ['validate', i, 'schema', ...field] }),
       ),
     ),
+    ...(spec.validate ?? []).flatMap((entry, i) =>
+      pathsInRule(entry, spec).map((pattern) => ({ pattern, field: ['validate', i, 'rule'] })),
+    ),
     ...(spec.each ?? []).flatMap((rule, i) => trees(rule, parsePattern(rule.path), ['each', i])),
   ]
+}
+
+function pathsInRule(entry: NonNullable<ValuesPolicySpec['validate']>[number], { vars }: ValuesPolicySpec): Pattern[] {
+  if (entry.rule === undefined) return []
+  const declared = new Expansion(Object.keys(vars ?? {}))
+  const rule = readValidationRule(entry, [], declared, new Problems())?.(new Expansion([]))
+  const named = new Map((rule ? patternsOf(rule) : []).map((pattern) => [formatPath(pattern), pattern]))
+  // The entry's own path is checked already.
+  named.delete(formatPath(rule?.path ?? []))
+  return [...named.values()]
 }
 
 /** A schema that refers to itself is followed once. */

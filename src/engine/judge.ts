@@ -19,6 +19,7 @@ import type { Check } from './rules/check.ts'
 import { previewDefaults } from './rules/defaults.ts'
 import { checkEnforced } from './rules/enforce.ts'
 import { checkEnsured } from './rules/ensure.ts'
+import { checkExpressions } from './rules/expression.ts'
 import { checkImmutable } from './rules/immutable.ts'
 import { checkInputs, checkVariables, noteAbsentSources } from './rules/inputs.ts'
 import { checkLocks } from './rules/lock.ts'
@@ -111,6 +112,7 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
       checkVariables(check.binding, release, check.report)
       checkInputs(subject.stack, check.report)
       checkChart(check, release)
+      checkExpressions(check, release)
       checkChannels(check, release, isPlatforms)
     })
     const warn = reportTo(both.live, (seen) => notes.push(noteOf({ ...seen, advisory: true }, [])))

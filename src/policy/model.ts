@@ -3,6 +3,7 @@ import type { ChannelName } from '../adapters/model.ts'
 import type { Pattern } from '../values/pattern.ts'
 import type { Leaf, Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
+import type { Expression } from './cel/expression.ts'
 import type { Glob } from './glob.ts'
 
 export type Action = 'Deny' | 'Warn' | 'Audit'
@@ -39,6 +40,16 @@ export interface SchemaRule {
   check(value: Value): SchemaViolation[]
 }
 
+export interface ExpressionRule {
+  path: Pattern
+  message?: string
+  expression: Expression
+  /** The policy's variables that have a value. */
+  vars: ValueMap
+}
+
+export type ValidationRule = SchemaRule | ExpressionRule
+
 export interface ChartChoice {
   name?: string
   repository?: string
@@ -61,7 +72,7 @@ export interface RuleSet {
   allowOnly?: readonly Pattern[]
   immutable: readonly Pattern[]
   secretOnly: readonly Pattern[]
-  validate: readonly SchemaRule[]
+  validate: readonly ValidationRule[]
 }
 
 export type PodSecurityLevel = 'baseline' | 'restricted'

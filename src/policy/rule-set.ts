@@ -3,10 +3,10 @@ import { quote } from '../base/nearest.ts'
 import { formatPath, parsePattern, type Pattern } from '../values/pattern.ts'
 import { childOf, leavesOf, startsWith, type Leaf, type Path } from '../values/tree.ts'
 import { canonicalJson, isMap, ValuesError, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
+import { readValidationRule } from './expression-rule.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import type { EnsureRule, RuleSet } from './model.ts'
 import type { Problems } from './problems.ts'
-import { readSchemaRule } from './schema-rule.ts'
 import type { Expansion, Template } from './variables.ts'
 
 type RuleSetSpec = Pick<ValuesPolicySpec, keyof RuleSet>
@@ -36,7 +36,7 @@ export function readRuleSet(spec: RuleSetSpec, field: Path, reading: Reading): T
   const immutable = problems.readPaths([...field, 'immutable'], spec.immutable)
   const secretOnly = problems.readPaths([...field, 'secretOnly'], spec.secretOnly)
   const validate = problems.readEach([...field, 'validate'], spec.validate, (rule, at) =>
-    readSchemaRule(rule, at, declared, problems),
+    readValidationRule(rule, at, declared, problems),
   )
 
   return (expansion) => {

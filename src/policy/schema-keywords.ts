@@ -27,6 +27,8 @@ const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependencies', 'definit
 /** Their schemas apply to the value itself, not to a part of it. */
 export const SAME_VALUE_KEYWORDS = ['not', 'if', 'then', 'else', 'allOf', 'anyOf', 'oneOf', 'dependencies']
 
+export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']
+
 export const TYPES = {
   ...LIST,
   items: { type: 'string', enum: ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] },
@@ -43,7 +45,7 @@ export const KEYWORDS = {
     ...all(ANY, [...ONE_SCHEMA, 'type', 'const', 'default', 'examples']),
     ...all(MAP, SCHEMA_MAPS),
     ...all(TEXT, ['pattern', 'title', 'description', '$ref', '$id', '$schema', '$comment']),
-    ...all(NUMBER, ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']),
+    ...all(NUMBER, [...BOUNDS, 'multipleOf']),
     ...all(COUNT, ['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties']),
     ...all(FLAG, ['uniqueItems', 'nullable', 'deprecated', 'readOnly', 'writeOnly']),
     required: { type: 'array', items: TEXT },

@@ -4,11 +4,12 @@ import { once } from '../base/once.ts'
 import { parsePattern } from '../values/pattern.ts'
 import { getAt, pathOfPointer, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
+import { Quantity } from './cel/quantity.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import type { SchemaRule } from './model.ts'
 import type { Problems } from './problems.ts'
 import { checkRegex, expandRegex } from './regex.ts'
-import { KEYWORDS, mapSubschemas, SAME_VALUE_KEYWORDS, subschemasOf, TYPES } from './schema-keywords.ts'
+import { BOUNDS, KEYWORDS, mapSubschemas, SAME_VALUE_KEYWORDS, subschemasOf, TYPES } from './schema-keywords.ts'
 import { checkShape } from './shape.ts'
 import { compileValidator } from './validator.ts'
 import { readable, type Expansion, type Template } from './variables.ts'
@@ -79,8 +80,18 @@ function readSchema(
   }
 }
 
+function hasUnit(value: Value | undefined): boolean {
+  return typeof value === 'string' && Number.isNaN(Number(value)) && Quantity.parse(value) !== undefined
+}
+
 function checkKeywords(node: ValueMap, field: Path, declared: Expansion, problems: Problems): void {
-  checkShape(KEYWORDS, node, field, problems)
+  const quantities = BOUNDS.filter((keyword) => hasUnit(node[keyword]))
+  for (const keyword of quantities) {
+    const example = `quantity(self).compareTo(quantity('${node[keyword] as string}')) ${/max/i.test(keyword) ? '<' : '>'}${keyword.startsWith('m') ? '=' : ''} 0`
+    problems.add([...field, keyword], `must be a number; to compare quantities, use "rule" in place of "schema": ${example}`)
+  }
+  const others = Object.entries(node).filter(([keyword]) => !quantities.includes(keyword))
+  checkShape(KEYWORDS, Object.fromEntries(others), field, problems)
   for (const keyword of Object.keys(node)) {
     if (Object.hasOwn(KEYWORDS.properties, keyword)) continue
     const near = nearest(keyword, Object.keys(KEYWORDS.properties))

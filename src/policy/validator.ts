@@ -6,6 +6,7 @@ import { pathOfPointer } from '../values/tree.ts'
 import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/value.ts'
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
+import { describeSchemas } from './schema-words.ts'
 import { AJV_OPTIONS } from './shape.ts'
 import { readable } from './variables.ts'
 
@@ -103,6 +104,10 @@ function violationOf(error: DefinedError, root: Value): SchemaViolation {
 
 function reasonOf(error: DefinedError): string {
   const schema = (): string => JSON.stringify(error.schema)
+  const be = (verb: string, otherwise: string): string => {
+    const words = describeSchemas([error.schema as Value].flat())
+    return words === undefined ? otherwise : `${verb} ${words}`
+  }
   switch (error.keyword) {
     case 'const':
       return `must be ${schema()}`
@@ -116,17 +121,17 @@ function reasonOf(error: DefinedError): string {
     case 'false schema':
       return 'must not be set'
     case 'propertyNames':
-      return `must have a name that meets ${schema()}`
+      return be('must have as its name', 'must have a name that the policy allows')
     case 'uniqueItems':
       return 'must not hold an item twice'
     case 'not':
-      return schema() === '{}' ? 'must not be set' : `must not meet ${schema()}`
+      return schema() === '{}' ? 'must not be set' : be('must not be', 'has a form that the policy forbids')
     case 'anyOf':
-      return `must meet one of ${schema()}`
+      return be('must be', 'must meet one of the forms that the policy allows')
     case 'oneOf':
-      return `must meet exactly one of ${schema()}`
+      return be('must be exactly one of these:', 'must meet exactly one of the forms that the policy allows')
     case 'contains':
-      return `must hold an item that meets ${schema()}`
+      return be('must hold an item that is', 'must hold an item of the form that the policy asks for')
     default:
       return error.message ?? 'is not valid'
   }

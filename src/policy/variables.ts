@@ -49,6 +49,15 @@ export class Expansion {
     this.#values = new Map(names.map((name) => [name, values.get(name)]))
   }
 
+  get names(): string[] {
+    return [...this.#values.keys()]
+  }
+
+  /** The variables that have a value. */
+  get known(): Record<string, string> {
+    return Object.fromEntries([...this.#values].filter((entry): entry is [string, string] => entry[1] !== undefined))
+  }
+
   declares(name: string): boolean {
     return this.#values.has(name)
   }

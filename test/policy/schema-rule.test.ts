@@ -35,10 +35,10 @@ t.test('a failed choice is one violation, also behind a reference', async (t) =>
       keyword,
     )
   }
-  t.same(violations('contains: {const: 1}', [2, 3]), ['must hold an item that meets {"const":1}'])
+  t.same(violations('contains: {const: 1}', [2, 3]), ['must hold an item that is 1'])
   t.same(violations('{if: {const: 1}, then: {const: 2}}', 1), ['must be 2'])
   t.same(violations('propertyNames: {maxLength: 1}', { a: 1, bb: 1 }), [
-    'bb must have a name that meets {"maxLength":1}',
+    'bb must have as its name a value whose length is at most 1',
   ])
 })
 

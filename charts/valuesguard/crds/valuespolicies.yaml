@@ -339,7 +339,7 @@ spec:
                 validate:
                   type: array
                   maxItems: 1000
-                  description: JSON Schemas that effective values must meet.
+                  description: What effective values must meet. Each entry has a schema or a rule.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -351,12 +351,17 @@ spec:
                         description: Every value at this path is checked. Absent means the whole values.
                       schema:
                         type: object
-                        description: A JSON Schema (draft 7). Patterns are in RE2 syntax. Required.
+                        description: A JSON Schema (draft 7). Patterns are in RE2 syntax.
                         x-kubernetes-preserve-unknown-fields: true
+                      rule:
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                        description: A CEL expression that must be true. It sees self, oldSelf, values, vars and release.
                       message:
                         type: string
                         maxLength: 2048
-                        description: Added to the findings of this schema.
+                        description: What a finding of this entry starts with.
                 immutable:
                   type: array
                   maxItems: 1000

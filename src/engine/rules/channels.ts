@@ -1,6 +1,7 @@
 import type { Channel, Layer, Release } from '../../adapters/model.ts'
 import { placeImage } from '../../images/mirror.ts'
 import { parseImage } from '../../images/reference.ts'
+import { patternsOf } from '../../policy/expression-rule.ts'
 import type { Mirror, RuleSet } from '../../policy/model.ts'
 import { covers, formatPath, reachesBelow } from '../../values/pattern.ts'
 import type { Check } from './check.ts'
@@ -41,7 +42,7 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
   const slot = layers.findIndex((layer) => layer.slot)
   const matters = (layer: Layer, rank: number): boolean => {
     const { target, confined } = layer
-    const judged = [...rules.validate.map(({ path }) => path), ...rules.immutable]
+    const judged = [...rules.validate.flatMap(patternsOf), ...rules.immutable]
     if (confined && target) return judged.some((path) => covers(path, target) || reachesBelow(path, target))
     // Whatever a Secret holds meets `secretOnly`.
     if (needsSecrets && !layer.secret) return true

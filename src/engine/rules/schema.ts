@@ -1,10 +1,10 @@
-import type { SchemaRule } from '../../policy/model.ts'
+import type { ValidationRule } from '../../policy/model.ts'
 import { findAll } from '../../values/pattern.ts'
 import { getAt, startsWith, type Leaf } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { subchartsWithGlobals } from '../conflicts.ts'
 import { showPath } from '../findings.ts'
-import { isComposed, winnerAt } from '../stack.ts'
+import { isComposed, winnerAt, type Stack } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
 import type { Check } from './check.ts'
 import { notJudged } from './unknown.ts'
@@ -12,10 +12,9 @@ import { notJudged } from './unknown.ts'
 export function checkSchemas({ rules, required, report }: Check): void {
   const { stack } = required
   if (rules.validate.length === 0) return
-  const incomplete =
-    !hasBase(stack) ||
-    stack.layers.some(({ unread }) => unread && (unread.state !== 'invalid' || stack.unknowns?.holds(unread.content)))
+  const incomplete = mayLackValues(stack)
   for (const rule of rules.validate) {
+    if ('expression' in rule) continue
     for (const subject of subjectsOf(rule, stack.values)) {
       const violations = rule.check(subject.value)
       // A key that must not be there is wrong whatever it holds.
@@ -28,11 +27,10 @@ export function checkSchemas({ rules, required, report }: Check): void {
         if (needed.some(({ path }) => rule.conditional || startsWith(path, violation.path))) continue
         const path = [...subject.path, ...violation.path]
         const value = getAt(stack.values, path)
-        // A layer that we cannot see, or that is yet to come, may bring a missing value.
         if (value === undefined && incomplete) continue
         const layer = winnerAt(stack, path)
         const where = layer ? `Change it in ${layer.source}.` : 'Set it in the release.'
-        const message = [`${showPath(stack, path)} ${violation.reason}.`, rule.message, where].filter(Boolean).join(' ')
+        const message = validationMessage(rule, `${showPath(stack, path)} ${violation.reason}. ${where}`)
         report({
           rule: 'validate',
           path,
@@ -46,7 +44,21 @@ export function checkSchemas({ rules, required, report }: Check): void {
   }
 }
 
-function subjectsOf(rule: SchemaRule, values: ValueMap): Leaf[] {
-  const subcharts = rule.path[0] === 'global' ? subchartsWithGlobals(values) : []
-  return [[], ...subcharts].flatMap((at) => findAll(values, [...at, ...rule.path]))
+/** True when a layer that we cannot see, or that is yet to come, may bring a missing value. */
+export function mayLackValues(stack: Stack): boolean {
+  return (
+    !hasBase(stack) ||
+    stack.layers.some(({ unread }) => unread && (unread.state !== 'invalid' || stack.unknowns?.holds(unread.content)))
+  )
+}
+
+/** The author's words come first: they say what the rule is for. */
+export function validationMessage({ message }: ValidationRule, detail: string): string {
+  const lead = message?.trim()
+  return lead ? `${lead}${/[.!?:]$/.test(lead) ? '' : '.'} ${detail}` : detail
+}
+
+export function subjectsOf(rule: ValidationRule, values: ValueMap): Leaf[] {
+  if (rule.path[0] !== 'global') return findAll(values, rule.path)
+  return [[], ...subchartsWithGlobals(values)].flatMap((at) => findAll(values, [...at, ...rule.path]))
 }

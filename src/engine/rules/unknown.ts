@@ -1,5 +1,6 @@
 // Where a rule's outcome depends on a value that is not known, it is named as not judged: no refusal, and no pass.
 import { hidesImageName } from '../../images/unknown-images.ts'
+import { patternsOf } from '../../policy/expression-rule.ts'
 import { parseGlob } from '../../policy/glob.ts'
 import type { ChartRule } from '../../policy/model.ts'
 import { listAt } from '../../values/fields.ts'
@@ -58,7 +59,7 @@ export function checkHiddenPaths({ rules, required: { stack }, demands, stored, 
   if (!unknowns) return
   const wanted = [
     ...rules.lock.map((pattern) => ({ rule: 'lock' as const, pattern })),
-    ...rules.validate.map(({ path }) => ({ rule: 'validate' as const, pattern: path })),
+    ...rules.validate.flatMap(patternsOf).map((pattern) => ({ rule: 'validate' as const, pattern })),
     ...rules.secretOnly.map((pattern) => ({ rule: 'secretOnly' as const, pattern })),
     ...rules.immutable.flatMap((pattern) => (stored?.() ? { rule: 'immutable' as const, pattern } : [])),
     ...demands.flatMap(({ rule, path }) => (rule === 'enforce' ? { rule, pattern: path } : [])),

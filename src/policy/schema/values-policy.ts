@@ -80,11 +80,17 @@ export const VALUES_POLICY = described(
       description: 'Teams may set only these paths and what is under them. `lock` and `enforce` beat it.',
     },
     validate: listOf(
-      'JSON Schemas that effective values must meet.',
-      struct(['schema'], {
+      'What effective values must meet. Each entry has a schema or a rule.',
+      struct([], {
         path: { ...TEXT, description: 'Every value at this path is checked. Absent means the whole values.' },
         schema: { type: 'object', description: 'A JSON Schema (draft 7). Patterns are in RE2 syntax.' },
-        message: { ...MESSAGE, description: 'Added to the findings of this schema.' },
+        rule: {
+          type: 'string',
+          minLength: 1,
+          maxLength: 4096,
+          description: 'A CEL expression that must be true. It sees self, oldSelf, values, vars and release.',
+        },
+        message: { ...MESSAGE, description: 'What a finding of this entry starts with.' },
       }),
     ),
     immutable: {

@@ -1,0 +1,121 @@
+// The CEL rules under `validate`.
+import type { Release } from '../../adapters/model.ts'
+import { shorten } from '../../base/text.ts'
+import { Budget } from '../../policy/cel/budget.ts'
+import type { Outcome } from '../../policy/cel/expression.ts'
+import { pathsNamedBy, releaseVariable } from '../../policy/expression-rule.ts'
+import type { ExpressionRule } from '../../policy/model.ts'
+import { getAt, overlaps, startsWith, type Leaf, type Path } from '../../values/tree.ts'
+import { isEqual, type Value, type ValueMap } from '../../values/value.ts'
+import { isExcepted } from '../demands.ts'
+import { showPath, type Observation } from '../findings.ts'
+import { exempt } from '../ownership.ts'
+import { heldAt, isComposed, winnerAt, type Stack } from '../stack.ts'
+import type { Check } from './check.ts'
+import { mayLackValues, subjectsOf, validationMessage } from './schema.ts'
+import { notJudged } from './unknown.ts'
+
+type Scope = Record<'self' | 'values' | 'vars', Value> & Partial<Record<'oldSelf' | 'release', Value>>
+
+export function checkExpressions(check: Check, release: Release): void {
+  const { binding, rules, required, report } = check
+  const { stack } = required
+  for (const rule of rules.validate) {
+    if (!('expression' in rule)) continue
+    const { expression, vars } = rule
+    const stored = expression.variables.has('oldSelf') ? (check.stored?.()?.values ?? null) : undefined
+    if (stored === null) continue
+    const about = expression.variables.has('release') ? releaseVariable(release) : undefined
+    const budget = new Budget()
+    for (const { path, value } of subjectsOf(rule, stack.values)) {
+      const oldSelf = stored && getAt(stored, path)
+      if ((stored && oldSelf === undefined) || isExcepted(binding, stack, path)) continue
+      const scope: Scope = { self: value, oldSelf, values: stack.values, vars, release: about }
+      const unknown = stack.unknowns ? unknownsRead(rule, path, scope, stack) : []
+      for (const leaf of unknown) report(notJudged('validate', stack, leaf.path, leaf.value))
+      if (unknown.length > 0) continue
+      const outcome = expression.evaluate(scope, budget)
+      if (outcome.holds) continue
+      if (!budget.failure) {
+        report(violation(check, rule, path, scope, outcome, stored))
+        continue
+      }
+      // The rest went unseen, so no exception covers this, and the ratchet must take any change for a new finding.
+      const message = validationMessage(rule, `${showPath(stack, path)} ${reasonOf(rule, outcome)}.`)
+      report({ rule: 'validate', value: [expression.text, stack.values], message })
+      break
+    }
+  }
+}
+
+function violation(
+  { required }: Check,
+  rule: ExpressionRule,
+  subject: Path,
+  scope: Scope,
+  outcome: Outcome,
+  stored: ValueMap | undefined,
+): Observation {
+  const { stack } = required
+  const named = pathsNamedBy(rule, subject)
+  const own = subject.length > 0 ? subject : commonStart(named)
+  // Where the value itself is ours, the team answers for another that the rule names.
+  const path = [own, ...named].find((at) => exempt({ rule: 'validate', path: at, message: '' }, required)) ?? own
+  const layer = winnerAt(stack, path)
+  const isUnchanged = stored && named.every((at) => isEqual(getAt(stored, at), getAt(stack.values, at)))
+  const isEarly = outcome.missedKey && mayLackValues(stack)
+  const ending = isUnchanged
+    ? '(It was there before, so this write is admitted.)'
+    : isEarly
+      ? 'A source that cannot be read yet may set what is missing.'
+      : `Change it in ${layer?.source ?? 'the release'}.`
+  return {
+    rule: 'validate',
+    path,
+    layer,
+    // For the ratchet: a change that the rule does not read makes no new finding.
+    value: [rule.expression.text, ...inputsOf(rule, scope)],
+    message: validationMessage(rule, `${showPath(stack, own)} ${reasonOf(rule, outcome)}. ${ending}`),
+    advisory: isUnchanged === true || isEarly,
+    consequent: outcome.missedKey && !isComposed(stack),
+  }
+}
+
+function reasonOf({ expression, message }: ExpressionRule, { error }: Outcome): string {
+  if (error !== undefined) return `cannot be checked: ${error}`
+  return message ? 'must meet this rule' : `must meet the rule ${shorten(expression.text)}`
+}
+
+function commonStart([first = [], ...others]: readonly Path[]): Path {
+  const end = first.findIndex((step, i) => others.some((other) => other[i] !== step))
+  return end < 0 ? first : first.slice(0, end)
+}
+
+/** What each reference of the rule holds, or the non-map above it. */
+function inputsOf({ expression }: ExpressionRule, scope: Scope, among?: readonly string[]): Value[] {
+  return expression.references
+    .filter(({ variable }) => among?.includes(variable) ?? true)
+    .map(({ variable, path }) => {
+      const held = heldAt(scope, [variable, ...path])
+      return held ? [held.path.length, held.value] : []
+    })
+}
+
+/** The unexpanded variables that the rule reads. */
+function unknownsRead(rule: ExpressionRule, subject: Path, scope: Scope, { unknowns, values }: Stack): Leaf[] {
+  if (!unknowns?.holds(inputsOf(rule, scope))) return []
+  const outside = inputsOf(rule, scope, ['oldSelf', 'vars', 'release'])
+  if (unknowns.holds(outside)) return [{ path: subject, value: outside }]
+  const named = pathsNamedBy(rule, subject)
+  const readIn = (at: Path, value: Value, variable: 'self' | 'values'): Leaf[] =>
+    rule.expression.variables.has(variable)
+      ? unknowns
+          .readBy(value, (copy) => rule.expression.evaluate({ ...scope, [variable]: copy }))
+          .map((leaf) => ({ ...leaf, path: [...at, ...leaf.path] }))
+      : []
+  const read = [...readIn(subject, scope.self, 'self'), ...readIn([], values, 'values')]
+  return read.filter(
+    ({ path }, i) =>
+      named.some((at) => overlaps(at, path)) && read.findIndex((other) => startsWith(path, other.path)) === i,
+  )
+}
