@@ -12,9 +12,9 @@ export const chartPath = (name) => join(process.env.VALUESGUARD_CHARTS, name)
 export const libraryPath = (name) => packagePath('policies/library', `${name}.yaml`)
 
 /** The releases that `check` reports for these objects under a file of policies. */
-export async function check(policies, objects) {
+export async function check(policies, objects, flags = []) {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects })
-  const { status, stdout, stderr } = await runCli(['check', '-p', policies, '-o', 'json', '-'], { input })
+  const { status, stdout, stderr } = await runCli(['check', '-p', policies, '-o', 'json', ...flags, '-'], { input })
   if (status === 2) throw new Error(stderr)
   return JSON.parse(stdout).releases
 }

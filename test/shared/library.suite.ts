@@ -112,3 +112,54 @@ t.test("the mirror moves podinfo's own images", needsCharts, async (t) => {
     ['registry.example.com/docker.io/library/redis', 'registry.example.com/ghcr.io/stefanprodan/podinfo'],
   )
 })
+
+t.test('a line break in a string renders a field of its own, and is refused', needsCharts, async (t) => {
+  await refusesRoutes(t, 'single-line-strings', 'podinfo', [
+    [{ priorityClassName: 'low\n      hostNetwork: true' }, '"hostNetwork":true'],
+    [
+      { image: { tag: '1"\n          securityContext: {privileged: true}\n          workingDir: "/' } },
+      '"privileged":true',
+    ],
+  ])
+})
+
+t.test('resources past a cap, or a limit below its request, are refused', needsCharts, async (t) => {
+  await refusesRoutes(t, 'resource-caps', 'podinfo', [
+    [{ resources: { limits: { memory: '5G' } } }, '"memory":"5G"'],
+    [{ resources: { requests: { cpu: 3 } } }, '"cpu":3'],
+  ])
+  await refusesRoutes(t, 'limits-cover-requests', 'podinfo', [
+    [{ resources: { requests: { memory: '1Gi' }, limits: { memory: '1G' } } }, '"limits":{"memory":"1G"}'],
+  ])
+})
+
+t.test('an ingress is admitted only with TLS', needsCharts, async (t) => {
+  for (const tls of [[], [{ secretName: 'web', hosts: ['podinfo.local'] }]]) {
+    const { allowed, objects } = await outcome('ingress-tls', 'podinfo', { ingress: { enabled: true, tls } })
+    const { spec } = objects.find(({ kind }) => kind === 'Ingress')
+    t.same([allowed, 'tls' in spec], [tls.length > 0, tls.length > 0])
+  }
+})
+
+t.test('a password that reaches the chart in plain text is refused', needsCharts, async (t) => {
+  const encoded = Buffer.from('open-sesame').toString('base64')
+  await refusesRoutes(t, 'no-plain-text-secrets', 'postgresql', [
+    [{ auth: { postgresPassword: 'open-sesame' } }, encoded],
+    [{ global: { postgresql: { auth: { username: 'shop', password: 'open-sesame' } } } }, encoded],
+  ])
+})
+
+t.test("each way to change a claim's storage class is refused", needsCharts, async (t) => {
+  for (const valuesWith of [
+    (storageClass) => ({ primary: { persistence: { storageClass } } }),
+    (storageClass) => ({ global: { storageClass } }),
+    (defaultStorageClass) => ({ global: { defaultStorageClass } }),
+  ]) {
+    const { allowed, text } = await outcome('immutable-storage-class', 'postgresql', valuesWith('slow'))
+    t.same([allowed, text.includes('"storageClassName":"slow"')], [true, true])
+    const base = t.testdir({ 'base.json': JSON.stringify(helmRelease('postgresql', valuesWith('fast'))) })
+    const objects = [TENANT, helmRelease('postgresql', valuesWith('slow'))]
+    const [changed] = await check(libraryPath('immutable-storage-class'), objects, ['--base', base])
+    t.match(changed, { allowed: false, findings: [{ rule: 'immutable' }] })
+  }
+})
