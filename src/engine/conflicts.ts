@@ -70,6 +70,6 @@ export function subchartsWithGlobals(values: ValueMap): Path[] {
 
 /** Every value that a pattern matches. One that starts with `global` also matches in each subchart's values. */
 export function findInCharts(values: ValueMap, pattern: Pattern): Leaf[] {
-  const subcharts = pattern[0] === 'global' ? subchartsWithGlobals(values) : []
-  return [[], ...subcharts].flatMap((at) => findAll(values, [...at, ...pattern]))
+  if (pattern[0] !== 'global') return findAll(values, pattern)
+  return [[], ...subchartsWithGlobals(values)].flatMap((at) => findAll(values, [...at, ...pattern]))
 }

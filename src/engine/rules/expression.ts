@@ -7,12 +7,13 @@ import { pathsNamedBy, releaseVariable } from '../../policy/expression-rule.ts'
 import type { ExpressionRule } from '../../policy/model.ts'
 import { getAt, overlaps, startsWith, type Leaf, type Path } from '../../values/tree.ts'
 import { isEqual, type Value, type ValueMap } from '../../values/value.ts'
+import { findInCharts } from '../conflicts.ts'
 import { isExcepted } from '../demands.ts'
 import { showPath, type Observation } from '../findings.ts'
 import { exempt } from '../ownership.ts'
 import { heldAt, isComposed, winnerAt, type Stack } from '../stack.ts'
 import type { Check } from './check.ts'
-import { mayLackValues, subjectsOf, validationMessage } from './schema.ts'
+import { mayLackValues, validationMessage } from './schema.ts'
 import { notJudged } from './unknown.ts'
 
 type Scope = Record<'self' | 'values' | 'vars', Value> & Partial<Record<'oldSelf' | 'release', Value>>
@@ -27,7 +28,7 @@ export function checkExpressions(check: Check, release: Release): void {
     if (stored === null) continue
     const about = expression.variables.has('release') ? releaseVariable(release) : undefined
     const budget = new Budget()
-    for (const { path, value } of subjectsOf(rule, stack.values)) {
+    for (const { path, value } of findInCharts(stack.values, rule.path)) {
       const oldSelf = stored && getAt(stored, path)
       if ((stored && oldSelf === undefined) || isExcepted(binding, stack, path)) continue
       const scope: Scope = { self: value, oldSelf, values: stack.values, vars, release: about }

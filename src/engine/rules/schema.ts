@@ -1,8 +1,6 @@
 import type { ValidationRule } from '../../policy/model.ts'
-import { findAll } from '../../values/pattern.ts'
-import { getAt, startsWith, type Leaf } from '../../values/tree.ts'
-import type { ValueMap } from '../../values/value.ts'
-import { subchartsWithGlobals } from '../conflicts.ts'
+import { getAt, startsWith } from '../../values/tree.ts'
+import { findInCharts } from '../conflicts.ts'
 import { showPath } from '../findings.ts'
 import { isComposed, winnerAt, type Stack } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
@@ -15,7 +13,7 @@ export function checkSchemas({ rules, required, report }: Check): void {
   const incomplete = mayLackValues(stack)
   for (const rule of rules.validate) {
     if ('expression' in rule) continue
-    for (const subject of subjectsOf(rule, stack.values)) {
+    for (const subject of findInCharts(stack.values, rule.path)) {
       const violations = rule.check(subject.value)
       // A key that must not be there is wrong whatever it holds.
       const forbidden = violations.filter(({ reason }) => reason === 'must not be set')
@@ -56,9 +54,4 @@ export function mayLackValues(stack: Stack): boolean {
 export function validationMessage({ message }: ValidationRule, detail: string): string {
   const lead = message?.trim()
   return lead ? `${lead}${/[.!?:]$/.test(lead) ? '' : '.'} ${detail}` : detail
-}
-
-export function subjectsOf(rule: ValidationRule, values: ValueMap): Leaf[] {
-  if (rule.path[0] !== 'global') return findAll(values, rule.path)
-  return [[], ...subchartsWithGlobals(values)].flatMap((at) => findAll(values, [...at, ...rule.path]))
 }
