@@ -92,8 +92,16 @@ function evaluationOf(node: ASTNode): Evaluate {
 }
 
 function hasKey(holder: unknown, key: string): boolean {
-  if (holder instanceof Map) return holder.get(key) !== undefined
-  return holder instanceof cel().Optional && holder.hasValue() && hasKey(holder.value(), key)
+  const content = holderOf(holder, key)
+  return content instanceof Map && content.get(key) !== undefined
+}
+
+/** What a key is looked up in. To ask a list for a name is an error, even with `has` or `.?`. */
+function holderOf(value: unknown, key: unknown): unknown {
+  if (value instanceof Map) return value
+  const content: unknown = value instanceof cel().Optional ? value.orValue(undefined) : value
+  if (Array.isArray(content) && typeof key === 'string') throw new Failure(WRONG_TYPE)
+  return content
 }
 
 /** These go on after an error, so each error must cost steps, and a loop must end once they are spent. */
@@ -149,7 +157,13 @@ function meterOperator(node: ASTNode, run: Run): void {
   if (node.op === '==') internals.handle = (a, b) => equals(a, b, run.budget)
   else if (node.op === '!=') internals.handle = (a, b) => !equals(a, b, run.budget)
   else if (node.op === 'in') internals.handle = (a, b) => isIn(a, b, run.budget)
-  else if (['+', '<', '<=', '>', '>=', '[]', '[?]'].includes(node.op)) {
+  else if (['.', '.?', '[]', '[?]'].includes(node.op)) {
+    internals.handle = (holder, key, third, fourth) => {
+      holderOf(holder, key)
+      run.budget.spend(readingCost(key))
+      return handle(holder, key, third, fourth)
+    }
+  } else if (['+', '<', '<=', '>', '>='].includes(node.op)) {
     internals.handle = (a, b, third, fourth) => {
       const joinsLists = node.op === '+' && Array.isArray(a) && Array.isArray(b)
       run.budget.spend(joinsLists ? a.length + b.length : readingCost(a) + readingCost(b))
