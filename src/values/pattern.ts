@@ -1,4 +1,4 @@
-import { childOf, type Leaf, type Path, type Step } from './tree.ts'
+import { childOf, getAt, type Leaf, type Path, type Step } from './tree.ts'
 import { isMap, ValuesError, type Value } from './value.ts'
 
 export const ANY_KEY = Symbol('*')
@@ -97,6 +97,11 @@ export function reachesBelow(pattern: Pattern, path: Path): boolean {
 
 /** Every value under `root` that the pattern matches, outer ones first. */
 export function findAll(root: Value, pattern: Pattern): Leaf[] {
+  // Most patterns have no wildcard, and a lookup is several times quicker than a search.
+  if (isConcrete(pattern)) {
+    const value = getAt(root, pattern)
+    return value === undefined ? [] : [{ path: pattern, value }]
+  }
   const found: Leaf[] = []
   const path: Step[] = []
   const visit = (node: Value, positions: number[]): void => {

@@ -46,3 +46,8 @@ t.test('a chart with no defaults is known by its schema, below wildcards too', a
     lacks('controllers.*.size'),
   ])
 })
+
+t.test('the keys that a CEL rule names are paths too', async (t) => {
+  const validate = [{ path: 'image', rule: "self.tga != '' || values.cache.?memroy.hasValue()" }]
+  t.same(faults(WEB, { validate }), [lacks('image.tga', 'image.tag'), lacks('cache.memroy', 'cache.memory')])
+})

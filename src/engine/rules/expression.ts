@@ -63,7 +63,8 @@ function violation(
   // Where the value itself is ours, the team answers for another that the rule names.
   const path = [own, ...named].find((at) => exempt({ rule: 'validate', path: at, message: '' }, required)) ?? own
   const layer = winnerAt(stack, path)
-  const isUnchanged = stored && named.every((at) => isEqual(getAt(stored, at), getAt(stack.values, at)))
+  const isUnchanged =
+    stored && !scope.release && named.every((at) => isEqual(getAt(stored, at), getAt(stack.values, at)))
   const isEarly = outcome.missedKey && mayLackValues(stack)
   const ending = isUnchanged
     ? '(It was there before, so this write is admitted.)'
