@@ -50,7 +50,7 @@ export function compileExpression(source: string, declarations: Readonly<Record<
   const references = referencesIn(program.ast, Object.keys(declarations))
   for (const reference of references) checkKey(source, reference, declarations[reference.variable])
 
-  const run: Run = { budget: new Budget(), missedKey: false }
+  const run: Run = { budget: new Budget(), missedKey: false, longLists: undefined }
   for (const node of nodesOf(program.ast).reverse()) {
     if (node.op === 'rcall' && FOREIGN_METHODS.has(node.args[0]))
       throw faultAt(source, node.start, `there is no method ${quote(node.args[0])}`)
@@ -81,6 +81,7 @@ export function compileExpression(source: string, declarations: Readonly<Record<
       } catch (thrown) {
         error = explain(thrown as Error, source)
       }
+      run.longLists = undefined
       error = budget.failure?.message ?? error
       return { holds: result === true && error === undefined, error, missedKey: run.missedKey }
     },

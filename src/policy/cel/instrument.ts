@@ -51,7 +51,7 @@ export function instrument(node: ASTNode, run: Run): void {
   if (node.op === 'call' || node.op === 'rcall') meterCall(node, run)
   else meterOperator(node, run)
   guardConditions(node, run)
-  const evaluate = evaluationOf(node)
+  const evaluate = isConstantCall(node) ? remembered(evaluationOf(node)) : evaluationOf(node)
   const steps = node.op === 'list' || node.op === 'map' ? 1 + node.args.length : 1
   internalsOf(node).evaluate = (evaluator, _, scope) => {
     run.budget.spend(steps)
@@ -63,6 +63,16 @@ export function instrument(node: ASTNode, run: Run): void {
       throw error
     }
   }
+}
+
+/** Such as `quantity('4Gi')`. */
+function isConstantCall(node: ASTNode): boolean {
+  return node.op === 'call' && ['quantity', 'semver'].includes(node.args[0]) && node.args[1].every(({ op }) => op === 'value')
+}
+
+function remembered(evaluate: Evaluate): Evaluate {
+  let result: unknown
+  return (evaluator, node, scope) => (result ??= evaluate(evaluator, node, scope))
 }
 
 /** The library takes a list's type from its first item, and keeps each such type for ever. `list<dyn>` is right. */
@@ -135,7 +145,8 @@ const readingCost = (value: unknown): number => (Array.isArray(value) ? 0 : leng
 function meterCall(node: Extract<ASTNode, { op: 'call' | 'rcall' }>, run: Run): void {
   const internals = internalsOf(node)
   const { handle } = internals
-  if (!handle) return
+  // A constant is worked out once. It is free even then, or the first verdict could differ from later ones.
+  if (!handle || isConstantCall(node)) return
   const [name] = node.args
   const pattern = node.op === 'rcall' ? node.args[2][0]?.args : undefined
   const isLiteral = node.op === 'rcall' && node.args[2][0]?.op === 'value' && typeof pattern === 'string'

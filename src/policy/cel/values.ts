@@ -6,63 +6,63 @@ import { Quantity } from './quantity.ts'
 import { Semver } from './semver.ts'
 
 export const CHARACTERS_PER_STEP = 16
+const SHORT_LIST = 8
 
 /** The state of one evaluation. */
 export interface Run {
   budget: Budget
   /** True once the rule has looked for a key that is not there. */
   missedKey: boolean
+  /** Converted once, since a loop may come back to them. */
+  longLists?: Map<object, unknown[]>
 }
 
 export function toCel(value: Value, run: Run): unknown {
   if (typeof value === 'number') return Number.isInteger(value) && Math.abs(value) < 2 ** 63 ? BigInt(value) : value
   if (typeof value !== 'object' || value === null) return value
-  if (!Array.isArray(value)) return new LazyMap(value, run)
-  run.budget.spend(value.length)
-  return value.map((item) => toCel(item, run))
+  return Array.isArray(value) ? listed(value, run) : new LazyMap(value, run)
 }
 
-/** Converts a key's value when it is read, since a rule reads little of a release. */
-class LazyMap extends Map<unknown, unknown> {
+/** A list's items, or a map's keys. Those are sorted, as the API server does, so that a file gives the same verdict. */
+function listed(source: Value[] | ValueMap, run: Run): unknown[] {
+  let items = run.longLists?.get(source)
+  if (items) return items
+  const plain = Array.isArray(source) ? source : Object.keys(source).sort()
+  run.budget.spend(plain.length)
+  items = plain.map((item) => toCel(item, run))
+  if (items.length > SHORT_LIST) (run.longLists ??= new Map()).set(source, items)
+  return items
+}
+
+/** Converts a key's value when it is read, since a rule reads little of a release. It has what CEL uses of a `Map`. */
+class LazyMap {
   readonly #source: ValueMap
   readonly #run: Run
-  #keys: string[] | undefined
 
   constructor(source: ValueMap, run: Run) {
-    super()
     this.#source = source
     this.#run = run
   }
 
-  override get(key: unknown): unknown {
+  get(key: unknown): unknown {
     const value = typeof key === 'string' ? getKey(this.#source, key) : undefined
-    if (value === undefined) {
-      this.#run.missedKey = true
-      return undefined
-    }
-    if (typeof value !== 'object') return toCel(value, this.#run)
-    if (!super.has(key)) super.set(key, toCel(value, this.#run))
-    return super.get(key)
+    if (value !== undefined) return toCel(value, this.#run)
+    this.#run.missedKey = true
+    return undefined
   }
 
-  override get size(): number {
-    return this.#sortedKeys().length
+  get size(): number {
+    return listed(this.#source, this.#run).length
   }
 
-  override keys(): MapIterator<string> {
-    this.#run.budget.spend(this.size)
-    return this.#sortedKeys().values()
-  }
-
-  /** The API server sorts keys, and a file must give the same verdict. */
-  #sortedKeys(): string[] {
-    if (this.#keys) return this.#keys
-    this.#keys = Object.keys(this.#source).sort()
-    this.#run.budget.spend(this.#keys.length)
-    return this.#keys
+  keys(): Iterable<unknown> {
+    const keys = listed(this.#source, this.#run)
+    this.#run.budget.spend(keys.length)
+    return keys
   }
 }
-// The library tells types apart by their constructor.
+// The library tells a map by `instanceof` and by its constructor. To extend `Map` would allocate a table for each.
+Object.setPrototypeOf(LazyMap.prototype, Map.prototype)
 LazyMap.prototype.constructor = Map
 
 /** CEL's `==`. The library's own cannot be metered, and takes a list's type from its first item. */
