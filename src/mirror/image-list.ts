@@ -7,7 +7,7 @@ import { nameOf, positionOfFinding } from '../check/results.ts'
 import type { ReviewedRelease } from '../check/review-manifests.ts'
 import { reviewPaths, type ReviewedPaths } from '../check/review-paths.ts'
 import { collisionsOf, copiesOf, pulledByValues, pulledImage, type Copy, type Pulled } from '../images/copy-list.ts'
-import { formatImage, parseImage, splitVersion } from '../images/reference.ts'
+import { parseImage, splitVersion } from '../images/reference.ts'
 import { imagesIn } from '../images/uses.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
@@ -156,11 +156,4 @@ async function copiesFor(
 
 function hasPostRenderers({ report }: ReviewedRelease): boolean {
   return Boolean(report.renderRequest().postRenderer?.kustomizations.length)
-}
-
-/** skopeo refuses a reference with both a tag and a digest, so it is read by digest and written by tag. */
-export function copyLine(source: string, mirror: string): string {
-  const [from, to] = [parseImage(source), parseImage(mirror)]
-  if (!from?.digest || !to?.tag) return `${source} ${mirror}`
-  return `${formatImage({ ...from, tag: undefined })} ${formatImage({ ...to, digest: undefined })}`
 }

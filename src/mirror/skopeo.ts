@@ -26,17 +26,14 @@ export class Skopeo {
 
   /** The digest of a reference's manifest. Undefined when the registry lacks it. */
   async digest(reference: string): Promise<string | undefined> {
-    try {
-      return digestOf(await run(['inspect', '--raw', ...this.#flags(), `docker://${reference}`]))
-    } catch (error) {
-      if (error instanceof SkopeoError && NOT_FOUND.test(error.message)) return undefined
-      throw error
-    }
+    const manifest = await ifFound(['inspect', '--raw', ...this.#flags(), `docker://${reference}`])
+    return manifest && digestOf(manifest)
   }
 
+  /** A registry answers "not found" for a repository whose images all lack a tag. */
   async tags(repository: string): Promise<string[]> {
-    const answer = parseJson((await run(['list-tags', ...this.#flags(), `docker://${repository}`])).toString())
-    return listAt(answer, 'Tags').filter((tag) => typeof tag === 'string')
+    const answer = await ifFound(['list-tags', ...this.#flags(), `docker://${repository}`])
+    return listAt(answer && parseJson(answer.toString()), 'Tags').filter((tag) => typeof tag === 'string')
   }
 
   async download(reference: string, folder: string): Promise<void> {
@@ -58,6 +55,15 @@ export class Skopeo {
       ...(certDir === undefined ? [] : [`--${side}cert-dir=${certDir}`]),
       ...(insecureSkipTlsVerify ? [`--${side}tls-verify=false`] : []),
     ]
+  }
+}
+
+async function ifFound(args: readonly string[]): Promise<Buffer | undefined> {
+  try {
+    return await run(args)
+  } catch (error) {
+    if (error instanceof SkopeoError && NOT_FOUND.test(error.message)) return undefined
+    throw error
   }
 }
 

@@ -22,7 +22,7 @@ export function imageTransfers(images: readonly Copy[]): Transfer[] {
 }
 
 /** skopeo refuses a reference with both a tag and a digest, so it is read by digest and written by tag. */
-export function transferOf(source: string, mirror: string): Transfer {
+function transferOf(source: string, mirror: string): Transfer {
   const to = parseImage(mirror)
   return { from: byDigest(source), to: to?.tag ? formatImage({ ...to, digest: undefined }) : mirror }
 }

@@ -20,11 +20,12 @@ export function register(program: Command): void {
 }
 
 async function run(paths: string[], options: ImageListOptions & { output: 'text' | 'json' }): Promise<void> {
-  const { copyLine, listImages } = await import('../../mirror/image-list.ts')
+  const { listImages } = await import('../../mirror/image-list.ts')
+  const { imageTransfers } = await import('../../mirror/transfers.ts')
   const { diagnostics, problems, releases, ...list } = await listImages(paths, options)
   printDiagnostics([...diagnostics.all, ...problems.all])
   sayNotJudged({ releases, diagnostics: diagnostics.all })
-  const rows = list.images.flatMap(({ source, mirror }) => (mirror === undefined ? [] : copyLine(source, mirror)))
+  const rows = imageTransfers(list.images).map(({ from, to }) => `${from} ${to}`)
   process.stdout.write(options.output === 'json' ? jsonText(list) : lines(rows.map(printable)))
   process.exitCode = diagnostics.errors.length > 0 ? 2 : Number(problems.errors.length > 0)
 }
