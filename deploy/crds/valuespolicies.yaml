@@ -418,6 +418,33 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 1024
+                    validate:
+                      type: array
+                      maxItems: 1000
+                      description: CEL rules that each object must meet.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          kinds:
+                            type: array
+                            maxItems: 1000
+                            description: The kinds that the rule runs on. Absent means all.
+                            minItems: 1
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                          rule:
+                            type: string
+                            minLength: 1
+                            maxLength: 4096
+                            description: It sees `object`, `release` and `vars`. One that names `podSpec` or `containers` runs on workloads only.
+                              Required.
+                          message:
+                            type: string
+                            maxLength: 2048
+                            description: Added to the findings of this rule.
                 allowCharts:
                   type: array
                   maxItems: 1000

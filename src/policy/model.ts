@@ -86,6 +86,7 @@ export interface RenderedRules {
   allowKinds?: KindList
   ownNamespace: boolean
   namespacedKinds?: KindList
+  validate: readonly (Omit<ExpressionRule, 'path'> & { kinds?: KindList })[]
 }
 
 export interface Rules {

@@ -42,7 +42,7 @@ export function readPolicy(name: string, spec: ValuesPolicySpec, problems: Probl
 function readRules(spec: ValuesPolicySpec, declared: Expansion, problems: Problems): Template<Rules> {
   const values = readRuleSet(spec, ['spec'], { problems, declared })
   const object = isMap(spec.object) ? readObjectRules(spec.object, declared, problems) : undefined
-  const rendered = isMap(spec.rendered) ? readRenderedRules(spec.rendered, problems) : undefined
+  const rendered = isMap(spec.rendered) ? readRenderedRules(spec.rendered, declared, problems) : undefined
   const charts =
     spec.allowCharts &&
     problems.readEach(['spec', 'allowCharts'], spec.allowCharts, (rule, at) =>

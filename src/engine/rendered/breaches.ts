@@ -5,6 +5,8 @@ import { shorten } from '../../base/text.ts'
 import { isTestHook, labelOf } from '../../kube/manifest.ts'
 import { groupOf } from '../../kube/object.ts'
 import { scopesAmong, type KindScope } from '../../kube/scopes.ts'
+import { Budget } from '../../policy/cel/budget.ts'
+import { releaseVariable } from '../../policy/expression-rule.ts'
 import type { RenderedRules } from '../../policy/model.ts'
 import { textAt } from '../../values/fields.ts'
 import type { Unknowns } from '../../values/unknowns.ts'
@@ -41,6 +43,8 @@ interface Setting {
   release: Release
   unknowns: Unknowns | undefined
   scopeOf: (item: Item) => KindScope | undefined
+  /** One for each CEL rule, shared by the objects. */
+  budgets: readonly Budget[]
 }
 
 /** `objects` hold no lists. */
@@ -52,7 +56,8 @@ export function breachesOf(
 ): Breach[] {
   if (!rules) return []
   const scopes = once(() => scopesAmong(objects))
-  const setting: Setting = { rules, release, unknowns, scopeOf: ({ group, kind }) => scopes()(group, kind) }
+  const budgets = rules.validate.map(() => new Budget())
+  const setting: Setting = { rules, release, unknowns, budgets, scopeOf: ({ group, kind }) => scopes()(group, kind) }
   const breaches: Breach[] = []
   for (const object of objects) {
     const label = labelOf(object)
@@ -87,7 +92,12 @@ function faultsOf(item: Item, setting: Setting): Fault[] {
     // It could be anything, so only the very same content is an old finding.
     return [{ check: JSON.stringify(item.object), says }]
   }
-  return [...kindFaults(item, setting), ...namespaceFaults(item, setting), ...podFaults(item, setting)]
+  return [
+    ...kindFaults(item, setting),
+    ...namespaceFaults(item, setting),
+    ...podFaults(item, setting),
+    ...expressionFaults(item, setting),
+  ]
 }
 
 function kindFaults({ group, kind }: Item, { rules: { denyKinds, allowKinds } }: Setting): Fault[] {
@@ -98,7 +108,8 @@ function kindFaults({ group, kind }: Item, { rules: { denyKinds, allowKinds } }:
 function namespaceFaults(item: Item, { rules, release, unknowns, scopeOf }: Setting): Fault[] {
   if (!rules.ownNamespace) return []
   const scope = scopeOf(item)
-  if (scope === 'Cluster') return [{ check: 'scope', says: 'is cluster-scoped, and a release must keep to its namespace.' }]
+  if (scope === 'Cluster')
+    return [{ check: 'scope', says: 'is cluster-scoped, and a release must keep to its namespace.' }]
   const own = release.identity.targetNamespace
   if ((textAt(item.object, 'metadata', 'namespace') ?? own) !== own) {
     return unknowns?.holds(own)
@@ -119,4 +130,27 @@ function podFaults({ object }: Item, { rules: { podSecurity: level } }: Setting)
     field,
     says: `breaks the ${level} Pod Security level: ${shorten(field)} ${demand}.`,
   }))
+}
+
+function expressionFaults({ object, group, kind }: Item, { rules, release, budgets }: Setting): Fault[] {
+  const pod = once(() => podOf(object))
+  return rules.validate.flatMap(({ kinds, expression, message, vars }, i) => {
+    const { variables, text } = expression
+    const needsPod = variables.has('podSpec') || variables.has('containers')
+    if (kinds?.(group, kind) === false || (needsPod && !pod())) return []
+    const { spec, containers = [] } = (needsPod ? pod() : undefined) ?? {}
+    const scope = {
+      object,
+      podSpec: spec?.value ?? {},
+      containers: containers.map(({ value = {} }) => value),
+      release: releaseVariable(release),
+      vars,
+    }
+    const { holds, error } = expression.evaluate(scope, budgets[i])
+    if (holds) return []
+    const says = `${error === undefined ? 'fails' : 'cannot be checked by'} the rule ${shorten(text)}${error === undefined ? '' : `: ${error}`}.`
+    // An object that went unseen is an old finding only as long as it stays the same.
+    const check = budgets[i]?.failure ? JSON.stringify([text, object]) : text
+    return { check, says: message === undefined ? says : `${says} ${message}` }
+  })
 }

@@ -64,6 +64,19 @@ const RENDERED = described(
       ...TEXTS,
       description: 'Custom kinds that `ownNamespace` may take for namespaced where it cannot tell their scope.',
     },
+    validate: listOf(
+      'CEL rules that each object must meet.',
+      struct(['rule'], {
+        kinds: { ...TEXTS, description: 'The kinds that the rule runs on. Absent means all.', minItems: 1 },
+        rule: {
+          ...TEXT,
+          maxLength: 4096,
+          description:
+            'It sees `object`, `release` and `vars`. One that names `podSpec` or `containers` runs on workloads only.',
+        },
+        message: { ...MESSAGE, description: 'Added to the findings of this rule.' },
+      }),
+    ),
   }),
 )
 
