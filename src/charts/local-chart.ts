@@ -12,8 +12,8 @@ import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import { copyChart } from './chart-copy.ts'
 import { HelmError, helmTemplate, type HelmLimits, type TemplateOptions } from './helm.ts'
 import { withHiddenDefaults } from './learn/candidates.ts'
-import type { ChartFacts } from './learn/learn.ts'
 import type { Rendering } from './learn/probe.ts'
+import type { ChartFacts } from './learn/scenarios.ts'
 
 const KNOWN_DIALECT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/20(?:19-09|20-12)\/)?schema#?$/
 

@@ -1,7 +1,7 @@
 // What the controller remembers of each subject: names and digests, never an object.
 import type { Identity } from '../adapters/model.ts'
 import { ReverseIndex } from '../base/reverse-index.ts'
-import type { Labels } from '../policy/model.ts'
+import type { Labels } from '../policy/label-selector.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { namesOf, type Summary } from './assess.ts'
 import type { Obstacle } from './plan.ts'

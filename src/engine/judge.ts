@@ -70,7 +70,9 @@ interface LiveAndAudited {
 
 export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
   const judgements = judgeAsSelected(object, context, options)
-  return context.unknowns ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one, context) })) : judgements
+  return context.unknowns
+    ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one.release.identity, one.notes, context) }))
+    : judgements
 }
 
 function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOptions): Judgement[] {

@@ -5,13 +5,11 @@ import { mayHold, SUBJECTS, surelyHolds, type Scope, type Selector } from '../po
 import type { Unknowns } from '../values/unknowns.ts'
 import { authorOf, isRefusal, noteOf, type Note } from './findings.ts'
 import { labelsOf } from './governance.ts'
-import type { Judgement } from './judge.ts'
 import type { Context } from './model.ts'
 
 /** Names each of them as not judged, and turns its refusals into warnings. */
-export function withDoubtfulScopes({ release, notes }: Judgement, context: Context): Note[] {
+export function withDoubtfulScopes(identity: Identity, notes: Note[], context: Context): Note[] {
   const { unknowns, policies, objects, now } = context
-  const { identity } = release
   const parts = [...Object.values(SUBJECTS).flatMap((subjects) => subjects(identity)), identity.chartVersion ?? '']
   if (!unknowns?.holds(parts)) return notes
   const isDoubtful = (scope: Scope): boolean => inDoubt(scope, identity, unknowns, (name) => labelsOf(name, objects))

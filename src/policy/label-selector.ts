@@ -1,7 +1,6 @@
 import { quote } from '../base/nearest.ts'
 import type { Path } from '../values/tree.ts'
 import type { LabelSelectorSpec } from './kinds.ts'
-import type { Labels } from './model.ts'
 import type { Problems } from './problems.ts'
 
 const NAME = '[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?'
@@ -50,3 +49,5 @@ export function readLabelSelector(
   const requirements = [...equalities, ...expressions]
   return (labels) => requirements.every((holds) => holds(labels))
 }
+
+export type Labels = Readonly<Record<string, string>>

@@ -5,10 +5,10 @@ import type { Leaf, Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import type { Expression } from './cel/expression.ts'
 import type { Glob } from './glob.ts'
+import type { Labels } from './label-selector.ts'
+import type { Variable } from './variables.ts'
 
 export type Action = 'Deny' | 'Warn' | 'Audit'
-
-export type Labels = Readonly<Record<string, string>>
 /** Called only when a selector or variable needs it. A namespace that does not exist has no labels. */
 export type LabelsOf = (namespace: string) => Labels
 
@@ -96,10 +96,6 @@ export interface Rules {
   allowCharts?: readonly ChartRule[]
   message?: string
 }
-
-export type Variable =
-  | { name: string; namespaceLabel: string }
-  | { name: string; configMap: { namespace: string; name: string; key: string } }
 
 export interface Policy {
   name: string

@@ -4,7 +4,6 @@ import type { Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value } from '../values/value.ts'
 import type { ValuesPolicySpec } from './kinds.ts'
 import { checkLabelKey } from './label-selector.ts'
-import type { Variable } from './model.ts'
 import type { Problems } from './problems.ts'
 
 const NAME = '[A-Za-z][\\w-]{0,62}'
@@ -110,3 +109,7 @@ export function readable(text: string): string {
 
 /** A part of a policy that is checked, and ready for its variables' values. */
 export type Template<T> = (expansion: Expansion) => T
+
+export type Variable =
+  | { name: string; namespaceLabel: string }
+  | { name: string; configMap: { namespace: string; name: string; key: string } }

@@ -5,7 +5,7 @@ import type { ImageSpec } from '../../images/profile.ts'
 import type { ChartProfileSpec } from '../../policy/kinds.ts'
 import { textAt } from '../../values/fields.ts'
 import { covers, formatPath, isConcrete, parsePattern, type Pattern } from '../../values/pattern.ts'
-import { getAt, type Path } from '../../values/tree.ts'
+import { getAt } from '../../values/tree.ts'
 import { canonicalJson, parseJson, type ValueMap } from '../../values/value.ts'
 import { guessEntries, keysOf, ownKeyOf } from './analogy.ts'
 import { traceBlanks } from './blanks.ts'
@@ -14,19 +14,10 @@ import { ChartText } from './chart-text.ts'
 import { entriesOf, type Formula, type Span } from './formula.ts'
 import { Markers, withSettings, withWords, type Render, type RenderChart } from './probe.ts'
 import { learnPullSecrets } from './pull-secrets.ts'
-import { scenariosOf, traceOptions } from './scenarios.ts'
+import { scenariosOf, traceOptions, type ChartFacts } from './scenarios.ts'
 import { entriesWithoutSeeds, ownTextCheck, restsOn, textsOf } from './seeds.ts'
 import { traceDefaults, type Trace } from './trace.ts'
 import { verify } from './verify.ts'
-
-export interface ChartFacts {
-  name: string
-  version: string
-  /** The chart's own values.yaml. */
-  defaults: ValueMap
-  /** `key` is where the subchart's values go; `conditions` turn it on. */
-  subcharts: readonly { key: string; conditions: readonly Path[] }[]
-}
 
 export interface Lesson {
   chart: ChartFacts

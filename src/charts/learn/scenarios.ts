@@ -1,11 +1,10 @@
 // The sets of values under which a chart is traced.
 import { pathKey } from '../../images/named-image.ts'
 import { isImage } from '../../images/rendered.ts'
-import { getAt } from '../../values/tree.ts'
+import { getAt, type Path } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { RenderError } from '../helm.ts'
 import { blankKeys, filledKeys, switchesAbove, withoutNames } from './candidates.ts'
-import type { ChartFacts } from './learn.ts'
 import { renderMost, withSettings, type Markers, type Render, type Setting } from './probe.ts'
 import { traceDefaults, type Scenario, type Trace } from './trace.ts'
 
@@ -70,4 +69,13 @@ export async function traceOptions(
     traces.push((last = await traceDefaults(scenario, render, markers)))
   }
   return traces.slice(1)
+}
+
+export interface ChartFacts {
+  name: string
+  version: string
+  /** The chart's own values.yaml. */
+  defaults: ValueMap
+  /** `key` is where the subchart's values go; `conditions` turn it on. */
+  subcharts: readonly { key: string; conditions: readonly Path[] }[]
 }
