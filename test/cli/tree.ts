@@ -1,7 +1,8 @@
 // Small repositories in temporary folders, and the objects that go into them.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { packagePath } from '../../src/io/package-root.ts'
 import { runCli } from '../support/cli.ts'
 
 export function tree(t, files) {
@@ -53,3 +54,11 @@ export const denials = (releases) =>
   releases.flatMap(({ findings }) =>
     findings.filter(({ severity }) => severity === 'deny').map(({ file, line, path }) => `${file}:${line} ${path}`),
   )
+
+/** A page's YAML files, each named by its first line, and its commands with what they print. */
+export function examplesIn(path) {
+  const page = readFileSync(packagePath(path), 'utf8')
+  const files = [...page.matchAll(/^```yaml\n(# (\S+)\n[^`]+)```/gm)].map(([, text, name]) => [name, text])
+  const commands = [...page.matchAll(/^```console\n\$ valuesguard (.*)\n([^`]*)```/gm)]
+  return { files: Object.fromEntries(files), commands: commands.map(([, args, output]) => ({ args, output })) }
+}
