@@ -25,6 +25,12 @@ policyFile: ""
 # Lets both processes read Secrets, to judge the values that releases take from them.
 readSecrets: false
 
+# Judges Helm's record of each revision, before Helm applies anything. It needs readSecrets.
+releaseGate:
+  enabled: false
+  # Fail refuses installs and upgrades while the webhook is down. Rollbacks and uninstalls always pass.
+  failurePolicy: Ignore
+
 # For several installations in a cluster: the namespaces (empty means all) and the labels of this one's policies.
 watchNamespaces: []
 policySelector: {}

@@ -32,6 +32,10 @@ export interface Adapter {
   artifactOrigin?: string
   /** Paths that the controller's distribution writes into a team's values. */
   injectedValues?: readonly string[]
+  /** Paths that its tools add to the values of any release that they run Helm for. Only Helm's record shows them. */
+  injectedIntoRecords?: readonly string[]
+  /** For a controller that has Helm keep records in this cluster. It reads other objects only for `reinstalls`. */
+  storage?(object: KubeObject, view: ObjectReader): RecordStorage | undefined
   /** The rules of its `Advice`, with what each means. */
   adviceRules?: Readonly<Record<string, string>>
   /** Values in a misspelt or misplaced field, for a controller that keeps them elsewhere than directly in `spec`. */
@@ -92,6 +96,22 @@ export interface Pull {
   field: Path
   /** The field that names the pull secret with which it is fetched. */
   login?: Path
+}
+
+/** Where the records of an object's release are. */
+export interface RecordStorage {
+  /** `Secret` or `ConfigMap`. */
+  kind: string
+  namespace: string
+  /** Helm's name for the release. */
+  name: string
+  targetNamespace: string
+  /** The user that writes them, where each release has its own. */
+  writer?: string
+  /** True when the controller mends a failed upgrade by uninstalling the release and installing it again. */
+  reinstalls: boolean
+  /** True when the object's status shows a revision that was deployed. */
+  wasDeployed?: boolean
 }
 
 export interface Unjudged {

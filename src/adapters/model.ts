@@ -40,6 +40,8 @@ export interface Layer {
   /** True when it can set nothing but `target`. */
   confined?: boolean
   secret?: boolean
+  /** It is all that Helm was given, as Helm's record holds it. Nothing can be written to it. */
+  recorded?: boolean
   /** The layer that we write in its owner. It may not be in the object yet. */
   slot?: boolean
   /** True for a layer that can beat the slot although it is listed below it. */

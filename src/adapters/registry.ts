@@ -6,12 +6,16 @@ import { findAll, parsePattern } from '../values/pattern.ts'
 import { merge, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import type { Adapter, ReleaseResource, Sample } from './adapter.ts'
+import { plainHelm } from './helm/index.ts'
 import { ADAPTERS } from './list.ts'
 import type { Release } from './model.ts'
 
 export const RELEASE_RESOURCES: readonly ReleaseResource[] = ADAPTERS.flatMap((adapter) => adapter.resources)
 /** What policies and overlays call each adapter's releases. */
 export const RELEASE_KINDS = ADAPTERS.map(({ resources }) => resources[0].kind)
+/** What selectors and overlays may name: plain Helm too. */
+export const SELECTABLE_KINDS = [...RELEASE_KINDS, plainHelm.resources[0].kind]
+export const INJECTED_INTO_RECORDS = ADAPTERS.flatMap((adapter) => adapter.injectedIntoRecords ?? []).map(parsePattern)
 export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources ?? []))]
 
 type Kind = Pick<ObjectRef, 'group' | 'kind'>
@@ -19,10 +23,11 @@ type Kind = Pick<ObjectRef, 'group' | 'kind'>
 const kindOf = (object: KubeObject): Kind => ({ group: groupOf(object.apiVersion), kind: object.kind })
 
 export function releaseResourceOf(kind: Kind): ReleaseResource | undefined {
-  return RELEASE_RESOURCES.find((resource) => isOf(resource, kind))
+  return releaseAdapterOf(kind)?.resources.find((resource) => isOf(resource, kind))
 }
 
 export function releaseAdapterOf(kind: Kind): Adapter | undefined {
+  if (isOf(plainHelm.resources[0], kind)) return plainHelm
   return ADAPTERS.find(({ resources }) => resources?.some((resource) => isOf(resource, kind)))
 }
 
@@ -45,6 +50,15 @@ export function valueFieldsOf(object: KubeObject): Path[] {
 /** What a release object or a source refers to directly. */
 export function referencesOf(object: KubeObject): ObjectRef[] {
   return adapterOf(object)?.references?.(object) ?? []
+}
+
+export function storageOf(object: KubeObject, view: ObjectReader): RecordStorage | undefined {
+  return releaseAdapterOf(kindOf(object))?.storage?.(object, view)
+}
+
+/** Stands for all the records of one release, so that an index of references can find their owners. */
+export function storageRef(namespace: string, release: string): ObjectRef {
+  return refTo(plainHelm.resources[0], namespace, release)
 }
 
 /** The objects that may make up a release, given any of them. The one that takes defaults comes first. */

@@ -1,26 +1,117 @@
-// The record of a revision that Helm keeps in a Secret. Mirrors decodeRelease in
+// The record of a revision that Helm keeps in a Secret or a ConfigMap. Mirrors decodeRelease in
 // https://github.com/helm/helm/blob/main/pkg/storage/driver/util.go
 import { gunzipSync } from 'node:zlib'
-import type { KubeObject } from '../kube/object.ts'
-import { textAt } from '../values/fields.ts'
+import { once } from '../base/once.ts'
+import type { HelmRecord, RecordContent, RecordLabels, UnreadRecord } from '../engine/index.ts'
+import { asApplied, documentsOf, textsOf } from '../kube/manifest.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { SECRET } from '../kube/resources.ts'
+import { listAt, textAt } from '../values/fields.ts'
 import { limitProblem } from '../values/limits.ts'
 import { getAt } from '../values/tree.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
+import { withoutSchemas } from './crd-outline.ts'
 
-const MAX_EXPANDED_MIB = 32
+const MIB = 2 ** 20
+export const MAX_EXPANDED_MIB = 32
+/** Of the manifest and the hooks, without the schemas of CRDs. More could not be judged before a review times out. */
+export const MAX_MANIFEST_MIB = 4
+export const MAX_DOCUMENTS = 5000
+
+const CORRUPT = 'it is corrupt'
+const GZIP = Buffer.from([0x1f, 0x8b, 0x08])
+
+export interface OpenedRecord extends HelmRecord {
+  /** The manifest, then each hook after its events. Empty for a record that cannot be read. */
+  texts: string[]
+}
 
 /** The release, or what is wrong with it. The libraries' own messages would quote the Secret. */
-export function decodeReleaseRecord(secret: KubeObject): { release: ValueMap; values: ValueMap } | string {
-  // Helm encodes in base64, and the API server does so again.
-  const helmText = Buffer.from(textAt(secret, 'data', 'release') ?? '', 'base64').toString()
+export function decodeReleaseRecord(
+  object: KubeObject,
+  mostMiB = MAX_EXPANDED_MIB,
+): { release: ValueMap; values: ValueMap } | string {
+  const stored = textAt(object, 'data', 'release') ?? ''
+  // Helm encodes in base64, and for a Secret the API server does so again.
+  const bytes = Buffer.from(object.kind === SECRET.kind ? Buffer.from(stored, 'base64').toString() : stored, 'base64')
   let release: Value
   try {
-    const json = gunzipSync(Buffer.from(helmText, 'base64'), { maxOutputLength: MAX_EXPANDED_MIB * 2 ** 20 })
+    const isPacked = bytes.subarray(0, GZIP.length).equals(GZIP)
+    const json = isPacked ? gunzipSync(bytes, { maxOutputLength: mostMiB * MIB, chunkSize: MIB / 8 }) : bytes
     release = JSON.parse(json.toString()) as Value
   } catch (error) {
-    return error instanceof RangeError ? `it expands past the limit of ${MAX_EXPANDED_MIB} MiB` : 'it is corrupt'
+    return error instanceof RangeError ? `it expands past the limit of ${mostMiB} MiB` : CORRUPT
   }
   const values = getAt(release, ['config']) ?? {}
-  if (!isMap(release) || !isMap(release.info) || !isMap(values)) return 'it is corrupt'
+  if (!isMap(release) || !isMap(release.info) || !isMap(values)) return CORRUPT
   return limitProblem(values)?.message ?? { release, values }
+}
+
+/** Helm finds its records by this label, whatever their name or type. */
+export function isReleaseRecord(object: KubeObject | undefined): boolean {
+  return textAt(object, 'metadata', 'labels', 'owner') === 'helm' && getAt(object, ['data', 'release']) !== undefined
+}
+
+export function recordLabelsOf(object: KubeObject): RecordLabels {
+  const label = (name: string): string => textAt(object, 'metadata', 'labels', name) ?? ''
+  return { ref: refOf(object), release: label('name'), revision: Number(label('version')), status: label('status') }
+}
+
+/** Parses no YAML until objects are asked for. */
+export function openRecord(object: KubeObject, mostMiB?: number): OpenedRecord {
+  const labels = recordLabelsOf(object)
+  const unread = (content: UnreadRecord): OpenedRecord => ({ ...labels, content, texts: [] })
+  const decoded = decodeReleaseRecord(object, mostMiB)
+  if (typeof decoded === 'string') return unread({ problem: decoded, oversize: decoded !== CORRUPT })
+
+  const { release, values } = decoded
+  const { manifest = '', hooks = [] } = release
+  const chart = textAt(release, 'chart', 'metadata', 'name')
+  if (typeof manifest !== 'string' || !Array.isArray(hooks) || !hooks.every(isHook) || !hasPlainKeys(release) || !chart)
+    return unread({ problem: CORRUPT })
+  if (release.name !== labels.release || release.version !== labels.revision)
+    return unread({ problem: 'its labels name another release or revision than its content' })
+
+  const applied = hooks.filter((hook) => hook.events.some((event) => event !== 'test')).map((hook) => hook.manifest)
+  const documents = [manifest, ...applied].flatMap(textsOf)
+  const outlines = documents.map(withoutSchemas)
+  if (documents.length > MAX_DOCUMENTS)
+    return unread({ problem: `it has more documents than the limit of ${MAX_DOCUMENTS}`, oversize: true })
+  if (outlines.reduce((sum, { length }) => sum + length, 0) > MAX_MANIFEST_MIB * MIB)
+    return unread({ problem: `its manifest is longer than the limit of ${MAX_MANIFEST_MIB} MiB`, oversize: true })
+
+  const [whole, outlined] = [once(() => objectsIn(documents)), once(() => objectsIn(outlines))]
+  const content: RecordContent = {
+    namespace: textAt(release, 'namespace') ?? labels.ref.namespace,
+    chart,
+    version: textAt(release, 'chart', 'metadata', 'version'),
+    values,
+    objects: (withSchemas) => (withSchemas ? whole() : outlined()),
+  }
+  return { ...labels, content, texts: [manifest, ...hooks.flatMap((hook) => [hook.events.join(), hook.manifest])] }
+}
+
+/** True when Helm would apply the same from both: they differ in status, times and the like. */
+export function isSameRevision(a: OpenedRecord, b: OpenedRecord): boolean {
+  const essence = ({ release, content, texts }: OpenedRecord): Value =>
+    'problem' in content
+      ? [release, content.oversize === true]
+      : [release, content.namespace, content.chart, content.values, texts]
+  return isEqual(essence(a), essence(b))
+}
+
+/** The record's list of hooks decides what is a test, whatever an annotation says. */
+function objectsIn(documents: readonly string[]): ValueMap[] {
+  return documents.flatMap(documentsOf).map(({ object }) => asApplied(object))
+}
+
+function isHook(hook: Value): hook is ValueMap & { manifest: string; events: string[] } {
+  const events = listAt(hook, 'events')
+  const hasEvents = events.length > 0 && events.every((event) => typeof event === 'string')
+  return isMap(hook) && hasPlainKeys(hook) && typeof hook.manifest === 'string' && hasEvents
+}
+
+/** Go would take `Manifest` for `manifest`, and we would not. */
+function hasPlainKeys(map: ValueMap): boolean {
+  return Object.keys(map).every((key) => /^[a-z\d_-]+$/.test(key))
 }

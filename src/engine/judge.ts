@@ -130,6 +130,21 @@ function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOpt
   return judgements
 }
 
+/** For a release that is no object's: its values and its chart, with no `spec` and no channels. */
+export function judgeValues(
+  release: Release,
+  governance: Governance,
+  context: Context,
+  stored: Check['stored'],
+): Judgement {
+  const judgement: Judgement = { release, governance, notes: [] }
+  runChecks(withAudit(valuesOf(release, context), governance), judgement, governance, { stored }, (check) => {
+    checkVariables(check.binding, release, check.report)
+    checkChart(check, release)
+  })
+  return judgement
+}
+
 /** Of the releases past a limit, one for each set of policies is enough to refuse the object. */
 function withoutRepeats(judgements: Judgement[]): Judgement[] {
   if (judgements.length < 2) return judgements

@@ -36,7 +36,9 @@ export interface Rendered {
   /** What Helm will apply, after post-renderers: hooks and crds/ too. */
   objects: readonly ValueMap[]
   /** The same for the release as it is deployed, for the ratchet. */
-  deployed?: readonly ValueMap[] | undefined
+  deployed?: readonly ValueMap[] | (() => readonly ValueMap[]) | undefined
+  /** Words a finding about an image without showing it, given its object and its repository. */
+  describeImage?: (object: string, repository: string) => string
   /** By a breach's `id`. */
   causes?: ReadonlyMap<string, Cause> | undefined
 }

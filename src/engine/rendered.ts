@@ -18,18 +18,21 @@ import { valuesOf } from './subjects.ts'
 
 /** Judges by `rendered` rules and by mirrors. A refusal that the deployed objects have too is only a warning. */
 export function judgeRendered(
-  { objects, deployed, causes }: Rendered,
+  { objects, deployed = [], causes, describeImage }: Rendered,
   subject: Pick<Judgement, 'release' | 'governance'>,
   context: Context,
 ): Note[] {
   const judged = (documents: readonly ValueMap[]): Judgement[] => {
     const items = documents.flatMap(itemsOf)
     const readable = items.filter(({ kind }) => kind !== undefined)
-    const notes = [...judgeRenderedObjects(items, subject, context), ...judgeRenderedImages(readable, subject, context)]
+    const notes = [
+      ...judgeRenderedObjects(items, subject, context),
+      ...judgeRenderedImages(readable, subject, context, describeImage),
+    ]
     return [{ ...subject, notes }]
   }
-  return ratchet(judged(objects), () => (deployed ? judged(deployed) : [])).flatMap(({ notes }) =>
-    notes.map((note) => withCause(note, causes)),
+  return ratchet(judged(objects), () => judged(typeof deployed === 'function' ? deployed() : deployed)).flatMap(
+    ({ notes }) => notes.map((note) => withCause(note, causes)),
   )
 }
 

@@ -19,10 +19,14 @@ const UNUSUAL_BREAK = /[\x85\u2028\u2029]|\r(?!\n)/
 const CRD_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status']
 const HOOK = ['metadata', 'annotations', 'helm.sh/hook']
 
+export function textsOf(manifest: string): string[] {
+  return manifest.split(SEPARATOR)
+}
+
 /** Every document that holds something. */
 export function documentsOf(manifest: string): ManifestDocument[] {
   let source = ''
-  return manifest.split(SEPARATOR).flatMap((text) => {
+  return textsOf(manifest).flatMap((text) => {
     source = /^# Source: (.*)/.exec(text)?.[1] ?? source
     const object = objectIn(text)
     if (object && Object.keys(object).length === 0) return []

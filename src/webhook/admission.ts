@@ -1,5 +1,6 @@
 // From an AdmissionReview to its response, also when no verdict can be reached.
 import { Dispatcher, LARGE_BODY } from './dispatcher.ts'
+import { gateRecord } from './gate.ts'
 import type { Handler } from './handler.ts'
 import type { Reviewed } from './heavy/messages.ts'
 import { Throttled } from './heavy/queue.ts'
@@ -7,6 +8,7 @@ import {
   formatResponse,
   headingOf,
   MalformedRequest,
+  NoVerdict,
   parseEnvelope,
   parseRequest,
   UNTOUCHED,
@@ -27,7 +29,7 @@ export interface AdmissionOptions extends Reporters {
 const SMALL_BODY = 16 * 1024
 const RETRY_AFTER_SECONDS = 1
 
-/** Fails only with a MalformedRequest. */
+/** Fails only with a MalformedRequest, or with NoVerdict for a gate that fails closed. */
 export function respond(call: Call, options: AdmissionOptions): string | Promise<string> {
   const { phase, body } = call
   const finish = ({ request, answer }: Reviewed): string => {
@@ -36,15 +38,20 @@ export function respond(call: Call, options: AdmissionOptions): string | Promise
   }
   const envelope = body.length > SMALL_BODY ? parseEnvelope(body) : undefined
   const envelopeWillDo =
-    envelope && (body.length > LARGE_BODY || !needsReview(handlerOf(phase, envelope), envelope, options.cluster))
+    envelope &&
+    (body.length > LARGE_BODY || !needsReview(handlerOf(phase, envelope, options.cluster), envelope, options.cluster))
   const request = envelopeWillDo ? envelope : parseRequest(body)
-  const handler = handlerOf(phase, request)
+  const handler = handlerOf(phase, request, options.cluster)
   if (!needsReview(handler, request, options.cluster)) return finish({ request, answer: UNTOUCHED })
 
   const heading = headingOf(request)
   const fail = (error: unknown): string => {
     if (error instanceof MalformedRequest) throw error
-    return finish({ request: heading, answer: withoutVerdict(call, heading, handler, error) })
+    const answer = withoutVerdict(call, heading, handler, error)
+    const response = finish({ request: heading, answer })
+    if (handler === gateRecord && options.cluster.gate?.failsClosed && !answer.refusal)
+      throw new NoVerdict(answer.warnings?.join(' '))
+    return response
   }
   try {
     const reviewed = options.dispatcher.review(call, request, handler)

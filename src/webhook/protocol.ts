@@ -1,4 +1,5 @@
 // AdmissionReview in and out.
+import type { Notice } from '../cluster/events.ts'
 import { patchBetween, type Finding } from '../engine/index.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
@@ -26,6 +27,8 @@ export interface Heading {
   user: string
   /** Not known of a bare envelope. */
   dryRun: boolean | undefined
+  /** True when the object has the label of Helm's records. Of a bare envelope: when it may have. */
+  ownedByHelm: boolean
 }
 
 export interface Request extends Heading {
@@ -50,6 +53,8 @@ export interface Answer {
   findings?: readonly Pick<Finding, 'rule' | 'severity' | 'policy' | 'path'>[]
   /** The release objects on which a refusal is to be reported. */
   reportOn?: readonly KubeObject[]
+  /** Other Events to write. */
+  notices?: readonly { about: KubeObject; notice: Notice }[]
   /** Why no verdict could be reached. */
   failure?: { error: unknown }
 }
@@ -58,6 +63,11 @@ export const UNTOUCHED: Answer = {}
 
 export class MalformedRequest extends Error {
   readonly statusCode = 400
+}
+
+/** Ends a call with no answer. */
+export class NoVerdict extends Error {
+  readonly statusCode = 503
 }
 
 export function denial(message: string): Refusal {
@@ -93,13 +103,14 @@ export function parseRequest(body: string): Request {
     subResource: textAt(request, 'subResource'),
     user: textAt(request, 'userInfo', 'username') ?? '',
     dryRun: request.dryRun === true,
+    ownedByHelm: textAt(object, 'metadata', 'labels', 'owner') === 'helm',
     object,
     oldObject,
   }
 }
 
-export function headingOf({ uid, ref, operation, subResource, user, dryRun }: Request): Heading {
-  return { uid, ref, operation, subResource, user, dryRun }
+export function headingOf({ uid, ref, operation, subResource, user, dryRun, ownedByHelm }: Request): Heading {
+  return { uid, ref, operation, subResource, user, dryRun, ownedByHelm }
 }
 
 /** A request with an empty object in place of its own, which the API server sends last. Nothing for another layout. */
@@ -108,7 +119,7 @@ export function parseEnvelope(body: string): Request | undefined {
   if (end < 0) return undefined
   try {
     const envelope = parseRequest(`${body.slice(0, end)},"object":{"apiVersion":"","kind":""}}}`)
-    return { ...envelope, dryRun: undefined }
+    return { ...envelope, dryRun: undefined, ownedByHelm: body.includes('"owner":"helm"', end) }
   } catch {
     return undefined
   }

@@ -22,7 +22,7 @@ export function report(
   answer: Answer,
 ): void {
   const { ref, user, dryRun } = request
-  const { failure, refusal, findings = [], reportOn = [] } = answer
+  const { failure, refusal, findings = [], reportOn = [], notices = [] } = answer
   const outcome = outcomeOf(answer)
   metrics.countReview(phase, handlerOf(phase, request) ? ref.kind : 'other', outcome, deadline.elapsedMs, findings)
 
@@ -34,8 +34,11 @@ export function report(
   else if (log.isLevelEnabled(level))
     log[level]({ ...about, outcome, findings: findings.slice(0, LOGGED_FINDINGS) }, 'reviewed')
 
-  // A person sees a refusal; a controller's lands in a log. `sideEffects: NoneOnDryRun` promises none on a dry run.
-  if (dryRun || !refusal || !user.startsWith('system:')) return
+  // `sideEffects: NoneOnDryRun` promises none on a dry run.
+  if (dryRun) return
+  for (const notice of notices) void events?.record(notice.about, notice.notice)
+  // A person sees a refusal, and a controller's lands in a log. A record's owner hears of it whoever ran Helm.
+  if (!refusal || !(user.startsWith('system:') || request.ownedByHelm)) return
   const message = `${user} could not write ${ref.kind}/${ref.name}. ${refusal.message}`
   for (const object of reportOn) void events?.record(object, { reason: 'WriteRefused', message })
 }

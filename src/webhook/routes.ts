@@ -1,7 +1,9 @@
 // Which handler reviews which kind.
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { isOf } from '../kube/reference.ts'
 import { CONFIG_MAP, POD, SECRET, type Resource } from '../kube/resources.ts'
 import { OVERLAY, POLICY_KINDS } from '../policy/kinds.ts'
+import { gateRecord } from './gate.ts'
 import { guardSource } from './guard.ts'
 import type { Handler } from './handler.ts'
 import { validateOverlayWrite, validatePolicy } from './our-kinds.ts'
@@ -34,7 +36,9 @@ const HANDLERS: Record<Phase, Routes> = {
   ),
 }
 
-export function handlerOf(phase: Phase, { ref }: Heading): Handler | undefined {
+export function handlerOf(phase: Phase, { ref, ownedByHelm }: Heading, cluster?: ClusterState): Handler | undefined {
+  const mayBeRecord = ownedByHelm && (isOf(SECRET, ref) || isOf(CONFIG_MAP, ref))
+  if (mayBeRecord && phase === 'validate' && cluster?.gate) return gateRecord
   return HANDLERS[phase].get(ref.group)?.get(ref.kind)
 }
 

@@ -5,6 +5,7 @@ import { ClusterCache } from '../cluster/cache.ts'
 import type { ClusterClient } from '../cluster/client.ts'
 import { EventWriter } from '../cluster/events.ts'
 import type { Installation } from '../cluster/installation.ts'
+import { RecordStore } from '../cluster/record-store.ts'
 import { listen } from '../io/http.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
@@ -16,7 +17,7 @@ import { ManagedCertificates } from './certificates/managed.ts'
 import { LONGEST_MS } from './deadline.ts'
 import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
-import { standalone } from './state.ts'
+import { standalone, Unavailable, type ClusterState, type Gate } from './state.ts'
 
 export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace'> {
   /** Absent: standalone. */
@@ -29,6 +30,8 @@ export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'names
   host: string
   port: number
   drainSeconds: number
+  releaseGate?: boolean
+  releaseGateFailsClosed?: boolean
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
@@ -39,10 +42,12 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
   const cluster = client && new ClusterCache({ client, log, files, bundledProfiles, namespaces, selector, onReady })
   const draining = new AbortController()
+  const state: ClusterState = cluster ?? standalone(new PolicySet([...files], bundledProfiles))
+  const gate = options.releaseGate ? openGate(options, cluster) : undefined
   const app = createServer({
     log,
     certificates,
-    cluster: cluster ?? standalone(new PolicySet([...files], bundledProfiles)),
+    cluster: Object.assign(state, { gate }),
     events: client && new EventWriter({ client, log, component: name }),
     draining: draining.signal,
   })
@@ -65,6 +70,22 @@ export async function serve(options: ServeOptions): Promise<void> {
     clearTimeout(giveUp)
     certificates.stop?.()
     cluster?.stop()
+  }
+}
+
+function openGate(options: ServeOptions, cache: ClusterCache | undefined): Gate {
+  const { client, name, namespace, releaseGateFailsClosed: failsClosed = false } = options
+  const settings = { failsClosed, installation: { name, namespace } }
+  if (!client || !cache) return { ...settings, around: () => ({ owners: [], uninstalled: [] }) }
+  const records = new RecordStore(client, cache)
+  return {
+    ...settings,
+    async around(record, deadline) {
+      if (!cache.ready) await cache.awaitReady(deadline)
+      // A packaged chart would pass for plain Helm, and be held.
+      if (!cache.seesReleases) throw new Unavailable('it does not know yet which objects own releases')
+      return records.around(record, deadline.signal)
+    },
   }
 }
 

@@ -1,6 +1,8 @@
 // What reviews know: a cluster's state, or policy files alone.
 import { VALUE_FILE } from '../adapters/sources.ts'
 import { ApiError } from '../cluster/api-error.ts'
+import type { Surroundings } from '../cluster/record-store.ts'
+import type { RecordLabels } from '../engine/gate/model.ts'
 import type { Context } from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import type { Lookup } from '../kube/object.ts'
@@ -16,12 +18,24 @@ export interface ClusterState {
   readonly policies: PolicySet
   /** The label selector that a policy must meet to be in force. */
   readonly selector?: string
+  /** Present when the release gate is on. */
+  readonly gate?: Gate | undefined
   /** Gives `ready` a part of the deadline to become true. */
   awaitReady(deadline: Deadline): Promise<void>
   objects(deadline: Deadline): ObjectSource
   /** The release objects that use a ConfigMap, Secret or chart source. */
   dependents(ref: ObjectRef): readonly ObjectRef[]
   looksAfter(namespace: string): boolean
+}
+
+export interface GateSettings {
+  /** When no verdict can be reached, the API server gets an error, so that each entry's `failurePolicy` decides. */
+  failsClosed: boolean
+  installation: { name: string; namespace: string }
+}
+
+export interface Gate extends GateSettings {
+  around(record: RecordLabels, deadline: Deadline): Surroundings | Promise<Surroundings>
 }
 
 /** What one review has to work with. */

@@ -50,6 +50,7 @@
 {{- define "valuesguard.governedRules" -}}
 {{- $ := first . -}}
 {{- $controller := eq (last .) "controller" -}}
+{{- $gate := ($.Values.releaseGate).enabled -}}
 {{- $resources := $.Files.Get "generated/resources.yaml" | fromYaml -}}
 {{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.chartSources) "get, list, watch") | trim }}
 - apiGroups: [valuesguard.dev]
@@ -57,10 +58,10 @@
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [configmaps{{ if $.Values.readSecrets }}, secrets{{ end }}]
-  verbs: [get{{ if $controller }}, list, watch{{ end }}]
+  verbs: [get{{ if $controller }}, list, watch{{ else if $gate }}, list{{ end }}]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create, patch{{ if $controller }}, list{{ end }}]
+  verbs: [create, patch{{ if or $controller $gate }}, list{{ end }}]
 {{- if $controller }}
 {{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.movableSources) "patch") | trim }}
 - apiGroups: [valuesguard.dev]

@@ -73,3 +73,39 @@ Anyone can write such an object, so it is still judged. It only fails open.
 {{- $condition := (.Files.Get "generated/resources.yaml" | fromYaml).installsCondition -}}
 {{ $condition | replace "<name>" .Release.Name | replace "<namespace>" .Release.Namespace }}
 {{- end -}}
+
+{{/* An entry for Helm's records, up to its first match conditions. A controller may keep ours in its own namespace. */}}
+{{- define "valuesguard.gateEntry" -}}
+sideEffects: NoneOnDryRun
+timeoutSeconds: {{ int .Values.webhook.timeoutSeconds }}
+{{ include "valuesguard.entry" (list . "/validate") }}
+{{ include "valuesguard.namespaceSelector" . }}
+objectSelector:
+  matchLabels: {owner: helm}
+rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [secrets, configmaps]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+matchConditions:
+  - name: not-own-release
+    expression: >-
+      !(request.namespace in {{ list .Release.Namespace (.Values.ownRelease).namespace | compact | uniq | toJson }} &&
+      object.metadata.?labels[?'name'].orValue('') == '{{ .Release.Name }}')
+  - name: content-changed
+    expression: >-
+      request.operation != 'UPDATE' || ['data', 'binaryData'].exists(k, oldObject[?k] != object[?k]) ||
+      ['owner', 'name'].exists(k, oldObject.metadata.?labels[?k] != object.metadata.?labels[?k])
+{{- end -}}
+
+{{/*
+CEL: a write that can wait until we are back. An update may be an uninstall, a release with our name may be the one that
+installs us, and k3s boots through the Helm jobs of kube-system.
+*/}}
+{{- define "valuesguard.gateMayWait" -}}
+request.operation == 'CREATE' &&
+object.metadata.?labels[?'status'].orValue('') != 'pending-rollback' &&
+object.metadata.?labels[?'name'].orValue('') != '{{ .Release.Name }}' &&
+!request.userInfo.username.startsWith('system:serviceaccount:kube-system:helm-')
+{{- end -}}

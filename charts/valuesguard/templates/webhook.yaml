@@ -5,6 +5,11 @@
 {{- else }}
 {{- $args = concat $args (list "--tls-cert=/etc/valuesguard/tls/tls.crt" "--tls-key=/etc/valuesguard/tls/tls.key") }}
 {{- end }}
+{{- if (.Values.releaseGate).enabled }}
+{{- if not .Values.readSecrets }}{{ fail "releaseGate.enabled needs readSecrets: true, since Helm's records are Secrets" }}{{ end }}
+{{- $args = append $args "--release-gate" }}
+{{- if eq .Values.releaseGate.failurePolicy "Fail" }}{{ $args = append $args "--release-gate-fails-closed" }}{{ end }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: {{ ternary "DaemonSet" "Deployment" .Values.hostNetwork.enabled }}

@@ -61,9 +61,33 @@ webhooks:
     matchConditions:
       - name: not-a-helm-release-secret
         expression: request.resource.resource != 'secrets' || object.?type.orValue('') != 'helm.sh/release.v1'
+      {{- if (.Values.releaseGate).enabled }}
+      # The gate's entries bring these to the guard too.
+      - name: not-for-the-gate
+        expression: request.resource.group != '' || object.metadata.?labels[?'owner'].orValue('') != 'helm'
+      {{- end }}
       - name: content-changed
         expression: >-
           request.operation != 'UPDATE' || ['data', 'binaryData', 'spec'].exists(k, oldObject[?k] != object[?k])
+  {{- if (.Values.releaseGate).enabled }}
+  {{- $closed := eq .Values.releaseGate.failurePolicy "Fail" }}
+  # The release gate: Helm stores a revision's record before it applies anything.
+  - name: gate.valuesguard.dev
+    failurePolicy: {{ ternary "Fail" "Ignore" $closed }}
+    {{- include "valuesguard.gateEntry" . | nindent 4 }}
+      {{- if $closed }}
+      - name: may-wait
+        expression: >-
+          {{- include "valuesguard.gateMayWait" . | nindent 10 }}
+  # What must pass while we are down.
+  - name: open-gate.valuesguard.dev
+    failurePolicy: Ignore
+    {{- include "valuesguard.gateEntry" . | nindent 4 }}
+      - name: may-not-wait
+        expression: >-
+          !({{ include "valuesguard.gateMayWait" . | indent 10 | trim }})
+      {{- end }}
+  {{- end }}
   # Fails open, so that policies can be installed with the chart and mended while we are down.
   - name: policies.valuesguard.dev
     failurePolicy: Ignore

@@ -7,6 +7,7 @@ import { postRendererImages } from './post-renderers.ts'
 import { fluxReferences, fluxRelease } from './releases.ts'
 import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
 import { fluxClaims, fluxTrail } from './status.ts'
+import { fluxStorage } from './storage.ts'
 
 export const flux: Adapter = {
   name: 'flux',
@@ -20,6 +21,7 @@ export const flux: Adapter = {
       ? [{ kind: 'chart', field: ['spec', 'url'] }]
       : postRendererImages(object, 'newName').map((field) => ({ kind: 'image', field })),
   imageSelectors: (object) => postRendererImages(object, 'name'),
+  storage: fluxStorage,
   installation: fluxInstallation,
   artifactOrigin: SOURCE_CONTROLLER,
   adviceRules: {

@@ -39,7 +39,7 @@ export function fluxInstallation(object: KubeObject, release: Release, view: Obj
 }
 
 /** Flux cuts a name that is too long for Helm, and ends it with its hash. */
-function shortened(name: string): string {
+export function shortened(name: string): string {
   if (name.length <= LONGEST_NAME) return name
   const hash = createHash('sha256').update(name).digest('hex').slice(0, HASH_LENGTH)
   return `${name.slice(0, LONGEST_NAME - HASH_LENGTH - 1)}-${hash}`

@@ -1,13 +1,12 @@
 // Reads what Flux writes into a HelmRelease's status:
 // https://github.com/fluxcd/helm-controller/blob/main/api/v2/helmrelease_types.go
-import { createHash } from 'node:crypto'
 import { conditionOf, namespaceOf, type KubeObject } from '../../kube/object.ts'
 import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import type { Release } from '../model.ts'
 import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
+import { shortened } from './installation.ts'
 
-const LONGEST_RELEASE_NAME = 53
 const WAITING = ['DependencyNotReady', 'Progressing', 'SourceNotReady', 'HealthCheckCanceled']
 /** Under the reason ArtifactFailed, while source-controller fills its storage again after a restart. */
 const AWAITS_ARTIFACT = 'Source not ready'
@@ -36,11 +35,6 @@ export function fluxClaims(object: KubeObject, declared: readonly Release[]): Cl
 export function fluxTrail(object: KubeObject, { name }: Claim): Trail {
   const revisions = revisionsOf(object, name)
   return { source: 'flux', revisions, complete: revisions[0]?.revision === 1 }
-}
-
-function shortened(name: string): string {
-  if (name.length <= LONGEST_RELEASE_NAME) return name
-  return `${name.slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`
 }
 
 /** Another cluster goes by the object that holds its kubeconfig, which we do not open. */

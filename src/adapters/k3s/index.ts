@@ -6,6 +6,7 @@ import { secretKeysOf, VALUES_CONTENT } from './layers.ts'
 import { k3sPulls, k3sRelease } from './releases.ts'
 import { HELM_CHART, HELM_CHART_CONFIG } from './resources.ts'
 import { k3sClaims } from './status.ts'
+import { k3sStorage } from './storage.ts'
 
 export const k3s: Adapter = {
   name: 'k3s',
@@ -32,6 +33,7 @@ export const k3s: Adapter = {
       { resource: HELM_CHART_CONFIG, spec: { valuesContent } },
     ]
   },
+  storage: k3sStorage,
   claims: k3sClaims,
   jobs: {
     podLabel: 'helmcharts.helm.cattle.io/chart',

@@ -9,5 +9,7 @@ export const rancher: Adapter = {
   resources: [PROJECT_HELM_CHART],
   releases: (object) => [projectRelease(object)],
   sample: ({ chart, values }) => [{ resource: PROJECT_HELM_CHART, spec: { helmApiVersion: chart, values } }],
+  // By Rancher's Apps, and by Fleet.
+  injectedIntoRecords: ['global.cattle', 'global.systemDefaultRegistry', 'global.fleet'],
   claims: rancherClaims,
 }

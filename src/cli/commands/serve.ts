@@ -10,6 +10,8 @@ interface ServeFlags extends ClusterOptions {
   tlsKey?: string
   manageCertificates?: boolean
   drainSeconds: number
+  releaseGate?: boolean
+  releaseGateFailsClosed?: boolean
 }
 
 const EXAMPLES = examples(
@@ -31,6 +33,13 @@ export function register(program: Command): void {
         '--manage-certificates',
         'keep a certificate in the Secret NAME-tls, and its CA in caBundle',
       ).conflicts(['tlsCert', 'tlsKey']),
+    )
+    .option('--release-gate', "also judge Helm's release records, before Helm applies anything")
+    .addOption(
+      new Option(
+        '--release-gate-fails-closed',
+        "leave a record that cannot be judged to the entry's failurePolicy (default: admit it, with a warning)",
+      ).implies({ releaseGate: true }),
     )
     .option('--drain-seconds <seconds>', 'how long to go on answering after SIGTERM', parseSeconds, 5)
     .addHelpText('after', EXAMPLES)

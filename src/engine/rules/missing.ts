@@ -29,7 +29,11 @@ export function reportMissing({ binding, required, written, report }: Check, dem
       ? `${target} must hold ${wanted}, and does not.`
       : `${target} is enforced as ${wanted}, and is missing.`
   let pending = false
-  if (list && isSecretAt(stack, list)) {
+  if (slot?.recorded) {
+    const isPlain = rule === 'enforce' && path.every((step) => typeof step === 'string' && /^[\w-]+$/.test(step))
+    const flag = isPlain && /^[^']{1,60}$/.test(wanted) ? `--set-json '${target}=${wanted}', or ` : ''
+    message += ` Pass ${flag}the file that "valuesguard values" prints.`
+  } else if (list && isSecretAt(stack, list)) {
     message += ' The list comes from a Secret, which is never copied. Add it in the Secret.'
   } else if (rule === 'ensure' && blind?.unread?.state === 'opaque') {
     message += ` Writing the list could hide one in ${blind.source}. Put the whole list in ${slot?.source ?? 'the release'}.`

@@ -10,7 +10,7 @@ import { SECRET } from '../explain.ts'
 import { noteOf, type Note, type Observation } from '../findings.ts'
 import { labelsOf } from '../governance.ts'
 import type { Judgement } from '../judge.ts'
-import type { Context } from '../model.ts'
+import type { Context, Rendered } from '../model.ts'
 
 /** The mirrors that rewrite the Pods of a namespace. */
 export function mirrorsForPods(namespace: string, { policies, objects }: Context): Mirror[] {
@@ -25,17 +25,19 @@ export function judgeRenderedImages(
   objects: readonly ValueMap[],
   { release, governance: { mirrors } }: Pick<Judgement, 'release' | 'governance'>,
   context: Context,
+  describeImage?: Rendered['describeImage'],
 ): Note[] {
   if (mirrors.length === 0) return []
   const forPods = mirrorsForPods(release.identity.targetNamespace, context)
   const observe = (use: Use, stray: Stray): Omit<Observation, 'rule'> => {
     const unknown = (why: string): string => `An image of ${use.object} is not judged: ${why}.`
+    const [value, advisory] = [splitVersion(use.image)[0], use.incidental || release.vendored === true]
+    if (describeImage) return { message: describeImage(use.object, value), value, advisory }
     if (stray.state === 'invalid' && use.image.includes(SECRET))
       return { message: unknown('a part of it comes from a Secret'), skipped: 'unreadable' }
     if (context.unknowns?.holds(use.image))
       return { message: unknown(context.unknowns.explain(use.image)), skipped: 'variable' }
-    const advisory = use.incidental || release.vendored === true
-    return { message: describe(use, stray), value: splitVersion(use.image)[0], advisory }
+    return { message: describe(use, stray), value, advisory }
   }
   return imagesIn(objects).flatMap((use) => {
     const stray = strayOf(use.image, mirrors, forPods)

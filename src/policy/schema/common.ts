@@ -1,6 +1,6 @@
 // Pieces that several kinds' schemas share.
 import { ADAPTERS } from '../../adapters/list.ts'
-import { RELEASE_KINDS } from '../../adapters/registry.ts'
+import { RELEASE_KINDS, SELECTABLE_KINDS } from '../../adapters/registry.ts'
 
 /** The part of JSON Schema that our kinds are written in. All of it has a counterpart in a CRD. */
 export interface Schema {
@@ -50,7 +50,7 @@ export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
 export const TEXTS = { type: 'array', maxItems: MAX_ENTRIES, items: TEXT } as const
 export const RANK = { type: 'integer', minimum: -2147483648, maximum: 2147483647 } as const
 export const ACTION = { type: 'string', enum: ['Deny', 'Warn', 'Audit'] } as const
-export const RELEASE_KIND = { type: 'string', enum: RELEASE_KINDS } as const
+export const RELEASE_KIND = { type: 'string', enum: SELECTABLE_KINDS } as const
 
 /** One sentence for each controller whose releases are made of several objects. */
 export const JOINED_KINDS = ADAPTERS.filter(({ resources }) => resources.length > 1)
@@ -86,7 +86,7 @@ export const SELECTOR = described(
   struct([], {
     kinds: {
       ...GLOBS,
-      description: `Kinds of release. ${JOINED_KINDS}`,
+      description: `Kinds of release. ${JOINED_KINDS} Helm is a release that no object owns.`,
       items: RELEASE_KIND,
     },
     names: {

@@ -1,15 +1,17 @@
 // What the two threads say to each other.
 import { messageOf } from '../../base/errors.ts'
+import type { RecordLabels } from '../../engine/gate/model.ts'
 import type { ObjectRef } from '../../kube/reference.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { MalformedRequest, type Answer, type Heading, type Phase } from '../protocol.ts'
-import { isPassing, Unavailable } from '../state.ts'
+import { isPassing, Unavailable, type GateSettings } from '../state.ts'
 
 export interface ReviewOrder {
   phase: Phase
   body: string
   ready: boolean
   selector: string | undefined
+  gate: GateSettings | undefined
 }
 
 export type Order = { policies: readonly ValueMap[] } | ReviewOrder
@@ -23,6 +25,7 @@ export type Question =
   | { about: 'object' | 'dependents'; ref: ObjectRef }
   | { about: 'overlays'; release: [kind: string, namespace: string, name: string] }
   | { about: 'profiles'; chart: string }
+  | { about: 'record'; record: RecordLabels }
 
 /** An error's class does not survive the way between threads. */
 export type Reply<T> = { value: T } | { error: unknown; kind: 'malformed' | 'passing' | 'crash' }

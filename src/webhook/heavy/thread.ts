@@ -47,9 +47,10 @@ export class WorkerThread {
       await this.#send({ policies: policies.sources.objects })
       this.#policies = policies
     }
-    const { ready, selector } = this.#cluster
+    const { ready, selector, gate } = this.#cluster
     this.#deadline = deadline
-    return this.#send({ phase, body, ready, selector })
+    const settings = gate && { failsClosed: gate.failsClosed, installation: gate.installation }
+    return this.#send({ phase, body, ready, selector, gate: settings })
   }
 
   async stop(reason = new Error('the worker thread was stopped')): Promise<void> {
@@ -76,6 +77,7 @@ export class WorkerThread {
     const cluster = this.#cluster
     if (question.about === 'profiles') return JSON.stringify(cluster.policies.sources.bundledProfiles(question.chart))
     if (question.about === 'dependents') return JSON.stringify(cluster.dependents(question.ref))
+    if (question.about === 'record') return JSON.stringify(await cluster.gate?.around(question.record, this.#deadline))
     const source = cluster.objects(this.#deadline)
     if (question.about === 'overlays') return JSON.stringify(source.overlays(...question.release))
     const lookup = await source.get(question.ref)

@@ -16,11 +16,12 @@ function ask(question: Question): never {
   return JSON.parse(valueOf(askSync(workerData as SyncPort, question) as Reply<string>)) as never
 }
 
-async function review({ phase, body, ready, selector }: ReviewOrder): Promise<Reviewed> {
+async function review({ phase, body, ready, selector, gate }: ReviewOrder): Promise<Reviewed> {
   const cluster: ClusterState = {
     ready,
     policies,
     selector,
+    gate: gate && { ...gate, around: (record) => ask({ about: 'record', record }) },
     awaitReady: () => Promise.resolve(),
     objects: () => ({
       get: (ref) => ask({ about: 'object', ref }),
@@ -30,7 +31,7 @@ async function review({ phase, body, ready, selector }: ReviewOrder): Promise<Re
     looksAfter: () => true,
   }
   const request = parseRequest(body)
-  const handler = handlerOf(phase, request)
+  const handler = handlerOf(phase, request, cluster)
   const answer = needsReview(handler, request, cluster)
     ? await handler.review(request, { cluster, deadline: new Deadline() })
     : UNTOUCHED

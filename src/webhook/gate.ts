@@ -1,0 +1,109 @@
+// The release gate. Helm stores a revision's record before it applies anything, so refusing that write stops it.
+import { storageOf } from '../adapters/registry.ts'
+import { once } from '../base/once.ts'
+import {
+  isReleaseRecord,
+  isSameRevision,
+  openRecord,
+  recordLabelsOf,
+  type OpenedRecord,
+} from '../charts/release-record.ts'
+import { UNINSTALLED, type Surroundings } from '../cluster/record-store.ts'
+import { validateRecord, type ReleaseFindings } from '../engine/index.ts'
+import { namespaceOf, type KubeObject } from '../kube/object.ts'
+import { textAt } from '../values/fields.ts'
+import { getAt } from '../values/tree.ts'
+import { isEqual, type Value } from '../values/value.ts'
+import { guardSource } from './guard.ts'
+import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
+import { UNTOUCHED, type Answer } from './protocol.ts'
+import { TooLarge } from './size.ts'
+import { isPassing, judge, type Gate, type ReviewContext } from './state.ts'
+
+/** A record that expands to more, or has more YAML, is judged on the worker thread. */
+const MAIN_THREAD = { expandedMiB: 0.5, characters: 32 * 1024 }
+
+export const gateRecord: Handler<WriteRequest> = {
+  whenUnavailable: 'admit',
+  whenCrashed: 'admit',
+  concerns: (request): request is WriteRequest => isWrite(request),
+  async review(write, review) {
+    const { cluster } = review
+    // Labels must not take a source of values out of the guard's sight.
+    const guarded = guardSource.concerns(write, cluster) ? await guardSource.review(write, review) : UNTOUCHED
+    const { gate } = cluster
+    if (guarded.refusal || !gate || !isReleaseRecord(write.object) || isOwnRelease(write.object, gate)) return guarded
+    const answer = await judgeWrite(write, review, gate)
+    return answer === UNTOUCHED ? guarded : answer
+  },
+}
+
+/** The chart names an installation after its release. */
+function isOwnRelease(object: KubeObject, { installation }: Gate): boolean {
+  const { ref, release } = recordLabelsOf(object)
+  return ref.namespace === installation.namespace && [release, `${release}-valuesguard`].includes(installation.name)
+}
+
+async function judgeWrite(
+  { object, oldObject, user }: WriteRequest,
+  review: ReviewContext,
+  gate: Gate,
+): Promise<Answer> {
+  const stored = oldObject && isReleaseRecord(oldObject) ? oldObject : undefined
+  if (stored && isEqual(identifying(stored), identifying(object))) return UNTOUCHED
+  const record = open(object, review)
+  const replaced = stored && open(stored, review)
+  if (replaced && isSameRevision(replaced, record)) {
+    const isUninstall = record.status === 'uninstalling' && replaced.status !== record.status
+    return isUninstall ? noteUninstall(replaced, review, gate) : UNTOUCHED
+  }
+  if (review.sizeLimit && record.texts.reduce((sum, { length }) => sum + length, 0) > MAIN_THREAD.characters)
+    throw new TooLarge()
+
+  const { owners, deployed: last, uninstalled: uids } = await surroundingsOf(record, review, gate)
+  const deployed = once(() => replaced ?? (last && open(last, review)))
+  const uninstalled = owners.filter((owner) => uids.includes(textAt(owner, 'metadata', 'uid') ?? ''))
+  const ownerOf = ({ kind, namespace, name }: ReleaseFindings): KubeObject | undefined =>
+    owners.find((owner) => owner.kind === kind && namespaceOf(owner) === namespace && owner.metadata.name === name)
+  return judge(review, (context) => {
+    const verdict = validateRecord({ record, owners, deployed, uninstalled, user, rewritten: Boolean(stored) }, context)
+    return answerOf(verdict, ownerOf)
+  })
+}
+
+function identifying(object: KubeObject): Value {
+  return [recordLabelsOf(object).release, getAt(object, ['data', 'release']) ?? null]
+}
+
+function open(object: KubeObject, { sizeLimit }: ReviewContext): OpenedRecord {
+  const record = openRecord(object, sizeLimit && MAIN_THREAD.expandedMiB)
+  if (sizeLimit && 'problem' in record.content && record.content.oversize) throw new TooLarge()
+  return record
+}
+
+async function surroundingsOf(record: OpenedRecord, review: ReviewContext, gate: Gate): Promise<Surroundings> {
+  const { ref, release, revision, status } = record
+  const surroundings = await gate.around({ ref, release, revision, status }, review.deadline)
+  for (const owner of surroundings.owners) review.sizeLimit?.copy().count(owner)
+  return surroundings
+}
+
+/** An uninstall leaves no record. So an Event on the owner tells any replica that the next install is a reinstall. */
+async function noteUninstall(record: OpenedRecord, review: ReviewContext, gate: Gate): Promise<Answer> {
+  try {
+    const { owners, deployed } = await surroundingsOf(record, review, gate)
+    if (record.status !== 'deployed' && !deployed) return UNTOUCHED
+    const message = `Helm uninstalls ${record.release}, which was deployed. The release gate will not hold its reinstall.`
+    return await judge(review, ({ objects }) => ({
+      notices: owners
+        .filter((owner) => {
+          const storage = storageOf(owner, objects)
+          return storage?.reinstalls && storage.kind === record.ref.kind
+        })
+        .map((owner) => ({ about: nameOnly(owner), notice: { type: 'Normal', reason: UNINSTALLED, message } })),
+    }))
+  } catch (error) {
+    if (isPassing(error)) return { failure: { error } }
+    throw error
+  }
+}
