@@ -17,6 +17,7 @@ import { register as render } from './commands/render.ts'
 import { register as renderer } from './commands/renderer.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
+import { register as values } from './commands/values.ts'
 import { examples } from './options.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
@@ -27,6 +28,7 @@ const COMMANDS = [
   explain,
   diff,
   test,
+  values,
   profile,
   pull,
   images,

@@ -26,7 +26,7 @@ const AUDIT_POLICY = {
   ],
 }
 
-export async function setStage(t, { crds = undefined, flags = [] } = {}) {
+export async function setStage(t, { crds = undefined, flags = [], webhookOptions = undefined } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'valuesguard-audit-'))
   const [policyFile, auditLog] = [join(folder, 'policy.json'), join(folder, 'audit.log')]
   writeFileSync(policyFile, JSON.stringify(AUDIT_POLICY))
@@ -40,7 +40,7 @@ export async function setStage(t, { crds = undefined, flags = [] } = {}) {
     await plane.stop()
     rmSync(folder, { recursive: true })
   })
-  const webhook = await startWebhook(plane)
+  const webhook = await startWebhook(plane, await webhookOptions?.(plane))
   running.push(webhook)
   const api = through(plane)
 

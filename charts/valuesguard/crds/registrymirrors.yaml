@@ -83,7 +83,8 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart. Helm is a release
+                          that no object owns.
                         items:
                           type: string
                           enum:
@@ -91,6 +92,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Helm
                       names:
                         type: array
                         maxItems: 1000
@@ -203,7 +205,8 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart. Helm is a release
+                          that no object owns.
                         items:
                           type: string
                           enum:
@@ -211,6 +214,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Helm
                       names:
                         type: array
                         maxItems: 1000

@@ -85,7 +85,8 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart. Helm is a release
+                          that no object owns.
                         items:
                           type: string
                           enum:
@@ -93,6 +94,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Helm
                       names:
                         type: array
                         maxItems: 1000
@@ -205,7 +207,8 @@ spec:
                         type: array
                         maxItems: 1000
                         minItems: 1
-                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
+                        description: Kinds of release. A HelmChart and its HelmChartConfig are one release, of kind HelmChart. Helm is a release
+                          that no object owns.
                         items:
                           type: string
                           enum:
@@ -213,6 +216,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Helm
                       names:
                         type: array
                         maxItems: 1000

@@ -1,6 +1,6 @@
 // Pieces that several kinds' schemas share.
 import { ADAPTERS } from '../../adapters/list.ts'
-import { RELEASE_KINDS, SELECTABLE_KINDS } from '../../adapters/registry.ts'
+import { SELECTABLE_KINDS } from '../../adapters/registry.ts'
 
 /** The part of JSON Schema that our kinds are written in. All of it has a counterpart in a CRD. */
 export interface Schema {
