@@ -43,7 +43,14 @@ export function judgeObjects(
 }
 
 function readsSchemas({ bindings }: Governance): boolean {
-  return bindings.some(({ rules }) => rules.rendered && 'validate' in rules.rendered)
+  return bindings
+    .flatMap(({ rules }) => rules.rendered?.validate ?? [])
+    .some(
+      ({ kinds, expression: { variables } }) =>
+        kinds?.('apiextensions.k8s.io', 'CustomResourceDefinition') !== false &&
+        !variables.has('podSpec') &&
+        !variables.has('containers'),
+    )
 }
 
 function placed(object: ValueMap, namespace: string): ValueMap {
