@@ -13,9 +13,12 @@ export function readProfiles(file: string): ChartProfileSpec[] {
 
 export function writeProfiles(file: string, source: Source, profiles: readonly ChartProfileSpec[]): void {
   const ranges = rangesOf(profiles)
-  const documents = profiles.map(({ chart, versions: _, learnedFrom, verifiedOn = [], learnOnly: __, ...rest }, i) => {
+  const documents = profiles.map((profile, i) => {
+    const { chart, learnedFrom, verifiedOn = [] } = profile
     const name = i === 0 ? source.name : `${source.name}-${(learnedFrom ?? '').replace(/[^a-z\d.]+/g, '-')}`
-    const spec = { chart, versions: ranges[i], learnedFrom, verifiedOn: verifiedOn.toSorted(compareVersions), learnOnly: source.learnOnly || undefined, ...rest }
+    const head = { chart, versions: ranges[i], learnedFrom, verifiedOn: verifiedOn.toSorted(compareVersions), learnOnly: source.learnOnly || undefined }
+    // Twice, so that these keys come first and also win.
+    const spec = { ...head, ...profile, ...head }
     const document = new Document({ apiVersion: API_VERSION, kind: 'ChartProfile', metadata: { name }, spec }, { compat: 'yaml-1.1', aliasDuplicateObjects: false })
     visit(document, { Seq(_key, list) { list.flow = list.items.every(isScalar) } })
     return document.toString({ lineWidth: 0, flowCollectionPadding: false, singleQuote: true })

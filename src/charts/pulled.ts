@@ -34,7 +34,7 @@ export function requestedVersion(source: ArchiveSource): string {
 export function readPulled(folder: string): PulledChart[] {
   const file = join(folder, PULLED_FILE)
   if (!existsSync(file)) return []
-  const list = parseJson(readText(file)) as Value | undefined
+  const list = parseJson(readText(file))
   const charts = listAt(list, 'charts')
   if (getAt(list, ['version']) === 1 && charts.every(isPulledChart)) return [...charts]
   throw new InputError('is not a list that this version of pull wrote; delete it and pull again', { file })

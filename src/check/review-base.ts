@@ -36,7 +36,7 @@ export async function reviewBase(
 }
 
 /**
- * A base that is a plain folder in the repository under review has its Flux Kustomizations' paths lead back into
+ * A base that is a plain folder in the repository under review has the paths that its objects name lead back into
  * that repository. Those files would excuse their own violations.
  */
 function withoutProposed(

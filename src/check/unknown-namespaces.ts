@@ -25,7 +25,7 @@ export class LabelSelectors {
       const kind = textAt(object, 'kind')
       if (kind === 'ValuesException' || ![match, exclude].some((list) => list?.some(asksForLabels))) return object
       this.#selecting.add(`${kind ?? ''}/${textAt(object, 'metadata', 'name') ?? ''}`)
-      return match?.length ? (withValue(object, ['spec', 'match'], match.map(byNameAlone)) as ValueMap) : object
+      return match?.length ? (withValue(object, ['spec', 'match'], match.map(byNameAlone))) : object
     })
     this.#assumed = once(() => new PolicySet(widened.map(parseResource), sources.bundledProfiles))
   }

@@ -71,7 +71,7 @@ function bestOf(candidates: readonly ReadyProfile[], version: string | undefined
   const isDated = candidates.every(({ source }) => source.verifiedOn)
   const general = candidates.filter(({ source }) => !source.learnOnly)
   const usual = isDated && general.length > 0 ? general : candidates
-  // k3s builds a chart under its name, in versions that may differ from the chart's own only after the +.
+  // A distribution may build a chart under the same name, in versions that may differ from the chart's own only after the +.
   const named = candidates.find(({ source }) => source.verifiedOn?.includes(version ?? ''))
   if (named) return named
   // A split by version must not change what is written for a release whose version is unknown.

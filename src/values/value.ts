@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers'
 export type Scalar = null | boolean | number | string
 export type Value = Scalar | Value[] | ValueMap
 

@@ -11,7 +11,7 @@ const bad = (more = '') => helmRelease('web', `values: {hostNetwork: true${more}
 const namespace = (labels) => `apiVersion: v1\nkind: Namespace\nmetadata: {name: default, labels: ${labels}}\n`
 
 /** Reviews the folder `new`, against `old` if there is one. */
-async function review(t, files, options = (_at) => ({})) {
+async function review(t, files, options = () => ({})) {
   const { root } = tree(t, files)
   const at = (path) => join(root, path)
   const base = Object.keys(files).some((path) => path.startsWith('old/')) ? [at('old')] : undefined

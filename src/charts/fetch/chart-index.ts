@@ -23,7 +23,7 @@ export function entriesIn(index: Buffer, name: string, where: string): IndexEntr
   if (wanted.length > MAX_PARSED_MIB[format] * 2 ** 20) {
     throw new FetchError(`${where} needs more than the limit of ${MAX_PARSED_MIB[format]} MiB parsed to find ${name}`)
   }
-  const entries = getAt(format === 'json' ? (parseJson(wanted) as Value | undefined) : parseYaml(wanted), ['entries'])
+  const entries = getAt(format === 'json' ? (parseJson(wanted)) : parseYaml(wanted), ['entries'])
   if (!isMap(entries)) throw new FetchError(`${where} is not the index of a chart repository`)
   return listAt(entries, name).flatMap((entry) => {
     const [version, url] = [textAt(entry, 'version'), textAt(entry, 'urls', 0)]

@@ -133,7 +133,7 @@ const tagOfVersion = (version: string): string => version.replaceAll('+', '_')
 const versionOfTag = (tag: string): string => tag.replaceAll('_', '+')
 
 function jsonIn(answer: Answer): Value | undefined {
-  return parseJson(bodyIn(answer).toString()) as Value | undefined
+  return parseJson(bodyIn(answer).toString())
 }
 
 function filterTags(tags: string[], filter: string | undefined): string[] {

@@ -90,7 +90,8 @@ export class Renderer {
   }
 
   async #connect(signal?: AbortSignal): Promise<Socket> {
-    for (const end = Date.now() + WAIT_SECONDS * 1000; ; await sleep(RETRY_MS)) {
+    const end = Date.now() + WAIT_SECONDS * 1000
+    for (;;) {
       const socket = connect(this.#socket)
       try {
         await once(socket, 'connect')
@@ -99,6 +100,7 @@ export class Renderer {
         if (signal?.aborted || Date.now() > end)
           throw new RendererError(`the renderer is not running (${messageOf(error)})`)
       }
+      await sleep(RETRY_MS)
     }
   }
 }

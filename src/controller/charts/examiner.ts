@@ -138,7 +138,7 @@ export class Examiner {
       ...profile,
       tried: [...profile.tried, ...untried.map(markOf)],
     })
-    return !isEqual(merged.spec as ValueMap, profile.spec as ValueMap)
+    return !isEqual(merged.spec, profile.spec)
   }
 
   async #learn(renderer: Renderer, use: ChartUse, archive: Archive, known?: LearntProfile): Promise<LearntProfile> {

@@ -47,11 +47,13 @@ export class LearntProfiles {
     const object = { metadata: { name, labels, annotations }, spec: spec as ValueMap }
     const stored = profileIn(await client.apply(CHART_PROFILES, object))
     const hasArrived = (seen: LearntProfile): boolean =>
-      seen.name === name && seen.tried.join() === stored.tried.join() && isEqual(seen.spec as ValueMap, stored.spec as ValueMap)
-    for (const started = performance.now(); !this.all().some(hasArrived); await sleep(POLL_MS)) {
+      seen.name === name && seen.tried.join() === stored.tried.join() && isEqual(seen.spec, stored.spec)
+    const started = performance.now()
+    while (!this.all().some(hasArrived)) {
       if (performance.now() - started > ARRIVAL_MS) {
         throw new ApiError(0, `the ChartProfile ${name} is stored, but is invalid or does not meet --policy-selector`)
       }
+      await sleep(POLL_MS)
     }
     return stored
   }

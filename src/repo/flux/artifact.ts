@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import picomatch from 'picomatch'
-import type { SkipReason } from '../../engine/model.ts'
+import type { SkipReason } from '../../engine/index.ts'
 import { isInside } from '../../io/read-file.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import type { Value } from '../../values/value.ts'
