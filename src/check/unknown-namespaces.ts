@@ -8,7 +8,7 @@ import { parseResource } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { getAt, withValue } from '../values/tree.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isMap, type Value } from '../values/value.ts'
 
 /** The API server sets it, so it is known without the Namespace. */
 const NAME_LABEL = 'kubernetes.io/metadata.name'
@@ -25,7 +25,7 @@ export class LabelSelectors {
       const kind = textAt(object, 'kind')
       if (kind === 'ValuesException' || ![match, exclude].some((list) => list?.some(asksForLabels))) return object
       this.#selecting.add(`${kind ?? ''}/${textAt(object, 'metadata', 'name') ?? ''}`)
-      return match?.length ? (withValue(object, ['spec', 'match'], match.map(byNameAlone))) : object
+      return match?.length ? withValue(object, ['spec', 'match'], match.map(byNameAlone)) : object
     })
     this.#assumed = once(() => new PolicySet(widened.map(parseResource), sources.bundledProfiles))
   }
