@@ -1,5 +1,5 @@
 // The status that each of our objects should have. Pure.
-import { membersOfNamed } from '../adapters/registry.ts'
+import { membersOfNamed, RELEASE_KINDS } from '../adapters/registry.ts'
 import { clip } from '../base/text.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
@@ -177,6 +177,8 @@ function readinessOf(
   outcome?: CachedReview['overlays'][number],
 ): Claim {
   const name = `${release.kind} ${release.name}`
+  if (!RELEASE_KINDS.includes(release.kind))
+    return ready(false, 'NotApplicable', `No object holds the values of ${name}. "valuesguard values" prints these.`)
   if (!entry) return ready(false, 'ReleaseNotFound', `There is no ${name} in this namespace.`)
   if (!outcome) return ready(false, 'NotApplicable', `${name} has no Helm values that valuesguard can write.`)
   const { inForce, rejected, shadowed } = outcome

@@ -1,5 +1,5 @@
 // The verdict on a write: to a release, to an object that releases refer to, or to an overlay.
-import { membersOfNamed, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
+import { membersOfNamed, RELEASE_KINDS, releaseKeyOf, releasesOf } from '../adapters/registry.ts'
 import { once } from '../base/once.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import { sameRef } from '../kube/reference.ts'
@@ -138,7 +138,9 @@ export function validateOverlay({ object, oldObject }: Write, context: Context):
   if (!overlay || (oldObject && isEqual(object.spec, oldObject.spec))) return ADMITTED
   const judgements = judgeOverlay(overlay, oldObject && overlayIn(oldObject), context)
   if (judgements) return verdictOf(judgements)
-  const message = 'The release does not exist yet. The overlay will be judged when it arrives.'
+  const message = RELEASE_KINDS.includes(overlay.release.kind)
+    ? 'The release does not exist yet. The overlay will be judged when it arrives.'
+    : 'The overlay counts only in the file that "valuesguard values" prints, and is judged there.'
   const finding = publish(noteOf({ rule: 'overlay', advisory: true, message, location: placeOfOverlay(overlay) }, []))
   const { kind, name } = overlay.release
   return { allowed: true, releases: [{ kind, namespace: overlay.namespace, name, findings: [finding] }] }
