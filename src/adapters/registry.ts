@@ -28,7 +28,7 @@ export function releaseResourceOf(kind: Kind): ReleaseResource | undefined {
 
 export function releaseAdapterOf(kind: Kind): Adapter | undefined {
   if (isOf(plainHelm.resources[0], kind)) return plainHelm
-  return ADAPTERS.find(({ resources }) => resources?.some((resource) => isOf(resource, kind)))
+  return ADAPTERS.find(({ resources }) => resources.some((resource) => isOf(resource, kind)))
 }
 
 /** The adapter that reads this release object or source. */
