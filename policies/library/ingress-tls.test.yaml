@@ -29,3 +29,11 @@ spec:
       expect:
         allowed: false
         findings: [{rule: validate, path: ingress}]
+    - name: a tls map that is switched off is refused
+      values: {ingress: {enabled: true, tls: {enabled: false, secretName: web}}}
+      expect:
+        allowed: false
+        findings: [{rule: validate, path: ingress}]
+    - name: a tls map that is switched on passes
+      values: {ingress: {enabled: true, tls: {enabled: true}}}
+      expect: {allowed: true, findings: []}

@@ -11,5 +11,6 @@ spec:
     - path: "**.ingress"
       rule: >-
         type(self) != map || !has(self.enabled) || self.enabled == false || self.enabled == null ||
-        (has(self.tls) && (self.tls == true || ((type(self.tls) == list || type(self.tls) == map) && size(self.tls) > 0)))
+        (has(self.tls) && (self.tls == true || (type(self.tls) == list && size(self.tls) > 0) ||
+          (type(self.tls) == map && size(self.tls) > 0 && self.tls.?enabled.orValue(true) == true)))
       message: An ingress that is enabled must have tls.

@@ -22,3 +22,6 @@ spec:
       expect:
         allowed: false
         findings: [{rule: validate, path: redis.resources}]
+    - name: an empty string sets no amount
+      values: {resources: {requests: {cpu: 10m, memory: ""}, limits: {cpu: "", memory: ""}}}
+      expect: {allowed: true, findings: []}

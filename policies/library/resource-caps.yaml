@@ -9,8 +9,8 @@ spec:
         matchExpressions: [{key: tenant, operator: Exists}]
   validate:
     - path: "**.resources.*.memory"
-      rule: self == null || !quantity(self).isGreaterThan(quantity('4Gi'))
+      rule: self in [null, ''] || !quantity(self).isGreaterThan(quantity('4Gi'))
       message: A container may have at most 4Gi of memory.
     - path: "**.resources.*.cpu"
-      rule: self == null || !quantity(self).isGreaterThan(quantity('2'))
+      rule: self in [null, ''] || !quantity(self).isGreaterThan(quantity('2'))
       message: A container may have at most 2 CPUs.
