@@ -124,9 +124,17 @@ await plane.installCrd({
 })
 
 async function askServer(name, expressions, object) {
-  const ofAdmission = (kind, spec) => ({ apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name }, spec })
+  const ofAdmission = (kind, spec) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind,
+    metadata: { name },
+    spec,
+  })
   const rule = { apiGroups: ['example.com'], apiVersions: ['*'], operations: ['CREATE'], resources: ['samples'] }
-  const validations = expressions.map((one, i) => ({ expression: `'#${i}' == '' || object.batch != ${Math.floor(i / BATCH)} || (${one})`, message: `false #${i}` }))
+  const validations = expressions.map((one, i) => ({
+    expression: `'#${i}' == '' || object.batch != ${Math.floor(i / BATCH)} || (${one})`,
+    message: `false #${i}`,
+  }))
   const matchConstraints = { resourceRules: [{ ...rule, resourceNames: [name] }] }
   for (const input of [
     ofAdmission('ValidatingAdmissionPolicy', { matchConstraints, validations }),
@@ -145,6 +153,17 @@ async function askServer(name, expressions, object) {
   return results
 }
 
+function askOurselves(expression, object) {
+  try {
+    const { holds, error } = compileExpression(expression, { object: 'any' }).evaluate({ object })
+    return error === undefined ? String(holds) : 'error'
+  } catch (error) {
+    // We refuse a bad constant when the rule is written, and the API server when it runs.
+    if (/not a (quantity|semantic version)$/.test((error as Error).message)) return 'error'
+    throw error
+  }
+}
+
 for (const [i, [title, [arbitrary, numRuns]]] of Object.entries(GROUPS).entries()) {
   await t.test(`we agree with the API server on ${title}`, async (t) => {
     const name = `group-${i}`
@@ -152,8 +171,7 @@ for (const [i, [title, [arbitrary, numRuns]]] of Object.entries(GROUPS).entries(
     const expressions = [...new Set(fc.sample(arbitrary, { seed: SEED, numRuns }))]
     const theirs = await askServer(name, expressions, object)
     const disagreements = expressions.flatMap((expression, at) => {
-      const { holds, error } = compileExpression(expression, { object: 'any' }).evaluate({ object })
-      const ours = error === undefined ? String(holds) : 'error'
+      const ours = askOurselves(expression, object)
       return ours === theirs[at] ? [] : `${expression.replaceAll('object.spec.', '')}: ${ours}, not ${theirs[at]}`
     })
     t.comment(`${expressions.length} expressions`)

@@ -19,8 +19,10 @@ t.test('a faulty rule is refused with its position', async (t) => {
     "vars.tenent == ''": /vars has no key "tenent"; did you mean "tenant"/,
     "release.nmae == ''": /release has no key "nmae"/,
     "self.matches('(?=a)')": /column 14 .*not an RE2 regular expression/,
+    "quantity(self).isLessThan((quantity('4GB')))": /column 28 .*not a quantity/,
+    "semver(self) == semver('v1.2')": /column 17 .*not a semantic version/,
     'has(self)': /has\(\) invalid argument/,
-    "bytes(self).json() == {}": /no method "json"/,
+    'bytes(self).json() == {}': /no method "json"/,
     [`${'('.repeat(2000)}true${')'.repeat(2000)}`]: /at line 1/,
     [`${'!'.repeat(4000)}true`]: /at line 1/,
   }
@@ -54,9 +56,19 @@ t.test('values arrive as in Kubernetes', async (t) => {
 })
 
 t.test('no error quotes a value', async (t) => {
-  const rules = ['bool(self.a)', "{'k': true}[self.a]", "''.matches(self.a + '(')", "duration(self.a) == duration('1s')"]
-  rules.push('quantity(self.a).isInteger()', 'semver(self.a).major() > 0', 'self.n * self.n * self.n > 0', '[true][self.n]')
-  rules.push("timestamp(0).getHours(self.a) > 0", 'self.a', 'self.a && true', 'int(self.a) > 0', 'self.a > 1')
+  const rules = [
+    'bool(self.a)',
+    "{'k': true}[self.a]",
+    "''.matches(self.a + '(')",
+    "duration(self.a) == duration('1s')",
+  ]
+  rules.push(
+    'quantity(self.a).isInteger()',
+    'semver(self.a).major() > 0',
+    'self.n * self.n * self.n > 0',
+    '[true][self.n]',
+  )
+  rules.push('timestamp(0).getHours(self.a) > 0', 'self.a', 'self.a && true', 'int(self.a) > 0', 'self.a > 1')
   for (const rule of rules) {
     const { holds, error } = run(rule, { a: 'hunter2', n: 7654321 })
     t.same([holds, typeof error], [false, 'string'], rule)
@@ -66,7 +78,8 @@ t.test('no error quotes a value', async (t) => {
 })
 
 t.test('work is bounded, and a spent budget never passes', async (t) => {
-  const doubling = (twice) => `${'cel.bind(self, TWICE, '.repeat(40)}self == self${')'.repeat(40)}`.replaceAll('TWICE', twice)
+  const doubling = (twice) =>
+    `${'cel.bind(self, TWICE, '.repeat(40)}self == self${')'.repeat(40)}`.replaceAll('TWICE', twice)
   const costly = [
     ['self.all(a, self.all(b, self.all(c, true)))', range(1000)],
     ['self.all(a, self.all(b, self.all(c, true))) || true', range(1000)],
@@ -82,7 +95,8 @@ t.test('work is bounded, and a spent budget never passes', async (t) => {
     ["self.lastIndexOf(self.substring(50000) + 'b') < 0", 'a'.repeat(100_000)],
     ["''.matches(self)", 'a{1000}'.repeat(500)],
   ]
-  for (const [rule, self] of costly) t.match(run(rule, self), { holds: false, error: /limit of 1000000 steps/ }, rule.slice(0, 60))
+  for (const [rule, self] of costly)
+    t.match(run(rule, self), { holds: false, error: /limit of 1000000 steps/ }, rule.slice(0, 60))
   t.ok(run('self.all(a, a >= 0)', range(100_000)).holds)
   t.match(run("self.matches('^(a+)+$')", `${'a'.repeat(50_000)}!`), { holds: false, error: undefined })
   t.match(run("duration(self) > duration('1s')", '1'.repeat(50_000)).error, /cannot be converted/)

@@ -6,7 +6,7 @@ import { shorten } from '../../base/text.ts'
 import { ValuesError, type Value } from '../../values/value.ts'
 import { Budget, Failure } from './budget.ts'
 import { environmentWith } from './environment.ts'
-import { instrument, origins, prepare, useShallowTypes } from './instrument.ts'
+import { instrument, isConstantCall, origins, prepare, useShallowTypes } from './instrument.ts'
 import { nodesOf, referencesIn, type Reference } from './syntax.ts'
 import { toCel, WRONG_TYPE, type Run } from './values.ts'
 
@@ -54,6 +54,7 @@ export function compileExpression(source: string, declarations: Readonly<Record<
   for (const node of nodesOf(program.ast).reverse()) {
     if (node.op === 'rcall' && FOREIGN_METHODS.has(node.args[0]))
       throw faultAt(source, node.start, `there is no method ${quote(node.args[0])}`)
+    if (isConstantCall(node)) checkConstant(source, node)
     try {
       instrument(node, run)
     } catch (error) {
@@ -108,10 +109,23 @@ function parseAndCheck(source: string, declarations: Readonly<Record<string, Dec
   }
 }
 
+/** A slip such as `quantity('4GB')` would refuse every release, and blame its values. */
+function checkConstant(source: string, node: ASTNode): void {
+  try {
+    environmentWith([]).evaluate(source.slice(node.start, node.end))
+  } catch (error) {
+    if (error instanceof Failure) throw faultAt(source, node.start, error.message)
+  }
+}
+
 function checkKey(source: string, { variable, path: [key], offset }: Reference, declared?: Declaration): void {
   if (typeof declared !== 'object' || key === undefined || declared.keys.includes(String(key))) return
   const near = nearest(String(key), declared.keys)
-  throw faultAt(source, offset, `${variable} has no key ${quote(String(key))}${near ? `; did you mean "${near}"?` : ''}`)
+  throw faultAt(
+    source,
+    offset,
+    `${variable} has no key ${quote(String(key))}${near ? `; did you mean "${near}"?` : ''}`,
+  )
 }
 
 function faultAt(source: string, offset: number | undefined, message: string): ValuesError {
@@ -121,7 +135,9 @@ function faultAt(source: string, offset: number | undefined, message: string): V
 
 function explain(error: Error & { code?: string }, source: string): string {
   const reason =
-    error instanceof Failure ? error.message : (REASONS.find(([code]) => code.test(error.code ?? ''))?.[1] ?? WRONG_TYPE)
+    error instanceof Failure
+      ? error.message
+      : (REASONS.find(([code]) => code.test(error.code ?? ''))?.[1] ?? WRONG_TYPE)
   const node: ASTNode | undefined = origins.get(error)
   return node ? `at ${shorten(onOneLine(source.slice(node.start, node.end)))}, ${reason}` : reason
 }

@@ -18,7 +18,11 @@ type Evaluate = (evaluator: Evaluator, node: unknown, scope: unknown) => unknown
 
 interface Internals {
   meta: { evaluate: Evaluate; alternate?: ASTNode; macro?: { evaluate: Evaluate } }
-  check(checker: { check(node: ASTNode, scope: unknown): unknown; boolType: unknown }, node: unknown, scope: unknown): unknown
+  check(
+    checker: { check(node: ASTNode, scope: unknown): unknown; boolType: unknown },
+    node: unknown,
+    scope: unknown,
+  ): unknown
   evaluate: Evaluate
   /** Set by the type check. It takes an operator's two values, or the list of a call's. */
   handle?: (first: unknown, second: unknown, third: unknown, fourth: unknown) => unknown
@@ -66,8 +70,12 @@ export function instrument(node: ASTNode, run: Run): void {
 }
 
 /** Such as `quantity('4Gi')`. */
-function isConstantCall(node: ASTNode): boolean {
-  return node.op === 'call' && ['quantity', 'semver'].includes(node.args[0]) && node.args[1].every(({ op }) => op === 'value')
+export function isConstantCall(node: ASTNode): boolean {
+  return (
+    node.op === 'call' &&
+    ['quantity', 'semver'].includes(node.args[0]) &&
+    node.args[1].every(({ op }) => op === 'value')
+  )
 }
 
 function remembered(evaluate: Evaluate): Evaluate {

@@ -67,7 +67,9 @@ LazyMap.prototype.constructor = Map
 
 /** CEL's `==`. The library's own cannot be metered, and takes a list's type from its first item. */
 export function equals(a: unknown, b: unknown, budget: Budget): boolean {
-  budget.spend(typeof a === 'string' && typeof b === 'string' ? 1 + Math.min(a.length, b.length) / CHARACTERS_PER_STEP : 1)
+  budget.spend(
+    typeof a === 'string' && typeof b === 'string' ? 1 + Math.min(a.length, b.length) / CHARACTERS_PER_STEP : 1,
+  )
   if (Array.isArray(a))
     return Array.isArray(b) && a.length === b.length && a.every((item, i) => equals(item, b[i], budget))
   if (a instanceof Map) {
@@ -77,7 +79,10 @@ export function equals(a: unknown, b: unknown, budget: Budget): boolean {
   if (typeof a === 'string' || typeof a === 'boolean' || a === null) return a === b
   if (a instanceof Quantity) return b instanceof Quantity && a.compareTo(b) === 0
   if (a instanceof Semver) return b instanceof Semver && a.compareTo(b) === 0
-  if (a instanceof Uint8Array && b instanceof Uint8Array) return equals([...a], [...b], budget)
+  if (a instanceof Uint8Array && b instanceof Uint8Array) {
+    budget.spend(Math.min(a.length, b.length) / CHARACTERS_PER_STEP)
+    return a.length === b.length && Buffer.compare(a, b) === 0
+  }
   const [x, y] = [numberIn(a), numberIn(b)]
   // Unlike `===`, these compare an int with a double.
   if (x !== undefined && y !== undefined) return x <= y && x >= y
