@@ -12,6 +12,8 @@ export interface Note extends Finding {
   steps?: Path
   /** For the ratchet. It may be a Secret's. */
   value?: Value
+  /** For the ratchet too: what else it depends on. Many findings share one list, which is read once. */
+  basis?: Value[]
   /** True when the next mutation should mend it. */
   pending?: boolean
   /** True when it may only follow from input that cannot be read. It counts, but is shown only without that finding. */
@@ -26,6 +28,7 @@ export interface Observation {
   message: string
   path?: Path
   value?: Value
+  basis?: Value[]
   layer?: Layer
   topic?: Finding['topic']
   /** Implies `advisory`. */
@@ -66,6 +69,7 @@ export function noteOf(seen: Observation, prefix: Path, author?: Author, advice?
     skipped,
     steps: path,
     value,
+    basis: seen.basis,
     pending,
     consequent,
     dormant: seen.dormant,

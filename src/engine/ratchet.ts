@@ -1,19 +1,36 @@
+import { createHash } from 'node:crypto'
 import { append } from '../base/group-by.ts'
 import { placeChart, placeImage } from '../images/mirror.ts'
 import type { Mirror } from '../policy/model.ts'
-import { canonicalJson, mapStrings } from '../values/value.ts'
+import { canonicalJson, mapStrings, type Value } from '../values/value.ts'
 import { isRefusal, type Note } from './findings.ts'
 import type { Judgement } from './judge.ts'
 
+const digests = new WeakMap<Value[], string>()
+
 /** Equal for findings with the same policy, rule, path and value, whatever their source. */
-export function fingerprint({ policy, rule, path, value }: Note, { release, governance }: Judgement): string {
+export function fingerprint({ policy, rule, path, value, basis }: Note, { release, governance }: Judgement): string {
   const { mirrors } = governance
   // A new mirror changes how an old violation is spelt, not what it is.
-  const stored =
-    value === undefined || mirrors.length === 0 ? value : mapStrings(value, (text) => mirrored(text, mirrors))
+  const asStored = (one: Value): Value =>
+    mirrors.length === 0 ? one : mapStrings(one, (text) => mirrored(text, mirrors))
+  let digest = basis && digests.get(basis)
+  if (basis && digest === undefined) {
+    digest = createHash('sha256')
+      .update(canonicalJson(asStored(basis)))
+      .digest('base64')
+    digests.set(basis, digest)
+  }
   // An old violation in one of an object's charts excuses none in another.
   const chart = release.sharesObject ? (release.chart.name ?? null) : null
-  return canonicalJson([policy ?? null, rule, path ?? null, chart, stored === undefined ? [] : [stored]])
+  return canonicalJson([
+    policy ?? null,
+    rule,
+    path ?? null,
+    chart,
+    value === undefined ? [] : [asStored(value)],
+    digest ?? null,
+  ])
 }
 
 function mirrored(text: string, mirrors: readonly Mirror[]): string {

@@ -18,6 +18,13 @@ import { notJudged } from './unknown.ts'
 
 type Scope = Record<'self' | 'values' | 'vars', Value> & Partial<Record<'oldSelf' | 'release', Value>>
 
+/** What a rule reads through `values`. It can be large, and is the same for each of the rule's findings. */
+interface Basis {
+  inputs: Value[]
+  /** For a rule that names `oldSelf`. */
+  isUnchanged: boolean
+}
+
 export function checkExpressions(check: Check, release: Release): void {
   const { binding, rules, required, report } = check
   const { stack } = required
@@ -28,6 +35,7 @@ export function checkExpressions(check: Check, release: Release): void {
     if (stored === null) continue
     const about = expression.variables.has('release') ? releaseVariable(release) : undefined
     const budget = new Budget()
+    let basis: Basis | undefined
     for (const { path, value } of findInCharts(stack.values, rule.path)) {
       const oldSelf = stored && getAt(stored, path)
       if ((stored && oldSelf === undefined) || isExcepted(binding, stack, path)) continue
@@ -38,7 +46,8 @@ export function checkExpressions(check: Check, release: Release): void {
       const outcome = expression.evaluate(scope, budget)
       if (outcome.holds) continue
       if (!budget.failure) {
-        report(violation(check, rule, path, scope, outcome, stored))
+        basis ??= basisOf(rule, scope, stored)
+        report(violation(check, rule, path, scope, outcome, basis))
         continue
       }
       // The rest went unseen, so no exception covers this, and the ratchet must take any change for a new finding.
@@ -49,23 +58,45 @@ export function checkExpressions(check: Check, release: Release): void {
   }
 }
 
+function basisOf(rule: ExpressionRule, scope: Scope, stored: ValueMap | undefined): Basis {
+  const inputs = inputsOf(rule, scope, ['values'])
+  return {
+    inputs,
+    isUnchanged: stored !== undefined && isEqual(inputs, inputsOf(rule, { ...scope, values: stored }, ['values'])),
+  }
+}
+
 function violation(
   { required }: Check,
   rule: ExpressionRule,
   subject: Path,
   scope: Scope,
   outcome: Outcome,
-  stored: ValueMap | undefined,
+  basis: Basis,
 ): Observation {
   const { stack } = required
   const named = pathsNamedBy(rule, subject)
   const own = subject.length > 0 ? subject : commonStart(named)
   // Where the value itself is ours, the team answers for another that the rule names.
-  const path = [own, ...named].find((at) => exempt({ rule: 'validate', path: at, message: '' }, required)) ?? own
+  const theirs = [own, ...named].find((at) => exempt({ rule: 'validate', path: at, message: '' }, required))
+  const path = theirs ?? own
   const layer = winnerAt(stack, path)
-  const isUnchanged =
-    stored && !scope.release && named.every((at) => isEqual(getAt(stored, at), getAt(stack.values, at)))
-  const isEarly = outcome.missedKey && mayLackValues(stack)
+  const { self, oldSelf } = scope
+  const selves = (value: Value): Value[] =>
+    inputsOf(rule, { ...scope, self: value, oldSelf: value }, ['self', 'oldSelf'])
+  const isSame = oldSelf !== undefined && isEqual(selves(oldSelf), selves(self))
+  const isUnchanged = isSame && basis.isUnchanged && !scope.release
+  const problem = `${showPath(stack, own)} ${reasonOf(rule, outcome)}.`
+  // A team that falls back on a default cannot be told from a default that changed, which must not be refused.
+  if (!theirs && oldSelf !== undefined && !isSame) {
+    const message = validationMessage(
+      rule,
+      `${problem} The new value is not the team's own, so this write is admitted.`,
+    )
+    return { rule: 'validate', message, advisory: true }
+  }
+  // A change that is let through becomes `oldSelf`, and so cannot be judged later.
+  const isEarly = outcome.missedKey && oldSelf === undefined && mayLackValues(stack, named)
   const ending = isUnchanged
     ? '(It was there before, so this write is admitted.)'
     : isEarly
@@ -76,9 +107,10 @@ function violation(
     path,
     layer,
     // For the ratchet: a change that the rule does not read makes no new finding.
-    value: [rule.expression.text, ...inputsOf(rule, scope)],
-    message: validationMessage(rule, `${showPath(stack, own)} ${reasonOf(rule, outcome)}. ${ending}`),
-    advisory: isUnchanged === true || isEarly,
+    value: [rule.expression.text, ...inputsOf(rule, scope, ['self', 'oldSelf', 'vars', 'release'])],
+    basis: basis.inputs,
+    message: validationMessage(rule, `${problem} ${ending}`),
+    advisory: isUnchanged || isEarly,
     consequent: outcome.missedKey && !isComposed(stack),
   }
 }

@@ -1,5 +1,6 @@
+import type { Layer } from '../../adapters/model.ts'
 import type { ValidationRule } from '../../policy/model.ts'
-import { getAt, startsWith } from '../../values/tree.ts'
+import { getAt, overlaps, startsWith, type Path } from '../../values/tree.ts'
 import { findInCharts } from '../conflicts.ts'
 import { showPath } from '../findings.ts'
 import { isComposed, winnerAt, type Stack } from '../stack.ts'
@@ -9,8 +10,6 @@ import { notJudged } from './unknown.ts'
 
 export function checkSchemas({ rules, required, report }: Check): void {
   const { stack } = required
-  if (rules.validate.length === 0) return
-  const incomplete = mayLackValues(stack)
   for (const rule of rules.validate) {
     if ('expression' in rule) continue
     for (const subject of findInCharts(stack.values, rule.path)) {
@@ -25,7 +24,7 @@ export function checkSchemas({ rules, required, report }: Check): void {
         if (needed.some(({ path }) => rule.conditional || startsWith(path, violation.path))) continue
         const path = [...subject.path, ...violation.path]
         const value = getAt(stack.values, path)
-        if (value === undefined && incomplete) continue
+        if (value === undefined && mayLackValues(stack, [subject.path])) continue
         const layer = winnerAt(stack, path)
         const where = layer ? `Change it in ${layer.source}.` : 'Set it in the release.'
         const message = validationMessage(rule, `${showPath(stack, path)} ${violation.reason}. ${where}`)
@@ -42,11 +41,15 @@ export function checkSchemas({ rules, required, report }: Check): void {
   }
 }
 
-/** True when a layer that we cannot see, or that is yet to come, may bring a missing value. */
-export function mayLackValues(stack: Stack): boolean {
+/** True when a layer that we cannot see, or that is yet to come, may bring a missing value at one of the paths. */
+export function mayLackValues(stack: Stack, paths: readonly Path[]): boolean {
+  const reaches = ({ confined, target = [] }: Layer): boolean =>
+    !confined || paths.some((path) => overlaps(path, target))
   return (
     !hasBase(stack) ||
-    stack.layers.some(({ unread }) => unread && (unread.state !== 'invalid' || stack.unknowns?.holds(unread.content)))
+    stack.layers
+      .filter(reaches)
+      .some(({ unread }) => unread && (unread.state !== 'invalid' || stack.unknowns?.holds(unread.content)))
   )
 }
 
