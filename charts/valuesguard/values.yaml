@@ -91,6 +91,8 @@ controller:
   rate: 2
   # Reads the log of a failed Helm job, to put Helm's error line in an Event.
   jobLogs: false
+  # Also judges what Helm has deployed, and reports drift. Needs readSecrets.
+  releaseRecords: false
   podDisruptionBudget:
     enabled: true
     maxUnavailable: 1

@@ -16,6 +16,7 @@ import {
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { chartUsesOf, type ChartUse } from './charts/use.ts'
+import type { DeployedRecords } from './deployed-records.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
@@ -49,19 +50,26 @@ export interface Assessment {
 
 const MAX_LISTED = 50
 
-export function assess(principal: KubeObject, context: Context, ownNamespace: string): Assessment {
+export function assess(
+  principal: KubeObject,
+  context: Context,
+  ownNamespace: string,
+  records?: Pick<DeployedRecords, 'findingsOn'>,
+): Assessment {
   const plan = planReadmission(principal, context, ownNamespace)
   const due = plan.changes.length > 0
   const stored = inspect(principal, context)
   const missing = stored.flatMap((report) => report.missingPullSecrets().map((one) => ({ ...one, part: report.part })))
-  const findings = [...findingsOf(stored), ...missing]
-  const afterwards = new Set([...findingsOf(plan.preview.releases), ...missing].map(placeOf))
+  const isGoverned = stored.some(({ matched }) => matched.policies.length + matched.mirrors.length > 0)
+  const deployed = records && isGoverned ? records.findingsOn(principal, context) : []
+  const findings = [...findingsOf(stored), ...missing, ...deployed]
+  const afterwards = new Set([...findingsOf(plan.preview.releases), ...missing, ...deployed].map(placeOf))
   const { apiVersion, kind } = principal
   const { namespace, name } = refOf(principal)
   const exempt = exemptionOf(namespace, context.objects, ownNamespace) !== undefined
   return {
     owner: { apiVersion, kind, metadata: { namespace, name, uid: textAt(principal, 'metadata', 'uid') ?? '' } },
-    summary: summarize(principal, stored, plan, context),
+    summary: summarize(principal, stored, deployed, plan, context),
     findings,
     lasting: findings.filter((finding) => afterwards.has(placeOf(finding))),
     goal: due ? plan.goal : undefined,
@@ -91,10 +99,11 @@ function placeOf({ part, policy, rule, path, violation }: PartFinding): string {
 function summarize(
   principal: KubeObject,
   stored: readonly ReleaseReport[],
+  deployed: readonly Finding[],
   plan: ReadmissionPlan,
   context: Context,
 ): Summary {
-  const violations = findingsOf(stored).filter(({ violation }) => violation)
+  const violations = [...findingsOf(stored), ...deployed].filter(({ violation }) => violation)
   const summary: Summary = {
     identities: releasesOf(principal, context.objects).flatMap(({ identity, parent, alias }) => [
       parent ? [identity, parent] : [identity],

@@ -8,6 +8,7 @@ import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import { Announcer } from './announcer.ts'
 import { ChartTracker, type ChartTrackerOptions } from './charts/tracker.ts'
+import { DeployedRecords } from './deployed-records.ts'
 import { JobFailures } from './job-failures.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
@@ -25,12 +26,16 @@ export interface ControllerOptions
     Pick<ReadmitterOptions, 'rate' | 'onOutcome'>,
     Pick<ChartTrackerOptions, 'charts' | 'onLearning'> {
   jobLogs: boolean
+  /** Also judge the record that Helm has deployed. */
+  releaseRecords?: boolean
   isLeader: () => boolean
 }
 
 const PARALLEL_REVIEWS = 4
 /** A page of metadata can be large too: `kubectl apply` copies an object into its annotation. */
 const PAGE_SIZE = 50
+/** Helm supersedes one record just before it marks the next as deployed. */
+const RECORD_SETTLE_MS = 1000
 const TICK_MS = 250
 const COLLECT_MS = 2000
 /** How often statuses follow a rollout that is under way. */
@@ -53,6 +58,7 @@ export class Controller {
   /** The subjects whose first review failed, so that we cannot tell which profiles they use. */
   readonly #unreviewed = new Set<string>()
   readonly #jobs: JobFailures | undefined
+  readonly #records: DeployedRecords | undefined
   readonly #statusWriter: StatusWriter
   readonly #ticker: NodeJS.Timeout
   #change: PolicyChange | undefined = noChange()
@@ -92,7 +98,10 @@ export class Controller {
     const reports = (this.#reports = new ReportStore({ ...options, onChange, onMove, onState }))
     const readmitter = (this.#readmitter = new Readmitter({ ...options, cache, isOpen, onChange }))
     const tracker = (this.#tracker = new ChartTracker({ ...options, cache, isOpen, onChange }))
-    const parts = { ...options, reviewed: this.#reviewed, cache, readmitter, reports, announcer, tracker }
+    const records = (this.#records = options.releaseRecords
+      ? new DeployedRecords({ ...options, pageSize: PAGE_SIZE, onState, onChange: this.#onRecord.bind(this) })
+      : undefined)
+    const parts = { ...options, reviewed: this.#reviewed, cache, readmitter, reports, announcer, tracker, records }
     this.#reviews = new WorkQueue({
       concurrency: PARALLEL_REVIEWS,
       isOpen,
@@ -111,7 +120,8 @@ export class Controller {
 
   /** False while it must not write: it has lost the Lease, or its policies may be out of date. */
   get working(): boolean {
-    return !this.#stopped && this.#options.isLeader() && this.#cache.ready && this.#reports.started
+    const started = this.#reports.started && (this.#records?.started ?? true)
+    return !this.#stopped && this.#options.isLeader() && this.#cache.ready && started
   }
 
   get queueDepth(): number {
@@ -148,6 +158,7 @@ export class Controller {
     ])
     this.#cache.stop()
     this.#reports.stop()
+    this.#records?.stop()
   }
 
   #wake(): void {
@@ -181,6 +192,10 @@ export class Controller {
     else this.#releaseDigests.set(refKey(ref), digest)
     this.#reviews.add(releaseKeyOf(ref))
     this.#enqueueReaders(ref)
+  }
+
+  #onRecord(storage: ObjectRef): void {
+    for (const owner of this.#cache.dependents(storage)) this.#reviews.add(releaseKeyOf(owner), RECORD_SETTLE_MS)
   }
 
   #enqueueReaders(ref: ObjectRef): void {

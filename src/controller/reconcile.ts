@@ -10,6 +10,7 @@ import { NAMESPACE } from '../kube/resources.ts'
 import type { Announcer } from './announcer.ts'
 import { assess, type Assessment, type Summary } from './assess.ts'
 import type { ChartTracker } from './charts/tracker.ts'
+import type { DeployedRecords } from './deployed-records.ts'
 import type { Readmitter } from './readmitter.ts'
 import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
@@ -23,6 +24,7 @@ export interface ReconcileContext extends Installation {
   reports: ReportStore
   announcer: Announcer
   tracker: ChartTracker
+  records?: DeployedRecords | undefined
 }
 
 /** How often an object is read again when no watch covers it. */
@@ -38,7 +40,7 @@ export async function reconcile(key: string, parts: ReconcileContext): Promise<n
     parts,
     (context) => {
       const principal = principalOf(key, context.objects)
-      return principal && assess(principal, context, namespace)
+      return principal && assess(principal, context, namespace, parts.records)
     },
     (ref) => {
       // Noted before the read, so that a change during the review is not missed.

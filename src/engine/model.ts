@@ -104,6 +104,7 @@ const ENGINE_RULES = {
   profile: 'A chart has no profile for its version, or its profile turns a check of the chart off.',
   overlay: 'An overlay names no release, or cannot be applied.',
   shadowed: 'A value has no effect because `--set` outranks it.',
+  drift: 'The deployed revision has another chart or other values than the object that owns it.',
   dottedKey: 'A key with dots looks like it was meant as a path.',
 } as const
 

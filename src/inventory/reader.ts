@@ -57,6 +57,10 @@ export class Reader {
     this.#refused.set(where, (this.#refused.get(where) ?? new Set<string>()).add(what))
   }
 
+  wasRefused(resource: Resource): boolean {
+    return [...this.#refused.values()].some((kinds) => kinds.has(resourceName(resource)))
+  }
+
   /** Everything that was refused, as one phrase. */
   get refusals(): string | undefined {
     const places = Array.from(this.#refused, ([where, kinds]) => `${[...kinds].sort().join(', ')} ${where}`)

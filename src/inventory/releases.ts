@@ -1,4 +1,5 @@
 // `valuesguard releases`: what runs, who owns it, how it is doing and what the policies say.
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import type { Revision, State, Status } from '../adapters/status.ts'
 import { maskMessage } from '../charts/mask.ts'
 import { readPolicyFiles } from '../repo/policies.ts'
@@ -34,7 +35,11 @@ export function listReleases(
   return inSession(options, async (session) => {
     const judge = await Judge.load(session, files)
     const found = await survey(session, (object, { owner }) => judge.judge(object, owner?.part))
-    return inParallel(found, (release) => rowOf(release, session))
+    const seesOwners = !RELEASE_RESOURCES.some((resource) => session.reader.wasRefused(resource))
+    return inParallel(found, async (release) => {
+      const deployed = await judge.judgeDeployed(release, seesOwners)
+      return rowOf({ ...release, details: [...release.details, deployed] }, session)
+    })
   })
 }
 

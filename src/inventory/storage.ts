@@ -44,14 +44,18 @@ export function storedOf(secret: KubeObject, { diagnostics }: Session): Stored |
   return undefined
 }
 
+export function warnUnreadable({ namespace, secret }: Stored, problem: string, { diagnostics }: Session): void {
+  diagnostics.warn(`Secret ${namespace}/${secret} cannot be read as a Helm release: ${problem}`)
+}
+
 /** A Secret that cannot be read still stands for a revision, as far as its labels tell. */
-export async function open(stored: Stored, { reader, diagnostics }: Session): Promise<Opened> {
+export async function open(stored: Stored, session: Session): Promise<Opened> {
   const labelled: Revision = { revision: stored.revision, source: 'helm', status: stored.status, time: stored.created }
-  const secret = await reader.find(SECRET, stored.namespace, stored.secret)
+  const secret = await session.reader.find(SECRET, stored.namespace, stored.secret)
   if (!secret) return { revision: labelled }
   const decoded = decodeReleaseRecord(secret)
   if (typeof decoded === 'string') {
-    diagnostics.warn(`Secret ${stored.namespace}/${stored.secret} cannot be read as a Helm release: ${decoded}`)
+    warnUnreadable(stored, decoded, session)
     return { revision: labelled }
   }
   const { release, values } = decoded

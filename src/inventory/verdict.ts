@@ -1,10 +1,18 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { LRUCache } from 'lru-cache'
-import { RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { RELEASE_RESOURCES, storageOf } from '../adapters/registry.ts'
+import { openRecord } from '../charts/release-record.ts'
 import { NOT_IN_A_CLUSTER, readableResourceOf, readLive } from '../cluster/read-live.ts'
-import { inspect, previewReadmission, type Context, type Finding, type ReleaseReport } from '../engine/index.ts'
+import {
+  inspect,
+  inspectDeployed,
+  previewReadmission,
+  type Context,
+  type Finding,
+  type ReleaseReport,
+} from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
-import { namespaceOf, type KubeObject, type Lookup } from '../kube/object.ts'
+import { foundObject, namespaceOf, NO_OBJECTS, refOf, type KubeObject, type Lookup } from '../kube/object.ts'
 import { isOf, refKey, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, resourceName, SECRET } from '../kube/resources.ts'
 import { trimmed } from '../kube/trim.ts'
@@ -13,6 +21,8 @@ import { PolicyStore } from '../policy/policy-store.ts'
 import { bundledProfiles } from '../repo/policies.ts'
 import { placeOf } from './reader.ts'
 import type { Session } from './session.ts'
+import { warnUnreadable } from './storage.ts'
+import type { Found } from './survey.ts'
 
 const CACHE_BYTES = 16 * 2 ** 20
 
@@ -27,6 +37,10 @@ export interface Judgement {
   /** The chart as the object's sources name it. */
   chart?: string
   wanted?: string
+  /** The object that has Helm keep records, where a policy or a mirror applies to it. */
+  recordOwner?: ObjectRef
+  /** True when some of its rules can be judged only by its record. */
+  needsRecord?: boolean
 }
 
 /** The releases of one object, by part. */
@@ -78,6 +92,50 @@ export class Judge {
 
   async #judgeParts(object: KubeObject): Promise<Judgements> {
     const sawOverlays = await this.#loadOverlays(namespaceOf(object))
+    const { result, refused } = await this.#run((context) => this.#review(object, context))
+    const hasRecords = storageOf(object, NO_OBJECTS) !== undefined
+    return new Map(
+      result.map((report) => {
+        const judgement = this.#judgementOf(report, refused, sawOverlays)
+        const isJudged = hasRecords && judgement.policies.length > 0
+        const byRecord = isJudged && { recordOwner: refOf(object), needsRecord: report.rendered !== undefined }
+        return [report.part, { ...judgement, ...byRecord }]
+      }),
+    )
+  }
+
+  /** Undefined when its deployed record adds nothing to what its owner's judgement says. */
+  async judgeDeployed(release: Found<Judgement | undefined>, seesOwners: boolean): Promise<Judgement | undefined> {
+    const { recordOwner, needsRecord } = release.details.find((one) => one?.recordOwner) ?? {}
+    if (release.owner ? !recordOwner : !seesOwners || !this.#hasRules) return undefined
+    const unknown: Judgement | undefined = needsRecord ? { verdict: 'unknown', policies: [], findings: [] } : undefined
+    const stored = release.stored.findLast(({ status }) => status === 'deployed')
+    if (!stored) return release.storageRead ? undefined : unknown
+    const secret = await this.#session.reader.find(SECRET, stored.namespace, stored.secret)
+    const owner = recordOwner && foundObject(await this.#read(recordOwner))
+    if (!secret || (recordOwner && !owner)) return unknown
+
+    const record = openRecord(secret)
+    if ('problem' in record.content) {
+      warnUnreadable(stored, record.content.problem, this.#session)
+      return unknown
+    }
+    const { result, refused } = await this.#run((context) => inspectDeployed(record, owner, context))
+    // A Namespace or a source that was refused may decide which policies apply, and which values are the owner's.
+    if (refused.length > 0) return unknown
+    const { policies, findings } = result
+    if (findings.length === 0) return undefined
+    // Drift is no policy's finding.
+    const ofPolicies = findings.filter(({ rule }) => rule !== 'drift')
+    return { verdict: verdictOf(ofPolicies, this.#knowsAll), policies, findings: findings.map(shown) }
+  }
+
+  get #hasRules(): boolean {
+    const { policies, mirrors } = this.#store.policies
+    return policies.length + mirrors.length > 0
+  }
+
+  async #run<T>(review: (context: Context) => T): Promise<{ result: T; refused: ObjectRef[] }> {
     const refused: ObjectRef[] = []
     const source: ObjectSource = {
       get: async (ref) => {
@@ -88,22 +146,19 @@ export class Judge {
       overlays: this.#store.overlays,
     }
     const { result } = await withObjects(source, (objects) =>
-      this.#review(object, { objects, policies: this.#store.policies, now: this.#now }),
+      review({ objects, policies: this.#store.policies, now: this.#now }),
     )
-    return new Map(result.map((report) => [report.part, this.#judgementOf(report, refused, sawOverlays)]))
+    return { result, refused }
   }
 
   #judgementOf(report: ReleaseReport, refused: readonly ObjectRef[], sawOverlays: boolean): Judgement {
     const { policies, mirrors } = report.matched
-    const hasRules = this.#store.policies.policies.length + this.#store.policies.mirrors.length > 0
-    const sawAll = !hasRules || (refused.length === 0 && (sawOverlays || policies.length === 0))
+    const sawAll = !this.#hasRules || (refused.length === 0 && (sawOverlays || policies.length === 0))
     const findings = sawAll ? report.findings : certainFindings(report, refused)
     return {
       verdict: verdictOf(findings, sawAll && this.#knowsAll),
       policies: [...policies, ...mirrors],
-      findings: findings.map(({ rule, severity, policy, path, source, message }) => {
-        return { rule, severity, policy, path, source, message }
-      }),
+      findings: findings.map(shown),
       chart: report.chart,
       wanted: report.chartVersion,
     }
@@ -134,6 +189,10 @@ export class Judge {
 function certainFindings({ findings }: ReleaseReport, refused: readonly ObjectRef[]): Finding[] {
   const onlyValues = refused.every((ref) => [CONFIG_MAP, SECRET, ...RELEASE_RESOURCES].some((kind) => isOf(kind, ref)))
   return onlyValues ? findings.filter(({ rule }) => ['lock', 'allowOnly', 'secretOnly'].includes(rule)) : []
+}
+
+function shown({ rule, severity, policy, path, source, message }: Finding): Judgement['findings'][number] {
+  return { rule, severity, policy, path, source, message }
 }
 
 function verdictOf(findings: readonly Finding[], sure: boolean): Verdict {

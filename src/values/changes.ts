@@ -1,13 +1,15 @@
 import { formatPath } from './pattern.ts'
+import type { Path } from './tree.ts'
 import { getKey, isEqual, isMap, type Value, type ValueMap } from './value.ts'
 
 const MAX_PATHS = 500
 const LONGEST_KEY = 253
 
 /** Which leaves differ, and never how. A list is one leaf, since Helm replaces it whole. */
-export function changesBetween(before: ValueMap, after: ValueMap): ValueChanges {
+export function changesBetween(before: ValueMap, after: ValueMap, isIgnored?: (path: Path) => boolean): ValueChanges {
   const changes: ValueChanges = { paths: [], omitted: 0 }
   const visit = (old: Value | undefined, now: Value | undefined, path: string[]): void => {
+    if (isIgnored?.(path)) return
     const [from = {}, to = {}] = [old, now]
     if (isMap(from) && isMap(to)) {
       for (const key of [...new Set([...Object.keys(from), ...Object.keys(to)])].sort()) {

@@ -5,6 +5,7 @@ import { examples } from '../options.ts'
 interface ControllerFlags extends ClusterOptions {
   rate: number
   jobLogs?: boolean
+  releaseRecords?: boolean
   renderer?: string
   chartOrigins?: string
   chartRefresh: number
@@ -25,6 +26,7 @@ export function register(program: Command): void {
   addClusterOptions(command, { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' })
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
     .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
+    .option('--release-records', "also judge what Helm has deployed, and report drift from a release's object")
     .option('--renderer <socket>', 'the socket of `valuesguard renderer`, which learns charts (default: none)')
     .option('--chart-origins <a,b>', "the only origins to fetch charts from (default: that of the charts' controller)")
     .option('--chart-credentials <file>', 'logins and CAs for those origins')

@@ -3,6 +3,7 @@ import type { Layer, Release } from '../../adapters/model.ts'
 import { INJECTED_INTO_RECORDS } from '../../adapters/registry.ts'
 import { once } from '../../base/once.ts'
 import { covers } from '../../values/pattern.ts'
+import type { Path } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { isRefusal, noteOf, type Note } from '../findings.ts'
 import { judgeValues, type Judgement } from '../judge.ts'
@@ -50,6 +51,10 @@ export function judgeSupplied(
   return [...ratchet([now], before).flatMap(({ notes }) => notes), ...(owner ? [] : unseenRepositories(subject))]
 }
 
+export function isInjected(path: Path): boolean {
+  return INJECTED_INTO_RECORDS.some((pattern) => covers(pattern, path))
+}
+
 function asSupplied({ chart, version, values }: Supplied, release: Release): Release {
   const layer: Layer = {
     source: 'what Helm was given',
@@ -59,7 +64,7 @@ function asSupplied({ chart, version, values }: Supplied, release: Release): Rel
     slot: true,
     secret: true,
     recorded: true,
-    isVendorValue: (path) => INJECTED_INTO_RECORDS.some((pattern) => covers(pattern, path)),
+    isVendorValue: isInjected,
   }
   return {
     ...release,
