@@ -3,8 +3,9 @@ import { ADAPTERS } from '../adapters/list.ts'
 import { sampleObjects } from '../adapters/registry.ts'
 import { BaseTree } from '../check/base-tree.ts'
 import { ChartShelf } from '../check/charts/chart-shelf.ts'
+import { reviewWithCharts, type ChartReview } from '../check/charts/review-charts.ts'
 import type { InputOptions } from '../check/input-options.ts'
-import { isRelease, reviewManifests } from '../check/review-manifests.ts'
+import { isRelease } from '../check/review-manifests.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, InputError, type Position } from '../io/input-error.ts'
 import { stdinAmong } from '../io/read-file.ts'
@@ -74,7 +75,7 @@ function besideTest({ document }: Test, paths: readonly string[] = []): string[]
 }
 
 async function runCase(run: Run, options: InputOptions): Promise<string[]> {
-  const { testCase, at, parsed, diagnostics } = run
+  const { testCase, at, parsed, diagnostics, shelf } = run
   const repositories = new Repositories(options.repo)
   const manifests = await manifestsOf(run, repositories, options)
   const extra = manifests
@@ -82,15 +83,17 @@ async function runCase(run: Run, options: InputOptions): Promise<string[]> {
     .map((manifest) => parseOurs(manifest.object, (field) => manifest.locate({ field }), diagnostics))
   const policies = new PolicySet([...parsed, ...extra], bundledProfiles)
   const now = testCase.now === undefined ? Date.now() : Date.parse(testCase.now)
-  const review = { diagnostics, repositories, policies, now }
+  const review = { diagnostics, repositories, policies, now, shelf }
 
   let base: BaseTree | undefined
+  let deployed: ChartReview | undefined
   if (testCase.before) {
     const before = { ...run, testCase: { ...testCase, ...testCase.before }, at: [...at, 'before'] }
-    const deployed = await manifestsOf(before, repositories, options)
-    base = new BaseTree(deployed, (await reviewManifests(deployed, review)).stored, review)
+    const old = await manifestsOf(before, repositories, options)
+    deployed = await reviewWithCharts(old, { ...review, purpose: 'store' })
+    base = new BaseTree(old, deployed.stored, review)
   }
-  const { releases } = await reviewManifests(manifests, { ...review, base })
+  const { releases } = await reviewWithCharts(manifests, { ...review, base, deployed })
   return differencesFrom(testCase.expect, releases)
 }
 
