@@ -31,3 +31,18 @@ export function isCorrupt(image: string, mirrors: readonly Mirror[]): boolean {
   const hosts = mirrors.flatMap((mirror) => mirror.mirrors.map(({ to }) => to.split('/', 1)[0]?.toLowerCase()))
   return segments.slice(0, -1).some((segment) => segment.includes('.') && hosts.includes(segment))
 }
+
+/** What a team is told. `subject` is the start of a sentence, and ends with the image. */
+export function describeStray(subject: string, { state, belongs, mirror }: Stray, incidental: boolean): string {
+  if (state === 'invalid') return `${subject}, which is no reference. Check the values that spell it.`
+  if (state === 'corrupt') {
+    const remedy = mirror.learn ? 'set the values that spell it' : 'set learn: true in the mirror'
+    return `${subject}, which has the mirror inside its name. The chart's profile does not fit it: ${remedy}, or write a ChartProfile.`
+  }
+  if (incidental)
+    return `${subject}, which stays outside the mirror. Only a test pod, an embedded file or a default in a CRD names it.`
+  if (belongs === undefined) return `${subject}, which no mirror rule covers. Use another image, or ask for a rule.`
+  if (mirror.action === 'Audit') return `${subject}, which belongs at ${belongs}.`
+  const remedies = mirror.learn ? 'pods or keep' : 'learn, pods or keep'
+  return `${subject}, which stays outside the mirror. Name ${belongs} in its place, or ask for ${remedies} in the mirror.`
+}

@@ -2,7 +2,7 @@
 import { oneLine, shorten } from '../../base/text.ts'
 import { SECRET, type Finding } from '../../engine/index.ts'
 import { pulledImage, type Pulled } from '../../images/copy-list.ts'
-import { strayOf, type Stray } from '../../images/strays.ts'
+import { describeStray, strayOf, type Stray } from '../../images/strays.ts'
 import { isEqual } from '../../values/value.ts'
 import type { ChartUse } from './use.ts'
 
@@ -10,12 +10,6 @@ export type StrayImage = Stray & Pulled
 
 const MAX_STRAYS = 100
 const LONGEST_IMAGE = 300
-
-const FAULTS: Record<Stray['state'], string> = {
-  outside: 'stays outside the mirror. Set the value that names it, or ask for pods or keep in the mirror.',
-  corrupt: 'has the mirror inside its name. Set the values that spell it, or ask for a ChartProfile.',
-  invalid: 'is no reference. Check the values that spell it.',
-}
 
 export function straysAmong(pulled: readonly Pulled[], { mirrors, request }: ChartUse): StrayImage[] {
   const strays = new Map<string, StrayImage>()
@@ -33,7 +27,8 @@ export function isReported({ image }: StrayImage, { findings }: ChartUse): boole
   return named.some((word) => pulledImage(word.replace(/[.,]$/, ''))[0]?.image === image)
 }
 
-export function findingOf({ image, incidental, state, mirror }: StrayImage, { request }: ChartUse): Finding {
+export function findingOf(stray: StrayImage, { request }: ChartUse): Finding {
+  const { image, incidental, mirror } = stray
   const { unread, masked, withoutSecrets } = request().values(() => undefined)
   const leftOut = [
     ...unread,
@@ -41,8 +36,7 @@ export function findingOf({ image, incidental, state, mirror }: StrayImage, { re
     ...(request().postRenderer?.kustomizations.length ? ['post-renderers'] : []),
   ]
   const sentences = [
-    `The chart renders the image ${shorten(image, LONGEST_IMAGE)}, which ${FAULTS[state]}`,
-    ...(incidental ? ['Only a test pod, an embedded file or a default in a CRD names it.'] : []),
+    describeStray(`The chart renders the image ${shorten(image, LONGEST_IMAGE)}`, stray, incidental),
     ...(leftOut.length > 0 ? [`It was rendered without ${leftOut.join(', ')}.`] : []),
   ]
   const isAudit = mirror.action === 'Audit'

@@ -1,7 +1,7 @@
 // Judges the images in the objects that Helm will apply.
 import { shorten } from '../../base/text.ts'
 import { splitVersion } from '../../images/reference.ts'
-import { strayOf, type Stray } from '../../images/strays.ts'
+import { describeStray, strayOf, type Stray } from '../../images/strays.ts'
 import { imagesIn, type Use } from '../../images/uses.ts'
 import type { Mirror } from '../../policy/model.ts'
 import type { ValueMap } from '../../values/value.ts'
@@ -37,7 +37,8 @@ export function judgeRenderedImages(
       return { message: unknown('a part of it comes from a Secret'), skipped: 'unreadable' }
     if (context.unknowns?.holds(use.image))
       return { message: unknown(context.unknowns.explain(use.image)), skipped: 'variable' }
-    return { message: describe(use, stray), value, advisory }
+    const subject = `${use.object} is rendered with the image ${shorten(use.image)}`
+    return { message: describeStray(subject, stray, use.incidental), value, advisory }
   }
   return imagesIn(objects).flatMap((use) => {
     const stray = strayOf(use.image, mirrors, forPods)
@@ -45,17 +46,4 @@ export function judgeRenderedImages(
     const seen = { rule: 'mirror', topic: 'renderedImage', location: release.chart.place } as const
     return noteOf({ ...seen, object: use.object, ...observe(use, stray) }, [], stray.mirror)
   })
-}
-
-function describe({ image, object, incidental }: Use, { state, belongs, mirror }: Stray): string {
-  const subject = `${object} is rendered with the image ${shorten(image)}`
-  if (state === 'invalid') return `${subject}, which is no reference. Check the values that spell it.`
-  if (state === 'corrupt')
-    return `${subject}, which has the mirror inside its name. The chart's profile does not fit it: set learn: true in the mirror, or write a ChartProfile.`
-  if (incidental)
-    return `${subject}, which stays outside the mirror. Only a test pod, an embedded file or a default in a CRD names it.`
-  if (belongs === undefined) return `${subject}, which no mirror rule covers. Use another image, or ask for a rule.`
-  if (mirror.action === 'Audit') return `${subject}, which belongs at ${belongs}.`
-  const remedies = mirror.learn ? 'pods or keep' : 'learn, pods or keep'
-  return `${subject}, which stays outside the mirror. Name ${belongs} in its place, or ask for ${remedies} in the mirror.`
 }
