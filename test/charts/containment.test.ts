@@ -156,6 +156,19 @@ t.test("the user's plugins are not loaded", options, async (t) => {
   t.notMatch(listed, 'mine')
 })
 
+t.test("a release's names cannot give Helm a flag, such as a post-renderer", options, async (t) => {
+  const chart = new LocalChart(archive(printing('.Release.Namespace')), LIMITS)
+  t.teardown(() => chart.close())
+  const flag = '--post-renderer=absent'
+  await t.rejects(chart.render({}, { releaseName: flag }), /invalid release name/)
+  t.match((await chart.render({}, { namespace: flag, apiVersions: [flag] })).manifests, `shown: "${flag}"`)
+})
+
+t.test('a Helm that runs out of memory gives one short error', async (t) => {
+  wrapHelm(t, 'echo "fatal error: runtime: out of memory" >&2; exit 2')
+  await t.rejects(render(archive({})), /^helm crashed, as it does when memory runs out$/)
+})
+
 t.test('a missing dependency is not downloaded', options, async (t) => {
   const { calls, url } = await countingServer(t)
   const dependencies = `dependencies: [{name: other, version: 1.0.0, repository: "${url}"}]\n`
