@@ -315,6 +315,30 @@ void t.test('learning charts', { ...needsControlPlane('helm', 'docker-registry')
     )
   })
 
+  await t.test('an image that a wrong profile corrupts is reported', async (t) => {
+    const images = [{ path: 'extra', role: 'repository', default: 'acme/extra' }]
+    const wrong = ours('ChartProfile', 'wrong', { chart: 'prefixed', images }, OWN)
+    const more = '    - {name: extra, image: "docker.io/{{ .Values.extra }}:1"}\n'
+    const release = embedded('prefixed', chart('prefixed', { values: { extra: 'acme/extra' }, more }))
+    await store(wrong)
+    await store(release)
+    t.match(await resultOn('prefixed', /has the mirror inside its name/), {
+      result: 'fail',
+      policy: 'site',
+      message: /the image docker.io\/mirror.example\/docker.io\/acme\/extra:1, .*set the values that spell it/,
+    })
+    await stage.remove(release)
+    await stage.remove(wrong)
+  })
+
+  await t.test("a learnt profile keeps a bundled one's entry that no render shows", async (t) => {
+    const release = embedded('calico', chart('rke2-calico', { values: { installation: { imagePath: 'rancher' } } }))
+    await store(release)
+    const { installation } = valuesIn(await holding(release, 'library/busybox'))
+    t.same(installation, { registry: 'mirror.example/docker.io' })
+    await stage.remove(release)
+  })
+
   const lock = ours('ValuesPolicy', 'lock', { match: [{ names: ['http'] }], lock: ['replicas'] }, OWN)
 
   await t.test('a new version inside a range is learnt, and its old profile goes', async (t) => {

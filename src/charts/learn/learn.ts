@@ -2,16 +2,17 @@
 import { groupBy } from '../../base/group-by.ts'
 import { pathKey } from '../../images/named-image.ts'
 import type { ImageSpec } from '../../images/profile.ts'
-import type { ChartProfileSpec } from '../../policy/kinds.ts'
+import type { ChartProfileSpec, Profile } from '../../policy/kinds.ts'
 import { textAt } from '../../values/fields.ts'
 import { covers, formatPath, isConcrete, parsePattern, type Pattern } from '../../values/pattern.ts'
-import { getAt } from '../../values/tree.ts'
+import { getAt, merge } from '../../values/tree.ts'
 import { canonicalJson, parseJson, type ValueMap } from '../../values/value.ts'
 import { guessEntries, keysOf, ownKeyOf } from './analogy.ts'
 import { traceBlanks } from './blanks.ts'
 import { lastKey, settableLeaves } from './candidates.ts'
 import { ChartText } from './chart-text.ts'
 import { entriesOf, type Formula, type Span } from './formula.ts'
+import { inheritedEntries } from './inherit.ts'
 import { Markers, withSettings, withWords, type Render, type RenderChart } from './probe.ts'
 import { learnPullSecrets } from './pull-secrets.ts'
 import { scenariosOf, traceOptions, type ChartFacts } from './scenarios.ts'
@@ -29,6 +30,8 @@ export interface Lesson {
   from: { seed: ValueMap } | { releases: readonly ValueMap[] }
   /** An earlier result for the same chart, to add to. */
   known?: ChartProfileSpec
+  /** The profiles that come with valuesguard for a chart of this name. */
+  bundled?: readonly Profile[]
   /** Learned paths that start with a match of one of these are written with its wildcards. */
   wildcards: readonly Pattern[]
   /** Values with which the chart picks other default images, which probing cannot find out. */
@@ -77,7 +80,8 @@ export async function learnProfile(lesson: Lesson): Promise<ChartProfileSpec> {
     chart.subcharts.map(({ key }) => key),
   ).filter((entry) => !restsOn(entry, values) && textsOf(entry).every(isChartsOwn))
   const read = new Set([...proven, ...guessed].flatMap(keysOf).map(formatPath))
-  const guessedBefore = (known?.images ?? []).filter(
+  const inherited = inheritedEntries(lesson.bundled ?? [], chart, merge(rendering?.values ?? {}, chart.defaults))
+  const guessedBefore = distinct([...(known?.images ?? []), ...inherited]).filter(
     (entry) => entry.verified === false && !read.has(formatPath(ownKeyOf(entry))),
   )
 

@@ -6,6 +6,7 @@ import { LocalChart } from '../../charts/local-chart.ts'
 import { Slots } from '../../charts/renderer/slots.ts'
 import type { RenderRequest } from '../../engine/index.ts'
 import type { Profile } from '../../policy/kinds.ts'
+import { bundledProfiles } from '../../repo/policies.ts'
 import { canonicalJson, type ValueMap } from '../../values/value.ts'
 import { objectsOf } from './post-render.ts'
 
@@ -43,7 +44,8 @@ export class ReleaseChart {
     for (const key of this.#seeded) fresh.delete(key)
     if (fresh.size === 0) return
     for (const key of fresh.keys()) this.#seeded.add(key)
-    const options = { ...this.#optionsFor(request), seeds: [...fresh.values()], known: this.profile }
+    const bundled = bundledProfiles(this.local.facts.name)
+    const options = { ...this.#optionsFor(request), seeds: [...fresh.values()], known: this.profile, bundled }
     const spec = await SLOTS.run(() => learnChart(this.local, options))
     this.profile = { ...spec, name: `${spec.chart}-learnt` }
   }

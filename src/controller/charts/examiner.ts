@@ -148,7 +148,7 @@ export class Examiner {
     let outcome: LearningOutcome = 'failed'
     try {
       const { profile, shape } = await withAndWithoutMasks(seed, (values) =>
-        renderer.learn(bytes, { ...options, seeds: [values], known: known?.spec }, signal),
+        renderer.learn(bytes, { ...options, seeds: [values], known: known?.spec, bundled: use.bundled() }, signal),
       )
       this.#shapes.set(archive.digest, { name: profile.chart, version: profile.learnedFrom ?? '', shape })
       const spec = { ...profile, digest: archive.digest, origin: use.origin }

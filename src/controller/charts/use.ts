@@ -5,7 +5,7 @@ import { releasesOf } from '../../adapters/registry.ts'
 import { once } from '../../base/once.ts'
 import { preview, type Context, type ReleaseReport, type RenderRequest } from '../../engine/index.ts'
 import type { KubeObject } from '../../kube/object.ts'
-import type { ValuesPolicySpec } from '../../policy/kinds.ts'
+import type { Profile, ValuesPolicySpec } from '../../policy/kinds.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
@@ -38,6 +38,8 @@ export interface ChartUse {
   request: () => RenderRequest
   /** Its values as they would be with no mirror, so that the learner never takes our rewrites for the chart's. */
   seed: () => SafeValues
+  /** The bundled profiles that a learnt one would replace. */
+  bundled: () => Profile[]
 }
 
 export function chartUsesOf(
@@ -71,6 +73,7 @@ export function chartUsesOf(
     return [
       {
         ...{ part, source, sourceKey, awaiting, origin, mirrors, learns, upToDate, findings, request, seed },
+        bundled: () => release.identity.charts.flatMap((name) => context.policies.sources.bundledProfiles(name)),
         policies: policies as ChartUse['policies'],
         fingerprint: digestOf(sourceKey, awaiting, policies, ...rendering),
       },
