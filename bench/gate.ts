@@ -16,8 +16,8 @@ import { call, startReplica, type Server } from '../test/support/webhook.ts'
 import { cpuMilliseconds, markdownTable, ownAndChildrenCpuMilliseconds } from './usage.ts'
 
 const NAMESPACE = 'shop'
-const WARM_UP_ROUNDS = 3
-const ROUNDS = 5
+const WARM_UP_ROUNDS = 2
+const ROUNDS = 3
 const REVIEWS_PER_ROUND = 3
 const STATUS = ['metadata', 'labels', 'status']
 
@@ -26,7 +26,7 @@ type Helm = (verb: string, ...flags: string[]) => Promise<string>
 export async function benchGate(folder?: string): Promise<string> {
   if (folder === undefined) throw new Error('Name a folder of charts.')
   const charts = chartPathsIn(folder)
-  const plane = await ControlPlane.start()
+  const plane = await ControlPlane.start({ crds: ['valuesguard'] })
   let gate: Server | undefined
   try {
     await plane.createNamespace(NAMESPACE, { tenant: 'blue' })
@@ -34,7 +34,11 @@ export async function benchGate(folder?: string): Promise<string> {
     // It is not registered, so Helm can store what it would refuse. Failing closed shows a review that got no verdict.
     gate = await startReplica(plane, { args: ['--release-gate-fails-closed', '--drain-seconds=0'] })
     const rows: string[][] = []
-    for (const chart of charts) rows.push(await measure(chart, plane, gate))
+    for (const chart of charts) {
+      const row = await measure(chart, plane, gate)
+      console.error(row.join(' | '))
+      rows.push(row)
+    }
     const costs = ['Install', 'Upgrade', 'Status change'].map((work) => `${work}: CPU ms / ratio`)
     return markdownTable(['Chart', 'Review', 'Install is', '`helm template`: CPU ms', ...costs], rows)
   } finally {
