@@ -10,7 +10,7 @@ import { textOf, type NamedImage } from './named-image.ts'
 import type { PlanRequest } from './plan.ts'
 import { imagesOfProfile } from './profile-images.ts'
 import { formatImage, nameOf, parseImage, splitVersion } from './reference.ts'
-import { isImage, wordsOf } from './rendered.ts'
+import { isImage, wordsOf, type Word } from './rendered.ts'
 import { findByShape } from './shapes.ts'
 
 export interface Pulled {
@@ -28,6 +28,13 @@ export interface Copy {
   incidental: boolean
 }
 
+/** Manifests, or the words that were found in them. */
+type Render = string | readonly Word[]
+
+function wordsAmong(render: Render): readonly Word[] {
+  return typeof render === 'string' ? [...wordsOf(render).values()] : render
+}
+
 function normalised(text: string, incidental: boolean): Pulled[] {
   const image = parseImage(text)
   return image ? [{ image: formatImage(image), incidental }] : []
@@ -38,9 +45,11 @@ export function pulledImage(text: string | undefined): Pulled[] {
 }
 
 /** `named` are the release's images by `pulledByValues`: a word with one of their names is an image wherever it is. */
-export function pulledByRender(manifests: string, named: readonly Pulled[]): Pulled[] {
+export function pulledByRender(render: Render, named: readonly Pulled[]): Pulled[] {
   const names = new Set(named.map(({ image }) => splitVersion(image)[0]))
-  return [...wordsOf(manifests).values()].flatMap((word) => {
+  return wordsAmong(render).flatMap((word) => {
+    // With nothing to call it an image, only a version can make it one.
+    if (word.context === 'text' && !/[:@]/.test(word.text)) return []
     const [pulled] = normalised(word.text, word.test || word.inFile)
     const [name, version] = splitVersion(pulled?.image ?? '')
     const isNamed = version !== '' && names.has(name)
@@ -49,8 +58,8 @@ export function pulledByRender(manifests: string, named: readonly Pulled[]): Pul
 }
 
 /** The containers' images that are no references, as when a tag is a placeholder. They cannot be listed. */
-export function unreadableImages(manifests: string): string[] {
-  const containers = [...wordsOf(manifests).values()].filter(({ context, test }) => context === 'container' && !test)
+export function unreadableImages(render: Render): string[] {
+  const containers = wordsAmong(render).filter(({ context, test }) => context === 'container' && !test)
   return [...new Set(containers.map(({ text }) => text))].filter((text) => !parseImage(text))
 }
 

@@ -81,19 +81,29 @@ function wordsOfObject(document: string): DocumentWords {
   const words: Words = new Map()
   const numbered = numbering()
   const object = readValues(document, { cache: false }).values
+  visitWords(object, (word, path, lead) => {
+    words.set(numbered(`${path.join('|')}|${/[\w.-]*\W*$/.exec(lead)?.[0] ?? ''}`), word)
+  })
+  return { kind: textAt(object, 'kind') ?? '', words }
+}
+
+/** `lead` is the text before the word. */
+export function visitWords(object: ValueMap, found: (word: Word, path: readonly Step[], lead: string) => void): void {
   const test = /\btest\b/.test(textAt(object, 'metadata', 'annotations', 'helm.sh/hook') ?? '')
   const path: Step[] = ['']
   const add = (text: string, context: Word['context'], lead = '', inFile = false): void => {
-    words.set(numbered(`${path.join('|')}|${lead}`), { text, context, test, inFile })
+    found({ text, context, test, inFile }, path, lead)
   }
   const readText = (text: string, label: string): void => {
     const inFile = text.trim().includes('\n')
+    const mentionsImage = /image/i.test(text)
     for (const { 0: word, index } of text.matchAll(WORD)) {
       const lead = text.slice(Math.max(0, index - LOOK_BACK), index)
-      const naming = index === 0 ? /.*image.*/i.exec(label)?.[0] : NAMES_IMAGE.exec(lead)?.[0]
+      const naming =
+        index === 0 ? /.*image.*/i.exec(label)?.[0] : mentionsImage ? NAMES_IMAGE.exec(lead)?.[0] : undefined
       const context = naming === undefined ? 'text' : CALLS_IT_IMAGE.test(naming) ? 'named' : 'hinted'
       const trimmed = word.replace(/[.:]$/, '')
-      if (context !== 'text' || /[./:]/.test(trimmed)) add(trimmed, context, /[\w.-]*\W*$/.exec(lead)?.[0], inFile)
+      if (context !== 'text' || /[./:]/.test(trimmed)) add(trimmed, context, lead, inFile)
     }
   }
   const visit = (node: Value, label: string, holder: string): void => {
@@ -125,7 +135,6 @@ function wordsOfObject(document: string): DocumentWords {
     }
   }
   visit(object, '', '')
-  return { kind: textAt(object, 'kind') ?? '', words }
 }
 
 function decoded(base64: string): string {
