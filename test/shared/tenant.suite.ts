@@ -24,7 +24,7 @@ function casesOf({ base = {}, clean, byDefault, routes }) {
   ]
 }
 
-t.test('check refuses every route, and admits the clean form', needsCharts, async (t) => {
+t.test('check refuses every route, and admits the clean form', { ...needsCharts }, async (t) => {
   for (const [chart, entry] of Object.entries(CHARTS)) {
     const cases = casesOf(entry)
     const objects = [TENANT, ...cases.map(([name, values]) => helmRelease(chart, values, name))]
@@ -38,10 +38,9 @@ t.test('check refuses every route, and admits the clean form', needsCharts, asyn
   }
 })
 
-t.test('the gate does the same for helm install', needsCharts, async (t) => {
+t.test('the gate does the same for helm install', { ...needsCharts }, async (t) => {
   const plane = await ControlPlane.start()
   t.teardown(() => plane.stop())
-  await plane.createNamespace('shop', TENANT.metadata.labels)
   await plane.apply(readFileSync(POLICY, 'utf8'))
   const helm = (args, input) => run(tool('helm'), args, { input, env: { KUBECONFIG: plane.kubeconfig } })
   const gate = ['--set=readSecrets=true,releaseGate.enabled=true,releaseGate.failurePolicy=Fail', '-n', 'valuesguard']
@@ -51,10 +50,12 @@ t.test('the gate does the same for helm install', needsCharts, async (t) => {
   t.teardown(() => webhook.stop())
 
   // No pod runs here, so a hook would never end. The record holds the hooks all the same.
-  const flags = ['-n', 'shop', '-f', '-', '--no-hooks', '--skip-crds', '--skip-schema-validation']
+  const flags = ['-f', '-', '--no-hooks', '--skip-crds', '--skip-schema-validation']
   for (const [chart, entry] of Object.entries(CHARTS)) {
     for (const [name, values, harm] of casesOf(entry)) {
-      const args = ['install', `${name}-${chart}`, chartPath(chart), ...flags]
+      const namespace = `${name}-${chart}`
+      await plane.createNamespace(namespace, TENANT.metadata.labels)
+      const args = ['install', name, chartPath(chart), '-n', namespace, ...flags]
       const { status, stderr } = await helm(args, JSON.stringify(values))
       const isRefused = stderr.includes('denied the request') && stderr.includes(harm)
       if (harm) t.same([status, isRefused], [1, true], `${chart}: ${name} is refused`, { stderr })
