@@ -1,4 +1,5 @@
 // A controller that does not exist, whole. Loading this file before any other registers it.
+import { located, noArchive } from '../../src/adapters/archive-source.ts'
 import { asSlot, composeAsHelm, textLayer } from '../../src/adapters/layers.ts'
 import { ADAPTERS } from '../../src/adapters/list.ts'
 import { ownerOf } from '../../src/adapters/status.ts'

@@ -153,7 +153,7 @@ t.test('the fields and kinds that policies may name are those of the adapters', 
   const releases = Object.values(resources).filter((resource) => resource.specFields)
   t.equal(new Set(RELEASE_KIND.enum).size, RELEASE_KIND.enum.length, 'no two adapters share a kind')
   t.same(SPEC_FIELDS.toSorted(), [...new Set(releases.flatMap(({ specFields }) => specFields))].sort())
-  t.same([...RELEASE_KIND.enum, 'HelmChartConfig'].sort(), releases.map(({ kind }) => kind).sort())
+  t.same([...RELEASE_KIND.enum, 'HelmChartConfig'].sort(), [...releases.map(({ kind }) => kind), 'Helm'].sort())
 })
 
 refuses('a mirror rule that cannot give an image reference is refused', 'RegistryMirror', [
