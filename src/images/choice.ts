@@ -53,8 +53,9 @@ export function chooseProfile(
   source: ProfileSource,
   charts: readonly string[],
   version: string | undefined,
+  learns = false,
 ): ReadyProfile | undefined {
-  return choiceFor(source, charts, version).profile
+  return bestOf(candidatesFor(source, charts, learns), version)
 }
 
 function candidatesFor(source: ProfileSource, charts: readonly string[], learns: boolean): ReadyProfile[] {

@@ -4,11 +4,10 @@ import type { Mirror } from '../policy/model.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
-import { chooseProfile } from './choice.ts'
 import { placeImage } from './mirror.ts'
 import { textOf, type NamedImage } from './named-image.ts'
-import type { PlanRequest } from './plan.ts'
 import { imagesOfProfile } from './profile-images.ts'
+import type { ReadyProfile } from './profile.ts'
 import { formatImage, nameOf, parseImage, splitVersion } from './reference.ts'
 import { isImage, wordsOf, type Word } from './rendered.ts'
 import { findByShape } from './shapes.ts'
@@ -64,8 +63,7 @@ export function unreadableImages(render: Render): string[] {
 }
 
 /** Without the chart, a tag is known only where the values hold it. */
-export function pulledByValues({ values, charts, chartVersion, policies }: Omit<PlanRequest, 'mirrors'>): Pulled[] {
-  const profile = chooseProfile(policies, charts, chartVersion)
+export function pulledByValues(values: ValueMap, profile: ReadyProfile | undefined, chartVersion?: string): Pulled[] {
   const known = profile && imagesOfProfile(profile, values, chartVersion)
   const images = [...(known?.images ?? []), ...findByShape(values, known?.claimed ?? new Set()).images]
   const inUse = images.filter(({ idle, open }) => !idle && !open)
@@ -77,6 +75,13 @@ export function pulledByValues({ values, charts, chartVersion, policies }: Omit<
     }),
     ...fixed.flatMap(({ image, use }) => normalised(image, use === 'test')),
   ]
+}
+
+/** The keys that move images whose names no render shows, since the chart hands the key to an operator. */
+export function operatorKeys(profile: ReadyProfile | undefined): string[] {
+  return (profile?.source.images ?? []).flatMap(({ path, role, verified, rest }) =>
+    role === 'registry' && verified === false && rest?.some((piece) => piece.path === undefined) ? path : [],
+  )
 }
 
 function withVersion(image: NamedImage, values: ValueMap): string {

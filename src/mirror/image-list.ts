@@ -6,7 +6,16 @@ import type { InputOptions } from '../check/input-options.ts'
 import { nameOf, positionOfFinding } from '../check/results.ts'
 import type { ReviewedRelease } from '../check/review-manifests.ts'
 import { reviewPaths, type ReviewedPaths } from '../check/review-paths.ts'
-import { collisionsOf, copiesOf, pulledByValues, pulledImage, type Copy, type Pulled } from '../images/copy-list.ts'
+import { chooseProfile } from '../images/choice.ts'
+import {
+  collisionsOf,
+  copiesOf,
+  operatorKeys,
+  pulledByValues,
+  pulledImage,
+  type Copy,
+  type Pulled,
+} from '../images/copy-list.ts'
 import { parseImage, splitVersion } from '../images/reference.ts'
 import { imagesIn } from '../images/uses.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
@@ -120,13 +129,15 @@ async function copiesFor(
   for (const { message } of charted?.objects && !plain ? charted.gaps : [])
     diagnostics.error(message, manifest.locate())
 
+  const learns = mirrors.some(({ learn }) => learn)
+  const profile = chooseProfile(policies, [report.chart ?? report.name], report.chartVersion, learns)
+  for (const key of operatorKeys(profile)) {
+    const message = `the images that an operator pulls from ${key} are not all listed; copy them yourself`
+    diagnostics.warn(`${nameOf(report)}: ${message}`, manifest.locate())
+  }
+
   const pulledBy = ({ report: one, objects }: ReviewedRelease, rendered?: readonly ValueMap[]): Pulled[] => {
-    const named = pulledByValues({
-      values: one.values(),
-      charts: [one.chart ?? one.name],
-      chartVersion: one.chartVersion,
-      policies,
-    })
+    const named = pulledByValues(one.values(), profile, one.chartVersion)
     return rendered ? imagesIn(rendered, named) : [...named, ...pullsOf(objects, 'image').flatMap(pulledImage)]
   }
   const [before, after] = [pulledBy(unmirrored, plain), pulledBy(release, plain && charted.objects)]

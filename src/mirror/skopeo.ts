@@ -15,7 +15,9 @@ export interface RegistryOptions {
 export class SkopeoError extends Error {}
 
 const MAX_OUTPUT = 64 * 2 ** 20
-const NOT_FOUND = /manifest unknown|name unknown|not found|StatusCode: 404/i
+const NOT_FOUND = /(manifest|name) unknown|(artifact|repository) \S+ not found|(StatusCode:|registry) 404/i
+/** Only for a question. A copy takes as long as its image needs. */
+const ASKING_TIMEOUT = '--command-timeout=2m'
 
 export class Skopeo {
   readonly #options: RegistryOptions
@@ -60,7 +62,7 @@ export class Skopeo {
 
 async function ifFound(args: readonly string[]): Promise<Buffer | undefined> {
   try {
-    return await run(args)
+    return await run([ASKING_TIMEOUT, ...args])
   } catch (error) {
     if (error instanceof SkopeoError && NOT_FOUND.test(error.message)) return undefined
     throw error

@@ -28,6 +28,17 @@ t.test('each line is a source and its mirror name, once, in a form that skopeo t
   })
 })
 
+t.test('a profile that applies only under learn is listed, with a word on what an operator pulls', async (t) => {
+  const { run } = tree(t, {
+    ...mirror('m.example/{registry}', 'learn: true'),
+    'r.yaml': release('a', '', 'rke2-calico'),
+  })
+  t.match(await run('images -p m.yaml r.yaml'), {
+    stdout: 'docker.io/rancher/mirrored-calico-operator m.example/docker.io/rancher/mirrored-calico-operator',
+    stderr: 'the images that an operator pulls from installation.registry are not all listed',
+  })
+})
+
 t.test('two images with one name in the mirror fail the list', async (t) => {
   const { run } = tree(t, {
     ...mirror('m.example/{name}'),
