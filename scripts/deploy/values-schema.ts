@@ -113,6 +113,7 @@ export const VALUES_SCHEMA: Schema = {
         pattern: '^([1-9][0-9]*([.][0-9]+)?|0[.]0*[1-9][0-9]*)$',
       },
       jobLogs: BOOLEAN,
+      releaseRecords: BOOLEAN,
     }),
     renderer: struct({
       enabled: BOOLEAN,
