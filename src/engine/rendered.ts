@@ -24,10 +24,9 @@ export function judgeRendered(
 ): Note[] {
   const judged = (documents: readonly ValueMap[]): Judgement[] => {
     const items = documents.flatMap(itemsOf)
-    const readable = items.filter(({ kind }) => kind !== undefined)
     const notes = [
       ...judgeRenderedObjects(items, subject, context),
-      ...judgeRenderedImages(readable, subject, context, describeImage),
+      ...judgeRenderedImages(items, subject, context, describeImage),
     ]
     return [{ ...subject, notes }]
   }

@@ -3,6 +3,7 @@ import { shorten } from '../../base/text.ts'
 import { splitVersion } from '../../images/reference.ts'
 import { describeStray, strayOf, type Stray } from '../../images/strays.ts'
 import { imagesIn, type Use } from '../../images/uses.ts'
+import { labelOf } from '../../kube/manifest.ts'
 import type { Mirror } from '../../policy/model.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { exemptionOf } from '../exemption.ts'
@@ -40,10 +41,19 @@ export function judgeRenderedImages(
     const subject = `${use.object} is rendered with the image ${shorten(use.image)}`
     return { message: describeStray(subject, stray, use.incidental), value, advisory }
   }
-  return imagesIn(objects).flatMap((use) => {
+  const seen = { rule: 'mirror', location: release.chart.place } as const
+  const strays = imagesIn(objects.filter(({ kind }) => kind !== undefined)).flatMap((use) => {
     const stray = strayOf(use.image, mirrors, forPods)
     if (!stray) return []
-    const seen = { rule: 'mirror', topic: 'renderedImage', location: release.chart.place } as const
-    return noteOf({ ...seen, object: use.object, ...observe(use, stray) }, [], stray.mirror)
+    return noteOf({ ...seen, topic: 'renderedImage', object: use.object, ...observe(use, stray) }, [], stray.mirror)
   })
+  const unread = objects.flatMap((document) => {
+    if (document.kind !== undefined) return []
+    const object = shorten(labelOf(document))
+    const message = `${object} cannot be read as a Kubernetes object, so its images are not known. It must be plain YAML within the limits on values.`
+    // It could name any image, so only the very same content is an old finding.
+    const observed = { ...seen, object, message, value: JSON.stringify(document), advisory: release.vendored === true }
+    return mirrors.map((mirror) => noteOf(observed, [], mirror))
+  })
+  return [...strays, ...unread]
 }
