@@ -47,7 +47,7 @@ export function respond(call: Call, options: AdmissionOptions): string | Promise
   const heading = headingOf(request)
   const fail = (error: unknown): string => {
     if (error instanceof MalformedRequest) throw error
-    const answer = withoutVerdict(call, heading, handler, error)
+    const answer = withoutVerdict(call, heading, handler, options.cluster, error)
     const response = finish({ request: heading, answer })
     if (handler === gateRecord && options.cluster.gate?.failsClosed && !answer.refusal)
       throw new NoVerdict(answer.warnings?.join(' '))
@@ -61,8 +61,15 @@ export function respond(call: Call, options: AdmissionOptions): string | Promise
   }
 }
 
-function withoutVerdict({ phase }: Call, { uid, ref }: Heading, handler: Handler, error: unknown): Answer {
-  if (error instanceof Throttled && handler.whenThrottled !== 'admit') {
+function withoutVerdict(
+  { phase, body }: Call,
+  request: Heading,
+  handler: Handler,
+  cluster: ClusterState,
+  error: unknown,
+): Answer {
+  const { uid, ref } = request
+  if (error instanceof Throttled && !handler.passesThrottled?.(request, body, cluster)) {
     const message = `valuesguard did not review this ${ref.kind}: ${error.message}. Nothing was stored; retry the write in ${RETRY_AFTER_SECONDS} s.`
     // The API server turns this into a Retry-After header, on which its clients retry by themselves.
     const details = { retryAfterSeconds: RETRY_AFTER_SECONDS }

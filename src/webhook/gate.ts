@@ -26,6 +26,9 @@ const MAIN_THREAD = { expandedMiB: 0.5, characters: 32 * 1024 }
 export const gateRecord: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
+  // An update may be an uninstall, or the end of an upgrade that would stay pending. A large body is not parsed yet.
+  passesThrottled: ({ operation, ref }, body, cluster) =>
+    (operation === 'UPDATE' || body.includes('"status":"pending-rollback"')) && cluster.dependents(ref).length === 0,
   concerns: (request): request is WriteRequest => isWrite(request),
   async review(write, review) {
     const { cluster } = review

@@ -1,7 +1,7 @@
 import { isRefusal, refusalMessage, warningsOf, type ReleaseFindings, type Verdict } from '../engine/index.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
-import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
+import { denial, UNTOUCHED, type Answer, type Heading, type Request } from './protocol.ts'
 import type { ClusterState, ReviewContext } from './state.ts'
 
 /** Reviews one family of kinds in one phase. */
@@ -13,8 +13,8 @@ export interface Handler<Reviewed extends Request = Request> {
   whenUnavailable: 'admit' | 'refuse'
   /** What happens to the write when `review` fails in any other way. */
   whenCrashed: 'admit' | 'refuse'
-  /** What happens to the write when its namespace has too much waiting. By default it is told to retry. */
-  whenThrottled?: 'admit'
+  /** True for a write that is admitted when its namespace has too much waiting. By default it is told to retry. */
+  passesThrottled?(request: Heading, body: string, cluster: ClusterState): boolean
 }
 
 export type WriteRequest = Request & { object: KubeObject }

@@ -11,7 +11,7 @@ import { judge } from './state.ts'
 export const mutatePod: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
   whenCrashed: 'admit',
-  whenThrottled: 'admit',
+  passesThrottled: () => true,
   concerns(request): request is WriteRequest {
     const { operation, subResource, object: pod } = request
     const addsImages = subResource === undefined ? operation === 'CREATE' : subResource === 'ephemeralcontainers'
