@@ -16,8 +16,8 @@ import { call, startReplica, type Server } from '../test/support/webhook.ts'
 import { cpuMilliseconds, markdownTable, ownAndChildrenCpuMilliseconds } from './usage.ts'
 
 const NAMESPACE = 'shop'
-const WARM_UP_ROUNDS = 2
-const ROUNDS = 3
+const WARM_UP_ROUNDS = 8
+const ROUNDS = 5
 const REVIEWS_PER_ROUND = 3
 const STATUS = ['metadata', 'labels', 'status']
 
