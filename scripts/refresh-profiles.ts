@@ -16,7 +16,9 @@ const sources = readSources()
 const unknown = only.find((wanted) => !sources.some(({ name }) => name === wanted))
 if (folder === undefined || folder.startsWith('-') || unknown !== undefined) {
   console.error(
-    unknown ? `scripts/profiles.yaml has no chart ${unknown}` : 'usage: npm run profiles -- [--resume] FOLDER [NAME...]',
+    unknown
+      ? `scripts/profiles.yaml has no chart ${unknown}`
+      : 'usage: npm run profiles -- [--resume] FOLDER [NAME...]',
   )
   process.exit(2)
 }

@@ -34,9 +34,7 @@ export function rangesOf(profiles: readonly Evidence[]): (string | undefined)[] 
     const until = runs[i + 1]?.from
     return { owner, text: [from && `>=${from}`, until && `<${until}`].filter(Boolean).join(' ') }
   })
-  return profiles.map((_, index) =>
-    ranges.flatMap(({ owner, text }) => (owner === index ? [text] : [])).join(' || '),
-  )
+  return profiles.map((_, index) => ranges.flatMap(({ owner, text }) => (owner === index ? [text] : [])).join(' || '))
 }
 
 /** Later patches of the older minor version stay with it. */

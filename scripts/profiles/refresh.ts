@@ -43,11 +43,20 @@ export function refresh(archive: string, source: Source, known: readonly ChartPr
         return { profiles: profiles.map((one) => (one === spec ? verifiedWith(one) : one)), verified: true, outcome }
       }
       reason = summary(faults)
-      if (spec.learnedFrom === version) return { profiles, verified: false, outcome: `its own profile fails: ${reason}` }
+      if (spec.learnedFrom === version)
+        return { profiles, verified: false, outcome: `its own profile fails: ${reason}` }
     }
 
     const wildcards = source.wildcards.map(parsePattern)
-    const found = await learnProfile({ chart: chart.facts, text: new ChartText(chart), from: { seed }, wildcards, unless, render, onStep: () => undefined })
+    const found = await learnProfile({
+      chart: chart.facts,
+      text: new ChartText(chart),
+      from: { seed },
+      wildcards,
+      unless,
+      render,
+      onStep: () => undefined,
+    })
     const learnt = { ...found, images: [...(found.images ?? []), ...source.images] }
     const faults = await faultsOf(learnt, trial)
     if (faults.length > 0) return { profiles, verified: false, outcome: `a new profile fails too: ${summary(faults)}` }

@@ -61,7 +61,13 @@ export async function faultsOf(spec: ChartProfileSpec, trial: Trial): Promise<st
 
 function mirrored({ chart, learnedFrom, images, switches }: ChartProfileSpec, { seed, version }: Trial): ValueMap {
   const policies = { profilesFor: () => [{ name: chart, chart, learnedFrom, images, switches }] }
-  const { edits } = planImages({ values: seed, charts: [chart], chartVersion: version, mirrors: [TRIAL_MIRROR], policies })
+  const { edits } = planImages({
+    values: seed,
+    charts: [chart],
+    chartVersion: version,
+    mirrors: [TRIAL_MIRROR],
+    policies,
+  })
   return withSettings(
     seed,
     edits.map(({ path, value }) => [path, value]),

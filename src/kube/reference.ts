@@ -23,7 +23,11 @@ export function sameRef(a: ObjectRef, b: ObjectRef): boolean {
   return a.name === b.name && a.kind === b.kind && a.namespace === b.namespace && a.group === b.group
 }
 
-export function refTo(resource: Pick<Resource, 'group' | 'kind' | 'scope'>, namespace: string, name: string): ObjectRef {
+export function refTo(
+  resource: Pick<Resource, 'group' | 'kind' | 'scope'>,
+  namespace: string,
+  name: string,
+): ObjectRef {
   return { group: resource.group, kind: resource.kind, namespace: resource.scope ? '' : namespace, name }
 }
 

@@ -42,7 +42,10 @@ const CUSTOM: Record<string, string> = {
 }
 
 const CLUSTER_KINDS = new Map(
-  Object.entries({ ...BUILT_IN, ...CUSTOM }).map(([group, kinds]) => [group, new Set(kinds.toLowerCase().split(/\s+/))]),
+  Object.entries({ ...BUILT_IN, ...CUSTOM }).map(([group, kinds]) => [
+    group,
+    new Set(kinds.toLowerCase().split(/\s+/)),
+  ]),
 )
 
 /** Tells a kind's scope from the lists above, or else from the CRDs among `objects`. */

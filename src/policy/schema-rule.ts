@@ -88,7 +88,10 @@ function checkKeywords(node: ValueMap, field: Path, declared: Expansion, problem
   const quantities = BOUNDS.filter((keyword) => hasUnit(node[keyword]))
   for (const keyword of quantities) {
     const example = `quantity(self).compareTo(quantity('${node[keyword] as string}')) ${/max/i.test(keyword) ? '<' : '>'}${keyword.startsWith('m') ? '=' : ''} 0`
-    problems.add([...field, keyword], `must be a number; to compare quantities, use "rule" in place of "schema": ${example}`)
+    problems.add(
+      [...field, keyword],
+      `must be a number; to compare quantities, use "rule" in place of "schema": ${example}`,
+    )
   }
   const others = Object.entries(node).filter(([keyword]) => !quantities.includes(keyword))
   checkShape(KEYWORDS, Object.fromEntries(others), field, problems)

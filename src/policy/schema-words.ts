@@ -22,7 +22,8 @@ const LIMITS: Readonly<Record<string, string>> = {
 }
 
 const show = (value: Value): string => JSON.stringify(value)
-const listOf = (value: Value | undefined): Value[] => (Array.isArray(value) ? value : value === undefined ? [] : [value])
+const listOf = (value: Value | undefined): Value[] =>
+  Array.isArray(value) ? value : value === undefined ? [] : [value]
 
 /** Such as `false or null`. Nothing when one of the schemas is too involved for a phrase. */
 export function describeSchemas(schemas: readonly Value[]): string | undefined {

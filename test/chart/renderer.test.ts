@@ -48,7 +48,10 @@ t.test(
     t.same(rulesOn(objects, 'chartprofiles')[0].verbs, ['create', 'update', 'patch', 'delete'])
     t.same(rulesOn(objects, 'services'), [])
     t.same(
-      rulesOn(await render({ charts: { origins: EVERY_SWITCH.charts.origins }, hostNetwork: { enabled: true } }), 'services'),
+      rulesOn(
+        await render({ charts: { origins: EVERY_SWITCH.charts.origins }, hostNetwork: { enabled: true } }),
+        'services',
+      ),
       [{ apiGroups: [''], resources: ['services'], resourceNames: ['source-controller', 'charts'], verbs: ['get'] }],
     )
   },

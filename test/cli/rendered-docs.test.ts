@@ -26,5 +26,8 @@ t.test('a policy test can expect an object', needs('helm'), async (t) => {
       `policies: [policies]\nrelease: {chart: web}\ncases: [${expecting('ClusterRole/web-reader')}, ${expecting('Service/web')}]`,
     ),
   })
-  t.match(await run('test --charts charts test.yaml'), { status: 1, stdout: /"object":"ClusterRole\/web-reader"[^]*1 passed/ })
+  t.match(await run('test --charts charts test.yaml'), {
+    status: 1,
+    stdout: /"object":"ClusterRole\/web-reader"[^]*1 passed/,
+  })
 })

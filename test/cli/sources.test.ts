@@ -132,7 +132,8 @@ t.test('whatever may hold Helm values and is not judged is named', async (t) => 
     'rancher.yaml otherKind': object('provisioning.cattle.io/v1', 'Cluster', 'c', {
       rkeConfig: { chartValues: { cni: {} } },
     }),
-    'k0s.yaml otherKind': 'apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nspec: {extensions: {helm: {a: 1}}}',
+    'k0s.yaml otherKind':
+      'apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nspec: {extensions: {helm: {a: 1}}}',
     'fleet.yaml otherKind': 'helm:\n  chart: web\n',
     'helmfile.yaml.gotmpl otherKind': 'releases:\n  - name: {{ .Values.name }}\n',
     'web.yaml.j2 template': helmRelease('web'),

@@ -31,7 +31,8 @@ const helmChart = (spec, namespace = 'kube-system') => ({
 
 t.test('a look-alike claims no identity or exemption', async (t) => {
   const owners = [helmChart({ bootstrap: true })]
-  const allowed = (fields, more?) => judge(TENANT, record({ manifest: ON_HOST, ...fields }), { owners, ...more }).allowed
+  const allowed = (fields, more?) =>
+    judge(TENANT, record({ manifest: ON_HOST, ...fields }), { owners, ...more }).allowed
   t.ok(allowed({ home: 'kube-system' }), 'the real one is not held')
   t.notOk(allowed({ namespace: 'kube-system' }), 'stored elsewhere')
   t.notOk(allowed({ home: 'kube-system', namespace: 'default' }), 'aimed elsewhere')
@@ -85,10 +86,16 @@ t.test('supplied values', async (t) => {
   const debugging = record({ config: { ...config, debug: SECRET } })
   t.match(judge(spec, debugging), { allowed: false, said: /debug is locked/ })
   t.ok(judge(spec, debugging, { deployed: debugging }).allowed, 'an old violation')
-  t.ok(judge(spec, debugging, { owners: [helmRelease('web', { values: { debug: SECRET } })] }).allowed, 'judged already')
+  t.ok(
+    judge(spec, debugging, { owners: [helmRelease('web', { values: { debug: SECRET } })] }).allowed,
+    'judged already',
+  )
   t.notOk(judge(spec, debugging, { owners: [helmRelease('web', { values: config })] }).allowed, 'an upgrade by hand')
   const preserving = { owners: [helmRelease('web', { values: config, upgrade: { preserveValues: true } })] }
-  t.match(judge({ ...spec, allowChannels: ['preserveValues'] }, debugging, preserving), { allowed: true, said: /debug/ })
+  t.match(judge({ ...spec, allowChannels: ['preserveValues'] }, debugging, preserving), {
+    allowed: true,
+    said: /debug/,
+  })
 
   const injected = { global: { cattle: { clusterId: 'c' }, fleet: { clusterLabels: { a: 'b' } } } }
   t.ok(judge({ allowOnly: ['replicas'] }, record({ config: injected })).allowed)
@@ -99,7 +106,10 @@ t.test('no value of a record is shown', async (t) => {
   const spec = { ...TENANT, lock: ['a'], enforce: { b: 1 }, validate: [{ path: 'c', schema: { enum: ['x'] } }] }
   const manifest = `${pod({ volumes: [{ name: 'v', hostPath: { path: SECRET } }] }, `quay.io/${SECRET}/web:${SECRET}`)}\n---\n${SECRET}: [`
   const verdict = judge(spec, record({ manifest, config: { a: SECRET, b: SECRET, c: SECRET } }), { also: [MIRROR] })
-  t.same(new Set(verdict.releases[0].findings.map(({ rule }) => rule)), new Set(['lock', 'enforce', 'validate', 'rendered', 'mirror']))
+  t.same(
+    new Set(verdict.releases[0].findings.map(({ rule }) => rule)),
+    new Set(['lock', 'enforce', 'validate', 'rendered', 'mirror']),
+  )
   t.match(verdict.said, 'Pod/web has an image in spec.containers[0].image')
   t.notMatch(JSON.stringify(verdict), SECRET)
 })
@@ -121,9 +131,15 @@ t.test('a record that cannot be read is refused under Deny', async (t) => {
 })
 
 t.test("a CRD's schemas are cut only from what is plainly a CRD", async (t) => {
-  const head = 'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: a\nspec:\n  versions:\n  - schema:\n      openAPIV3Schema:'
+  const head =
+    'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: a\nspec:\n  versions:\n  - schema:\n      openAPIV3Schema:'
   const crd = `${head}\n        type: object\n\n        description: x\n    served: true\n  scope: Cluster\n`
   t.equal(withoutSchemas(crd), `${head}\n    served: true\n  scope: Cluster\n`)
-  for (const other of [`${crd}items: []\n`, `${crd}kind: Pod\n`, ` {a: "\n${crd}`, crd.replace('x', 'x\u2028items: []')])
+  for (const other of [
+    `${crd}items: []\n`,
+    `${crd}kind: Pod\n`,
+    ` {a: "\n${crd}`,
+    crd.replace('x', 'x\u2028items: []'),
+  ])
     t.equal(withoutSchemas(other), other)
 })

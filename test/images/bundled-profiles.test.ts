@@ -14,7 +14,11 @@ const written = (chart, chartVersion, options = {}) =>
 t.test('each version gets the profile that was verified on it', async (t) => {
   for (const { name, chart, verifiedOn = [], learnOnly } of bundledProfiles()) {
     for (const learns of learnOnly ? [true] : [true, false]) {
-      t.same(verifiedOn.filter((version) => chosen(chart, version, learns) !== name), [], name)
+      t.same(
+        verifiedOn.filter((version) => chosen(chart, version, learns) !== name),
+        [],
+        name,
+      )
     }
   }
 })
@@ -29,19 +33,28 @@ t.test('a range, or a version to come, gets the profile of the newest version th
     ['*', '1.x', '~1.9.0', '<1.11.2', '2.0.0'].map((range) => chosen('longhorn', range)),
     ['longhorn-1.12.1', 'longhorn-1.12.1', 'longhorn', 'longhorn-1.11.2', 'longhorn-1.12.1'],
   )
-  t.same(['*', '3.0.0'].map((range) => chosen('rke2-cilium', range)), ['rke2-cilium', 'rke2-cilium'])
+  t.same(
+    ['*', '3.0.0'].map((range) => chosen('rke2-cilium', range)),
+    ['rke2-cilium', 'rke2-cilium'],
+  )
 })
 
-t.test("k3s' build of traefik is told from Traefik's own, even where their versions differ only after the +", async (t) => {
-  t.same(
-    ['37.1.1+up37.1.0', '37.1.1', '39.0.5', '39.x', '*'].map((version) => chosen('traefik', version, true)),
-    ['k3s-traefik', 'traefik', 'traefik', 'traefik', 'traefik'],
-  )
-  t.equal(chosen('traefik', '37.1.1+up37.1.0'), 'traefik')
-})
+t.test(
+  "k3s' build of traefik is told from Traefik's own, even where their versions differ only after the +",
+  async (t) => {
+    t.same(
+      ['37.1.1+up37.1.0', '37.1.1', '39.0.5', '39.x', '*'].map((version) => chosen('traefik', version, true)),
+      ['k3s-traefik', 'traefik', 'traefik', 'traefik', 'traefik'],
+    )
+    t.equal(chosen('traefik', '37.1.1+up37.1.0'), 'traefik')
+  },
+)
 
 t.test('Longhorn gets no host in its repositories once the chart puts a registry in front of them', async (t) => {
-  t.equal(written('longhorn', '1.10.1').image.longhorn.manager.repository, 'm.example/docker.io/longhornio/longhorn-manager')
+  t.equal(
+    written('longhorn', '1.10.1').image.longhorn.manager.repository,
+    'm.example/docker.io/longhornio/longhorn-manager',
+  )
   for (const version of ['1.10.2', '1.11.2', '1.12.1']) {
     const text = JSON.stringify(written('longhorn', version))
     t.match(text, /egistry(?:Url)?":"m\.example\/docker\.io"/, version)

@@ -149,7 +149,10 @@ t.test('every bundled profile moves its images with no finding, in either layout
   t.ok(bundledProfiles().length >= 25)
   for (const one of bundledProfiles()) {
     for (const spec of [BY_HOST, FLAT]) {
-      const { plan, problems } = move({}, { spec, profiles: [one], chartVersion: one.verifiedOn?.[0] ?? one.learnedFrom })
+      const { plan, problems } = move(
+        {},
+        { spec, profiles: [one], chartVersion: one.verifiedOn?.[0] ?? one.learnedFrom },
+      )
       const isLimited = [...NEVER_WHOLLY, ...(spec === FLAT ? NOT_FLAT : [])].includes(one.name)
       const pinned = plan.edits.filter(({ value }) => /[:@]/.test(`${value}`))
       const hasImages = one.chart !== 'app-template' && one.images.length > 0

@@ -3,7 +3,16 @@ import t from 'tap'
 import { rangesOf } from '../../scripts/profiles/ranges.ts'
 import { refresh } from '../../scripts/profiles/refresh.ts'
 
-const SOURCE = { name: 'web', chart: 'web', repository: '', learnOnly: false, seed: {}, wildcards: [], unless: [], images: [] }
+const SOURCE = {
+  name: 'web',
+  chart: 'web',
+  repository: '',
+  learnOnly: false,
+  seed: {},
+  wildcards: [],
+  unless: [],
+  images: [],
+}
 const FIRST = {
   chart: 'web',
   learnedFrom: '1.0.0',
@@ -16,7 +25,9 @@ function tryOn(t, values, images, version = '2.0.0') {
     web: {
       'Chart.yaml': `apiVersion: v2\nname: web\nversion: ${version}\n`,
       'values.yaml': JSON.stringify(values),
-      templates: { 'pod.yaml': `apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n${containers}` },
+      templates: {
+        'pod.yaml': `apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n${containers}`,
+      },
     },
   })
   return refresh(join(folder, 'web'), SOURCE, [FIRST])
@@ -28,8 +39,14 @@ t.test('a version that the first profile fits is added to it', async (t) => {
 })
 
 const CHANGES = {
-  'is corrupt': [{ repository: 'acme/web', registry: 'docker.io' }, ['{{ .Values.registry }}/{{ .Values.repository }}']],
-  'stays outside': [{ repository: 'acme/web', helperImage: 'acme/job' }, ['{{ .Values.repository }}', '{{ .Values.helperImage }}']],
+  'is corrupt': [
+    { repository: 'acme/web', registry: 'docker.io' },
+    ['{{ .Values.registry }}/{{ .Values.repository }}'],
+  ],
+  'stays outside': [
+    { repository: 'acme/web', helperImage: 'acme/job' },
+    ['{{ .Values.repository }}', '{{ .Values.helperImage }}'],
+  ],
   'repository is acme/site, not acme/web': [{ repository: 'acme/site' }, ['{{ .Values.repository }}']],
   "is none of the chart's images": [{}, ['{{ .Values.repository | default "acme/site" }}']],
 }
@@ -39,7 +56,10 @@ for (const [reason, [values, images]] of Object.entries(CHANGES)) {
     t.match(outcome, reason)
     t.same(
       profiles.map(({ learnedFrom, verifiedOn }) => [learnedFrom, verifiedOn]),
-      [['1.0.0', undefined], ['2.0.0', ['2.0.0']]],
+      [
+        ['1.0.0', undefined],
+        ['2.0.0', ['2.0.0']],
+      ],
     )
   })
 }
@@ -56,7 +76,11 @@ t.test('a chart that does not render is an error, and no evidence', async (t) =>
 t.test('ranges leave no version out, and the untried ones stay with the first profile', async (t) => {
   const ranges = (...lists) => rangesOf(lists.map((verifiedOn) => ({ verifiedOn })))
   t.same(ranges(['3.0.0'], ['1.2.0', '1.4.7']), ['>=1.5.0', '<1.5.0'])
-  t.same(ranges(['1.6.0', '1.10.1'], ['1.10.4'], ['1.7.0']), ['<1.7.0 || >=1.8.0 <1.10.4', '>=1.10.4', '>=1.7.0 <1.8.0'])
+  t.same(ranges(['1.6.0', '1.10.1'], ['1.10.4'], ['1.7.0']), [
+    '<1.7.0 || >=1.8.0 <1.10.4',
+    '>=1.10.4',
+    '>=1.7.0 <1.8.0',
+  ])
   t.same(ranges(['1.47.003'], ['1.47.001']), ['>=1.47.2', '<1.47.2'])
   t.same(ranges(['v3.29.1-build1', 'v3.32.1-build2']), ['>=3.29.0-0 <4.0.0-0'])
   t.same(rangesOf([{ versions: '6.x', verifiedOn: ['6.8.0'] }]), ['6.x'])

@@ -11,9 +11,15 @@ t.equal(examples.length, page.split('```yaml').length - 1, 'each example has a t
 
 for (const [, policy, table] of examples) {
   for (const row of table.trim().split('\n').slice(2)) {
-    const [release, stored] = Array.from(row.matchAll(/`(\{[^`]+)`/g), ([, text]) => flux({ values: parse(text) })).reverse()
+    const [release, stored] = Array.from(row.matchAll(/`(\{[^`]+)`/g), ([, text]) =>
+      flux({ values: parse(text) }),
+    ).reverse()
     const refusal = /Refused: `(.+)`/.exec(row)?.[1]
     const { allowed, findings } = admit(release, world({ policy: parse(policy) }), stored)
-    t.same([allowed, findings.map(({ message }) => message.includes(refusal))], refusal ? [false, [true]] : [true, []], row)
+    t.same(
+      [allowed, findings.map(({ message }) => message.includes(refusal))],
+      refusal ? [false, [true]] : [true, []],
+      row,
+    )
   }
 }

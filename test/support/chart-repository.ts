@@ -14,7 +14,9 @@ export function packChart(files: Record<string, string | Buffer>): Buffer {
   const blocks = Object.entries(files).flatMap(([path, content]) => {
     const body = Buffer.from(content)
     const header = Buffer.alloc(512)
-    new Header({ path: `chart/${path}`, type: 'File', mode: 0o644, size: body.length, mtime: new Date(0) }).encode(header)
+    new Header({ path: `chart/${path}`, type: 'File', mode: 0o644, size: body.length, mtime: new Date(0) }).encode(
+      header,
+    )
     return [header, body, Buffer.alloc((512 - (body.length % 512)) % 512)]
   })
   return gzipSync(Buffer.concat([...blocks, Buffer.alloc(1024)]))

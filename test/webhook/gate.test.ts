@@ -85,7 +85,8 @@ void t.test('the release gate', { ...needsControlPlane('helm'), timeout: 900_000
 
   const helms = { four: helm, configmap: helmOf(tool('helm'), 'configmap') }
   if (process.env.HELM3) helms.three = helmOf(process.env.HELM3)
-  for (const [name, helm] of Object.entries(helms)) succeeded(await helm(`install old-${name} ${chart} --set onHost=true`))
+  for (const [name, helm] of Object.entries(helms))
+    succeeded(await helm(`install old-${name} ${chart} --set onHost=true`))
   await stage.setPolicy('tenant', TENANT)
 
   for (const [name, helm] of Object.entries(helms)) {
@@ -95,10 +96,16 @@ void t.test('the release gate', { ...needsControlPlane('helm'), timeout: 900_000
       t.notMatch(refused.stderr, PASSWORD)
       t.same(await namesLike(`new-${name}`), [], 'nothing is applied, not even a hook')
       t.match(await helm(`install new-${name} ${chart} --set password=${PASSWORD}`), { status: 0 })
-      t.match(await helm(`upgrade new-${name} ${chart} --set debug=${PASSWORD}`), { status: 1, stderr: 'debug is locked' })
+      t.match(await helm(`upgrade new-${name} ${chart} --set debug=${PASSWORD}`), {
+        status: 1,
+        stderr: 'debug is locked',
+      })
 
       const old = `old-${name}`
-      t.match(await helm(`upgrade ${old} ${chart} --set onHost=true,more=1`), { status: 0, stderr: 'It was there before' })
+      t.match(await helm(`upgrade ${old} ${chart} --set onHost=true,more=1`), {
+        status: 0,
+        stderr: 'It was there before',
+      })
       t.match(await helm(`upgrade ${old} ${chart} --set onHost=false`), { status: 0 })
       t.match(await helm(`upgrade ${old} ${chart} --set onHost=true`), { status: 1 }, 'once mended, it stays so')
       t.match(await helm(`rollback ${old} 1`), { status: 0, stderr: 'A rollback is never held' })
@@ -114,7 +121,11 @@ void t.test('the release gate', { ...needsControlPlane('helm'), timeout: 900_000
     t.match(await refusal(changed), 'hostPID', 'an update of the manifest')
     t.match(await refusal({ ...changed, type: 'Opaque', metadata: { ...changed.metadata, name: 'any' } }), 'hostPID')
     t.match(await refusal({ ...stored, data: { release: packed(Buffer.alloc(2 ** 26)) } }), 'limit of 32 MiB')
-    const large = record({ name: 'large', version: 2, manifest: `${pod({ hostPID: true })}\n${'# filler\n'.repeat(9999)}` })
+    const large = record({
+      name: 'large',
+      version: 2,
+      manifest: `${pod({ hostPID: true })}\n${'# filler\n'.repeat(9999)}`,
+    })
     t.match(await refusal(large), 'hostPID')
     t.match((await call(`${webhook.url}/metrics`)).body, 'valuesguard_heavy_reviews_total 2\n', 'on the worker thread')
     await plane.client.delete(SECRET, 'default', stored.metadata.name)
@@ -175,7 +186,10 @@ void t.test('the release gate', { ...needsControlPlane('helm'), timeout: 900_000
     for (const [name, helm] of Object.entries(helms))
       t.match(await helm(`upgrade new-${name} ${chart} --set onHost=true`), { status: 0 }, `${name} is unaffected`)
 
-    const closed = await render({ ...GATE, releaseGate: { enabled: true, failurePolicy: 'Fail' } }, { release: 'valuesguard' })
+    const closed = await render(
+      { ...GATE, releaseGate: { enabled: true, failurePolicy: 'Fail' } },
+      { release: 'valuesguard' },
+    )
     const validating = configurationsFor(webhook.url, configurations(closed)).find(({ kind }) => kind.startsWith('Val'))
     succeeded(await plane.kubectl(['replace', '-f', '-'], { input: validating }))
     await eventually('the gate is closed', () => stage.refusal(record({ name: 'probe' }), { dryRun: true }))

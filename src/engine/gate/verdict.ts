@@ -39,7 +39,10 @@ function judgeRecord(
   ]
 }
 
-function whyNotHeld({ record, uninstalled, rewritten }: RecordReview, { release, owner }: RecordSubject): string | undefined {
+function whyNotHeld(
+  { record, uninstalled, rewritten }: RecordReview,
+  { release, owner }: RecordSubject,
+): string | undefined {
   if (release.bootstrap || (release.vendored && !release.parent)) return 'A chart that the cluster needs is never held.'
   const { content, status, revision } = record
   if (rewritten || ('problem' in content && !content.oversize)) return undefined

@@ -23,12 +23,19 @@ const SYSCTLS = [
     .map((name) => `net.ipv4.${name}`),
 ]
 const SELINUX_TYPES = ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
-const VOLUME_KEYS = 'name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' ')
+const VOLUME_KEYS =
+  'name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' ')
 const PROFILE_TYPES = ['RuntimeDefault', 'Localhost']
 const CONFINED = 'must be RuntimeDefault or Localhost'
 const UNSET = 'must not be set'
 const APPARMOR_ANNOTATION = 'container.apparmor.security.beta.kubernetes.io/'
-const HANDLERS = [['livenessProbe'], ['readinessProbe'], ['startupProbe'], ['lifecycle', 'postStart'], ['lifecycle', 'preStop']]
+const HANDLERS = [
+  ['livenessProbe'],
+  ['readinessProbe'],
+  ['startupProbe'],
+  ['lifecycle', 'postStart'],
+  ['lifecycle', 'preStop'],
+]
 
 const offences = (fields: readonly Field[], demand: string): ReturnType<Control> =>
   fields.map(({ path }) => ({ field: path, demand }))
@@ -37,9 +44,13 @@ const isAmong = (allowed: readonly Value[], { value }: Field): boolean => value 
 
 /** The fields that are set to anything else. */
 const unlessAmong = (allowed: readonly Value[], fields: readonly Field[], demand: string): ReturnType<Control> =>
-  offences(fields.filter((field) => field.isSet && !isAmong(allowed, field)), demand)
+  offences(
+    fields.filter((field) => field.isSet && !isAmong(allowed, field)),
+    demand,
+  )
 
-const offUnlessFalse = (fields: readonly Field[]): ReturnType<Control> => unlessAmong([false], fields, 'must not be true')
+const offUnlessFalse = (fields: readonly Field[]): ReturnType<Control> =>
+  unlessAmong([false], fields, 'must not be true')
 
 const inContainers = ({ containers }: Pod, ...keys: string[]): Field[] =>
   containers.map((container) => container.at('securityContext', ...keys))
@@ -53,12 +64,18 @@ const keysOf = ({ value }: Field): string[] => (isMap(value) ? Object.keys(value
 
 function unconfined(pod: Pod, profile: string): ReturnType<Control> {
   const types = inPodAndContainers(pod, profile).flatMap((field) => (field.isSet ? field.at('type') : []))
-  return offences(types.filter((type) => !isAmong(PROFILE_TYPES, type)), CONFINED)
+  return offences(
+    types.filter((type) => !isAmong(PROFILE_TYPES, type)),
+    CONFINED,
+  )
 }
 
 function addedBeyond(allowed: readonly string[], pod: Pod, demand: string): ReturnType<Control> {
   const lists = inContainers(pod, 'capabilities', 'add')
-  return offences(lists.filter((list) => list.items().some((item) => !isAmong(allowed, item))), demand)
+  return offences(
+    lists.filter((list) => list.items().some((item) => !isAmong(allowed, item))),
+    demand,
+  )
 }
 
 /** The containers' fields that are absent, where the pod does not set one for all. */
@@ -76,12 +93,24 @@ const BASELINE = {
   hostNamespaces: ({ spec }) => offUnlessFalse(['hostNetwork', 'hostPID', 'hostIPC'].map((key) => spec.at(key))),
   privileged: (pod) => offUnlessFalse(inContainers(pod, 'privileged')),
   capabilities: (pod) => addedBeyond(CAPABILITIES, pod, "may hold only a container's default capabilities"),
-  hostPath: ({ spec }) => unlessAmong([], spec.at('volumes').items().map((volume) => volume.at('hostPath')), UNSET),
+  hostPath: ({ spec }) =>
+    unlessAmong(
+      [],
+      spec
+        .at('volumes')
+        .items()
+        .map((volume) => volume.at('hostPath')),
+      UNSET,
+    ),
   hostPorts({ spec, containers }) {
     const ports = containers.flatMap((container) => container.at('ports').items())
     // On the host's network, the API server makes every container port a host port.
     if (spec.at('hostNetwork').value === true) return offences(ports, "is a host port, on the host's network")
-    return unlessAmong([0], ports.map((port) => port.at('hostPort')), UNSET)
+    return unlessAmong(
+      [0],
+      ports.map((port) => port.at('hostPort')),
+      UNSET,
+    )
   },
   probeHosts({ containers }) {
     const handlers = containers.flatMap((container) => HANDLERS.map((keys) => container.at(...keys)))
@@ -100,7 +129,11 @@ const BASELINE = {
     ]
   },
   seLinux: (pod) => [
-    ...unlessAmong(SELINUX_TYPES, inPodAndContainers(pod, 'seLinuxOptions', 'type'), 'must be a standard container type'),
+    ...unlessAmong(
+      SELINUX_TYPES,
+      inPodAndContainers(pod, 'seLinuxOptions', 'type'),
+      'must be a standard container type',
+    ),
     ...['user', 'role'].flatMap((key) => unlessAmong([''], inPodAndContainers(pod, 'seLinuxOptions', key), UNSET)),
   ],
   procMount: (pod) => unlessAmong(['Default'], inContainers(pod, 'procMount'), 'must be Default'),
@@ -116,27 +149,42 @@ const RESTRICTED = {
   ...BASELINE,
   volumeTypes({ spec }) {
     // A volume with no source becomes an emptyDir. The baseline reports a hostPath.
-    const sources = spec.at('volumes').items().flatMap((volume) =>
-      keysOf(volume).flatMap((key) => (key === 'hostPath' || VOLUME_KEYS.includes(key) ? [] : volume.at(key))),
-    )
+    const sources = spec
+      .at('volumes')
+      .items()
+      .flatMap((volume) =>
+        keysOf(volume).flatMap((key) => (key === 'hostPath' || VOLUME_KEYS.includes(key) ? [] : volume.at(key))),
+      )
     return unlessAmong([], sources, 'is not an allowed type of volume')
   },
   privilegeEscalation: onLinux((pod) =>
-    offences(inContainers(pod, 'allowPrivilegeEscalation').filter(({ value }) => value !== false), 'must be false'),
+    offences(
+      inContainers(pod, 'allowPrivilegeEscalation').filter(({ value }) => value !== false),
+      'must be false',
+    ),
   ),
   runAsNonRoot: (pod) => [
     ...unlessAmong([true], inPodAndContainers(pod, 'runAsNonRoot'), 'must be true'),
     ...offences(unsetThroughout(pod, 'runAsNonRoot'), 'must be true, here or for the pod'),
   ],
   runAsUser: (pod) =>
-    offences(inPodAndContainers(pod, 'runAsUser').filter(({ value }) => value === 0 || value === '0'), 'must not be 0'),
+    offences(
+      inPodAndContainers(pod, 'runAsUser').filter(({ value }) => value === 0 || value === '0'),
+      'must not be 0',
+    ),
   seccompRequired: onLinux((pod) =>
-    offences(unsetThroughout(pod, 'seccompProfile').map((field) => field.at('type')), `${CONFINED}, here or for the pod`),
+    offences(
+      unsetThroughout(pod, 'seccompProfile').map((field) => field.at('type')),
+      `${CONFINED}, here or for the pod`,
+    ),
   ),
   capabilities: (pod) => addedBeyond(['NET_BIND_SERVICE'], pod, 'may hold only NET_BIND_SERVICE'),
   dropCapabilities: onLinux((pod) => {
     const lists = inContainers(pod, 'capabilities', 'drop')
-    return offences(lists.filter((list) => !list.items().some(({ value }) => value === 'ALL')), 'must hold ALL')
+    return offences(
+      lists.filter((list) => !list.items().some(({ value }) => value === 'ALL')),
+      'must hold ALL',
+    )
   }),
 } satisfies Record<string, Control>
 

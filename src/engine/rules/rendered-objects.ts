@@ -26,7 +26,8 @@ export function withCause(note: Note, causes: Rendered['causes']): Note {
   const cause = note.rule === 'rendered' && typeof note.value === 'string' ? causes?.get(note.value) : undefined
   if (!cause) return note
   const message = `${note.message} ${describe(cause)}`
-  if (cause.by === 'value') return { ...note, message, path: cause.path, source: cause.source, location: cause.location ?? note.location }
+  if (cause.by === 'value')
+    return { ...note, message, path: cause.path, source: cause.source, location: cause.location ?? note.location }
   if (cause.by !== 'unseen') return { ...note, message }
   const severity = note.severity === 'deny' ? 'warn' : note.severity
   return { ...note, message, severity, violation: false, skipped: cause.reason }

@@ -82,7 +82,8 @@ export const CHART_PROFILE = described(
     },
     digest: {
       ...TEXT,
-      description: 'Marks a learnt profile: the sha256 digest of the archive. It counts only under a mirror with `learn`.',
+      description:
+        'Marks a learnt profile: the sha256 digest of the archive. It counts only under a mirror with `learn`.',
     },
     origin: {
       ...TEXT,

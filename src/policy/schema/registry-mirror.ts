@@ -40,7 +40,8 @@ export const REGISTRY_MIRROR = described(
     },
     learn: {
       type: 'boolean',
-      description: "When true, each chart's profile is learnt from the archive that the release installs. Default false.",
+      description:
+        "When true, each chart's profile is learnt from the archive that the release installs. Default false.",
     },
     unknownCharts: {
       type: 'string',
