@@ -6,7 +6,7 @@ export interface Diagnostic {
   level: 'error' | 'warning'
   reason: string
   position?: Position | undefined
-  /** Present for a warning that something was not judged. */
+  /** Present when it says that something was not judged. */
   skipped?: SkipReason | undefined
 }
 
@@ -22,8 +22,8 @@ export class Diagnostics {
     return this.all.filter(({ level }) => level === 'error')
   }
 
-  error(reason: string, position?: Position): void {
-    this.#add('error', reason, position)
+  error(reason: string, position?: Position, skipped?: SkipReason): void {
+    this.#add('error', reason, position, skipped)
   }
 
   warn(reason: string, position?: Position): void {

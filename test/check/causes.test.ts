@@ -135,3 +135,41 @@ t.test('a document with no kind is traced too', needs('helm'), async (t) => {
     { severity: 'deny', object: 'Document/web/templates/web.yaml', path: 'extra' },
   ])
 })
+
+t.test("an object that a team adds is not taken for the chart's own of that kind", needs('helm'), async (t) => {
+  const binding = (name) =>
+    `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: ${name}}}`
+  const files = {
+    'p.yaml': policy('rendered: {ownNamespace: true}'),
+    'charts/web/templates/web.yaml': `{{ if not .Values.namespaced }}${binding('"{{ .Values.name }}" ')}{{ end }}
+{{- range .Values.extraObjects }}
+---
+{{ toYaml . }}
+{{- end }}`,
+  }
+  const causes = async (other) => {
+    const values = `values: {${other}, extraObjects: [${binding('added')}]}`
+    const { findings } = await review(t, { ...files, 'r.yaml': release(values) })
+    return Object.fromEntries(findings.map(({ object, path, message }) => [object, path ?? message.split('. ').at(-1)]))
+  }
+  t.same(await causes('name: mine'), {
+    'ClusterRoleBinding/added': 'extraObjects',
+    'ClusterRoleBinding/mine': 'The chart does this by default.',
+  })
+  t.same(await causes('namespaced: true'), { 'ClusterRoleBinding/added': 'extraObjects' })
+})
+
+t.test('a release that cannot be rendered is skipped, counted, and fails --strict', needs('helm'), async (t) => {
+  const { run, write } = tree(t, { ...WEB, 'p.yaml': policy(RULES), 'r.yaml': release('') })
+  const check = 'check -p p.yaml --charts charts r.yaml'
+  const isNamed = async (status, strictStatus, options = {}) => {
+    const [json, text] = await Promise.all([run(`${check} -o json`, options), run(`${check} --strict`, options)])
+    const { skipped } = JSON.parse(json.stdout)
+    t.match(skipped, [{ reason: 'chart', message: 'the rendered rules of base are not judged', file: 'r.yaml' }])
+    t.match(text.stdout, /; 1 not judged/)
+    t.same([json.status, text.status], [status, strictStatus])
+  }
+  await isNamed(2, 2, { env: { PATH: '' } })
+  write('charts/web/templates/web.yaml', '{{ fail "no" }}')
+  await isNamed(0, 1)
+})

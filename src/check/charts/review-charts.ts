@@ -129,9 +129,10 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
   )
 
   const review = await reviewManifests(manifests, { ...options, charts })
-  for (const [{ manifest }, { gaps }] of purpose === 'store' ? [] : withChart(review.releases)) {
+  for (const [{ manifest, report }, { gaps, objects }] of purpose === 'store' ? [] : withChart(review.releases)) {
+    const unjudged = purpose === 'judge' && report.rendered && !objects ? 'chart' : undefined
     for (const { reason, message } of gaps) {
-      if (reason === 'fault' || (reason === 'chart' && purpose === 'list')) diagnostics.error(message, manifest.locate())
+      if (reason === 'fault' || (reason === 'chart' && purpose === 'list')) diagnostics.error(message, manifest.locate(), unjudged)
       else diagnostics.skip(reason, message, manifest.locate())
     }
   }

@@ -64,6 +64,7 @@ class Tracer {
     const teams = this.#suspects.filter(({ origin }) => origin.rule === undefined)
     const ours = this.#suspects.filter(({ origin }) => origin.rule !== undefined)
     await this.#search(teams, [], breaches)
+    await this.#searchRenamed(teams, breaches, MAX_RENDERS - 2 - Math.min(2 * ours.length, MAX_RENDERS / 4))
     for (const [id, cause] of this.#switches) if (!this.#causes.has(id)) this.#causes.set(id, cause)
     await this.#search(ours, this.#dispensable(teams), breaches)
 
@@ -96,6 +97,24 @@ class Tracer {
     await this.#search(left, [...absent, ...right], shared)
   }
 
+  /**
+   * Without a whole group, a breach can seem renamed because another of its family is renamed or appears. So this follows
+   * every breach that goes missing down to single values, until there have been `limit` renders.
+   */
+  async #searchRenamed(group: readonly Suspect[], breaches: readonly BreachKey[], limit: number): Promise<void> {
+    const [first] = group
+    const open = this.#open(breaches).filter(({ id }) => !this.#switches.has(id))
+    if (!first || open.length === 0 || this.#trials.size >= limit) return
+    const trial = await this.#without(group)
+    if (group.length === 1) {
+      if (trial) this.#convict(first, this.#goneIn(trial, open), trial)
+      return
+    }
+    const missing = trial ? missingIn(trial, open) : open
+    await this.#searchRenamed(group.slice(0, group.length >> 1), missing, limit)
+    await this.#searchRenamed(group.slice(group.length >> 1), missing, limit)
+  }
+
   #convict({ value, origin: { path, source, location } }: Suspect, gone: readonly BreachKey[], trial: Trial): void {
     const cause: Cause = value === SECRET ? { by: 'unseen', reason: 'secret' } : { by: 'value', path, source, location }
     for (const { id, object = '' } of gone) {
@@ -118,9 +137,9 @@ class Tracer {
 
   /** A breach that only changed its name, as it does without `fullnameOverride`, is not gone. */
   #goneIn(trial: Trial, breaches: readonly BreachKey[]): BreachKey[] {
-    const [before, after] = [new Set(this.#tracing.breaches.map(({ id }) => id)), new Set(trial.breaches.map(({ id }) => id))]
+    const before = new Set(this.#tracing.breaches.map(({ id }) => id))
     const renamed = new Set(trial.breaches.filter(({ id }) => !before.has(id)).map(({ family }) => family))
-    return breaches.filter(({ id, family }) => !after.has(id) && !renamed.has(family))
+    return missingIn(trial, breaches).filter(({ family }) => !renamed.has(family))
   }
 
   async #without(absent: readonly Suspect[]): Promise<Trial | undefined> {
@@ -135,4 +154,9 @@ class Tracer {
     if (!this.#trials.has(key)) this.#trials.set(key, await this.#tracing.render(values, false))
     return this.#trials.get(key)
   }
+}
+
+function missingIn(trial: Trial, breaches: readonly BreachKey[]): BreachKey[] {
+  const present = new Set(trial.breaches.map(({ id }) => id))
+  return breaches.filter(({ id }) => !present.has(id))
 }
