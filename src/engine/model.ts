@@ -129,6 +129,7 @@ export type SkipReason =
   | 'chart'
   | 'scope'
   | 'secret'
+  | 'base'
 
 /** Where a person would make the change. */
 export interface Location extends Place {

@@ -1,6 +1,6 @@
 // The rules that compare a release with what is stored, from the command line.
 import t from 'tap'
-import { ours, policy, tree } from './tree.ts'
+import { helmRelease, ours, policy, stream, tree } from './tree.ts'
 
 t.test('a case that gives the release before is an update, for every kind', async (t) => {
   const cases = ['HelmRelease', 'HelmChart', 'HelmChartConfig', 'Application', 'ProjectHelmChart'].map(
@@ -41,4 +41,21 @@ t.test('a misspelt immutable or secret-only path is flagged', async (t) => {
   t.match(stderr, /immutable names storageClas, .* did you mean storageClass\?/)
   t.match(stderr, /secretOnly names pasword, .* did you mean password\?/)
   t.match(stderr, /spec\.values\.a.* probably names nothing/)
+})
+
+t.test('without --base, rules that need the stored release are named once for each policy', async (t) => {
+  const releases = stream(helmRelease('a', 'values: {size: 1}'), helmRelease('b'))
+  const { run } = tree(t, {
+    'p.yaml': stream(
+      policy('immutable: [class]\nvalidate: [{path: size, rule: self >= oldSelf}]', 'both'),
+      policy('validate: [{path: size, rule: self > 0}]', 'timeless'),
+      policy('match: [{charts: [other]}]\nimmutable: [class]', 'idle'),
+    ),
+    'r.yaml': releases,
+    'old.yaml': releases,
+  })
+  const { status, stdout } = await run('check -p p.yaml --strict -o json r.yaml')
+  const message = 'the immutable and oldSelf rules of both are not judged without --base'
+  t.same([status, JSON.parse(stdout).skipped], [1, [{ reason: 'base', message, file: 'p.yaml', line: 3 }]])
+  t.match(await run('check -p p.yaml --strict --base old.yaml r.yaml'), { status: 0, stderr: /^$/ })
 })

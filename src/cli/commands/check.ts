@@ -59,7 +59,9 @@ async function run(paths: string[], { chart, output, strict, ...options }: Check
     throw new InputError('standard input can be read only once')
   }
   const { reviewPaths } = await import('../../check/review-paths.ts')
-  const { releases, diagnostics, policyFiles } = await reviewPaths(paths, options)
+  const reviewed = await reviewPaths(paths, options)
+  if (!options.base) (await import('../../check/transition-rules.ts')).noteTransitionRules(reviewed)
+  const { releases, diagnostics, policyFiles } = reviewed
   const flagged =
     chart && (await (await import('../../check/unknown-paths.ts')).flagUnknownPaths(chart, policyFiles, diagnostics))
   const results = { releases, diagnostics: diagnostics.all }
