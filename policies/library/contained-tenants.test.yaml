@@ -31,6 +31,16 @@ spec:
       expect:
         allowed: false
         findings: [{rule: enforce, policy: contained-tenants-flux}]
+    - name: keeping the records in another namespace is refused
+      release: {spec: {storageNamespace: valuesguard}}
+      expect:
+        allowed: false
+        findings: [{rule: lock, policy: contained-tenants-flux, path: spec.storageNamespace}]
+    - name: installing into another namespace is refused
+      release: {spec: {targetNamespace: kube-system}}
+      expect:
+        allowed: false
+        findings: [{rule: lock, policy: contained-tenants-flux, path: spec.targetNamespace}]
     - name: k3s never reinstalls
       release: {kind: HelmChart, spec: {failurePolicy: reinstall}}
       expect:

@@ -46,7 +46,8 @@ spec:
         message: Bind a Role of this namespace.
   message: A tenant's release stays in its namespace and off the host.
 ---
-# What Flux could otherwise apply without the gate's verdict: the crds/ folder, test hooks, and a reinstall.
+# What Flux could otherwise apply without the gate's verdict: the crds/ folder, test hooks, a reinstall, and a
+# release whose records are in a namespace that the gate leaves out.
 apiVersion: valuesguard.dev/v1alpha1
 kind: ValuesPolicy
 metadata:
@@ -61,6 +62,8 @@ spec:
       install: {crds: Skip}
       upgrade: {crds: Skip, remediation: {strategy: rollback}}
       test: {enable: false}
+    # Both default to the HelmRelease's own namespace. Writing targetNamespace would rename the release.
+    lock: [storageNamespace, targetNamespace]
   message: A tenant's release applies only what the release gate has judged.
 ---
 # The gate does not hold the reinstall that k3s and RKE2 start after a failure. Their CRDs fill in
