@@ -14,3 +14,11 @@ export function exemptionOf(namespace: string, objects: ObjectView, ownNamespace
   }
   return undefined
 }
+
+/** The gate never holds it. The chart names an installation after its release. */
+export function isOwnRelease(
+  { ref, release }: { ref: { namespace: string }; release: string },
+  installation: { name: string; namespace: string },
+): boolean {
+  return ref.namespace === installation.namespace && [release, `${release}-valuesguard`].includes(installation.name)
+}

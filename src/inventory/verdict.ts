@@ -19,6 +19,7 @@ import { trimmed } from '../kube/trim.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { PolicyStore } from '../policy/policy-store.ts'
 import { bundledProfiles } from '../repo/policies.ts'
+import { Exemptions } from './exemptions.ts'
 import { placeOf } from './reader.ts'
 import type { Session } from './session.ts'
 import { warnUnreadable } from './storage.ts'
@@ -56,6 +57,7 @@ export class Judge {
   /** False when admission may know a policy that we do not. */
   readonly #knowsAll: boolean
   readonly #review: Review
+  readonly #exemptions: Exemptions
   readonly #now = Date.now()
   /** By namespace: whether its overlays could be read. */
   readonly #overlaysRead = new Map<string, Promise<boolean>>()
@@ -78,6 +80,7 @@ export class Judge {
 
   private constructor(session: Session, store: PolicyStore, knowsAll: boolean, review: Review) {
     this.#review = review
+    this.#exemptions = new Exemptions(session.reader)
     this.#session = session
     this.#store = store
     this.#knowsAll = knowsAll
@@ -111,6 +114,13 @@ export class Judge {
     const unknown: Judgement | undefined = needsRecord ? { verdict: 'unknown', policies: [], findings: [] } : undefined
     const stored = release.stored.findLast(({ status }) => status === 'deployed')
     if (!stored) return release.storageRead ? undefined : unknown
+    const exemption = await this.#exemptions.of(stored)
+    if (exemption) {
+      this.#session.diagnostics.warn(
+        `what ${stored.namespace}/${stored.release} has deployed is not judged. ${exemption}`,
+      )
+      return undefined
+    }
     const secret = await this.#session.reader.find(SECRET, stored.namespace, stored.secret)
     const owner = recordOwner && foundObject(await this.#read(recordOwner))
     if (!secret || (recordOwner && !owner)) return unknown

@@ -23,6 +23,14 @@ export const NAMESPACE: Resource = {
   scope: 'Cluster',
 }
 
+export const VALIDATING_WEBHOOKS: Resource = {
+  group: 'admissionregistration.k8s.io',
+  versions: ['v1'],
+  kind: 'ValidatingWebhookConfiguration',
+  plural: 'validatingwebhookconfigurations',
+  scope: 'Cluster',
+}
+
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 
 /** As kubectl and RBAC errors spell it: `jobs.batch`. */

@@ -9,7 +9,7 @@ import {
   type OpenedRecord,
 } from '../charts/release-record.ts'
 import { UNINSTALLED, type Surroundings } from '../cluster/record-store.ts'
-import { validateRecord, type ReleaseFindings } from '../engine/index.ts'
+import { isOwnRelease, validateRecord, type ReleaseFindings } from '../engine/index.ts'
 import { namespaceOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
@@ -35,16 +35,11 @@ export const gateRecord: Handler<WriteRequest> = {
     // Labels must not take a source of values out of the guard's sight.
     const guarded = guardSource.concerns(write, cluster) ? await guardSource.review(write, review) : UNTOUCHED
     const { gate } = cluster
-    if (guarded.refusal || !gate || !isReleaseRecord(write.object) || isOwnRelease(write.object, gate)) return guarded
+    if (guarded.refusal || !gate || !isReleaseRecord(write.object)) return guarded
+    if (isOwnRelease(recordLabelsOf(write.object), gate.installation)) return guarded
     const answer = await judgeWrite(write, review, gate)
     return answer === UNTOUCHED ? guarded : answer
   },
-}
-
-/** The chart names an installation after its release. */
-function isOwnRelease(object: KubeObject, { installation }: Gate): boolean {
-  const { ref, release } = recordLabelsOf(object)
-  return ref.namespace === installation.namespace && [release, `${release}-valuesguard`].includes(installation.name)
 }
 
 async function judgeWrite(

@@ -3,10 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
+import { parseAllDocuments } from 'yaml'
 import { releaseResourceOf } from '../../src/adapters/registry.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { refOf } from '../../src/kube/object.ts'
-import { POD, SECRET } from '../../src/kube/resources.ts'
+import { POD, SECRET, VALIDATING_WEBHOOKS } from '../../src/kube/resources.ts'
+import { policy as policyFile } from '../cli/tree.ts'
 import { admit, flux, world } from '../engine/world.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
@@ -306,4 +308,30 @@ await t.test('wrong usage and a cluster that cannot be read exit 2 with the caus
   ]
   for (const [args, as, stderr] of cases) t.match(await cli(args, as), { status: 2, stdout: /^$/, stderr }, args)
   t.same(await cli('releases'), { status: 0, stdout: '', stderr: 'No releases found in namespace default.\n' })
+})
+
+await t.test('a record that the gate leaves alone is named, and not judged', options, async (t) => {
+  await plane.createNamespace('valuesguard')
+  await plane.createNamespace('bypassed', { 'valuesguard.dev/bypass': 'true' })
+  const places = ['valuesguard/valuesguard', 'bypassed/web', 'kube-system/valuesguard', 'kube-system/other']
+  for (const place of places) await create(releaseSecret(...place.split('/'), 1, { config: { wild: true } }))
+  writeFileSync(join(plane.folder, 'tame.yaml'), policyFile('lock: [wild]', 'tame'))
+  const judged = async () => {
+    const { releases, warnings } = await json('releases -A -p tame.yaml')
+    const denied = releases.filter(({ verdict }) => verdict === 'denied').map((one) => `${one.namespace}/${one.name}`)
+    const named = (place) => warnings.some((warning) => warning.includes(`${place} has deployed is not judged`))
+    return { denied: places.filter((place) => denied.includes(place)), named: places.filter(named) }
+  }
+
+  const shipped = parseAllDocuments(readFileSync(packagePath('deploy/webhooks.yaml'), 'utf8'))
+    .map((document) => document.toJS())
+    .find((object) => object?.kind === VALIDATING_WEBHOOKS.kind)
+  const webhooks = shipped.webhooks.map((entry) => ({ ...entry, rules: [] }))
+  await plane.client.create(VALIDATING_WEBHOOKS, { ...shipped, webhooks })
+  t.same(await judged(), { denied: places.slice(2), named: places.slice(0, 2) })
+
+  const stored = await plane.client.find(VALIDATING_WEBHOOKS, '', shipped.metadata.name)
+  const inKubeSystem = webhooks.map((entry) => ({ ...entry, namespaceSelector: {} }))
+  await plane.client.replace(VALIDATING_WEBHOOKS, { ...stored, webhooks: inKubeSystem })
+  t.same(await judged(), { denied: [places[0], places[3]], named: places.slice(1, 3) })
 })

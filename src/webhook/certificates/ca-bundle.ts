@@ -1,14 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClusterClient } from '../../cluster/client.ts'
-import type { Resource } from '../../kube/resources.ts'
+import { VALIDATING_WEBHOOKS, type Resource } from '../../kube/resources.ts'
 import { listAt, textAt } from '../../values/fields.ts'
-
-const ADMISSION = { group: 'admissionregistration.k8s.io', versions: ['v1'] }
 
 /** Mutating first: a write that is validated but was not mutated loses its defaults. */
 export const WEBHOOK_CONFIGURATIONS: readonly Resource[] = [
-  { ...ADMISSION, kind: 'MutatingWebhookConfiguration', plural: 'mutatingwebhookconfigurations' },
-  { ...ADMISSION, kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+  { ...VALIDATING_WEBHOOKS, kind: 'MutatingWebhookConfiguration', plural: 'mutatingwebhookconfigurations' },
+  VALIDATING_WEBHOOKS,
 ]
 
 /** API servers learn of a change from a watch of their own. */
