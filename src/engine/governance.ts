@@ -62,16 +62,17 @@ export function govern(identities: readonly [Identity, ...Identity[]], context: 
   const { objects, policies, now } = context
   const selection: Selection = policies.select(identities, (namespace) => labelsOf(namespace, objects), now)
   const identity = identities.at(-1) ?? identities[0]
-  const bindings = selection.policies.map((applied): Binding => {
-    const { policy } = applied
-    if (policy.variables.length === 0) return { ...applied, rules: policy.rules(NO_VALUES), unresolved: [] }
+  const bindings = selection.policies.map(({ policy, excepted, exceptedObjects }): Binding => {
+    // Spelt out, since adding keys to a spread is many times slower.
+    if (policy.variables.length === 0)
+      return { policy, excepted, exceptedObjects, rules: policy.rules(NO_VALUES), unresolved: [] }
     const values = new Map<string, string>()
     for (const variable of policy.variables) {
       const value = valueOf(variable, identity, objects)
       if (value !== undefined) values.set(variable.name, value)
     }
     const unresolved = policy.variables.filter(({ name }) => !values.has(name))
-    return { ...applied, rules: policy.rules(values), unresolved }
+    return { policy, excepted, exceptedObjects, rules: policy.rules(values), unresolved }
   })
   return { bindings, mirrors: selection.mirrors, exceptions: selection.exceptions }
 }

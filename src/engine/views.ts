@@ -23,5 +23,6 @@ export function assumingAll(context: Context, objects: readonly KubeObject[]): C
 
 /** The context of a write to `object`, which replaces `oldObject` among what `before` sees. */
 export function replacing(context: Context, { object, oldObject }: Write, before = context): Context {
-  return { ...context, stored: assuming(before, oldObject, refOf(object)).objects }
+  // Adding a key to a spread is many times slower.
+  return Object.assign({}, context, { stored: assuming(before, oldObject, refOf(object)).objects })
 }

@@ -4,8 +4,9 @@ import { patchBetween, type Finding } from '../engine/index.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'
-import { isMap, parseJson, type Value } from '../values/value.ts'
+import { isMap, type Value } from '../values/value.ts'
 import type { Deadline } from './deadline.ts'
+import { parseReviewJson } from './review-json.ts'
 
 const API_VERSION = 'admission.k8s.io/v1'
 
@@ -75,7 +76,7 @@ export function denial(message: string): Refusal {
 }
 
 export function parseRequest(body: string): Request {
-  const review = parseJson(body)
+  const review = parseReviewJson(body)
   if (review === undefined) throw new MalformedRequest('The body is not JSON.')
   if (!isMap(review) || review.apiVersion !== API_VERSION || review.kind !== 'AdmissionReview') {
     throw new MalformedRequest(`The body must be an AdmissionReview of ${API_VERSION}.`)

@@ -33,11 +33,16 @@ export class FairQueue {
         throw new Unavailable('too many reviews of large objects are waiting')
       }
       // Otherwise a namespace could have a source admitted unjudged, by keeping its own review waiting.
-      const late =
-        own.length > 0 ? new Throttled(namespace) : new Unavailable('the review of a large object did not end in time')
-      const timer = setTimeout(reject, deadline.lastMomentMs, late)
+      const behindItself = own.length > 0
+      const giveUp = (): void => {
+        reject(
+          behindItself ? new Throttled(namespace) : new Unavailable('the review of a large object did not end in time'),
+        )
+      }
+      const timer = setTimeout(giveUp, deadline.lastMomentMs)
       const run = async (): Promise<void> => {
-        await (deadline.remainingMs === 0 ? Promise.reject(late) : work()).then(resolve, reject)
+        if (deadline.remainingMs === 0) giveUp()
+        else await work().then(resolve, reject)
         clearTimeout(timer)
       }
       const idle = this.#jobs.size === 0
