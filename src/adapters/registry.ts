@@ -6,7 +6,7 @@ import { findAll, parsePattern } from '../values/pattern.ts'
 import { merge, type Path } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import type { Adapter, RecordStorage, ReleaseResource, Sample } from './adapter.ts'
-import { plainHelm } from './helm/index.ts'
+import { plainHelm } from './plain-helm.ts'
 import { ADAPTERS } from './list.ts'
 import type { Release } from './model.ts'
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { chartAt } from '../adapters/chart-name.ts'
-import { PLAIN_VALUES, standInFor } from '../adapters/helm/index.ts'
+import { PLAIN_VALUES, standInFor } from '../adapters/plain-helm.ts'
 import { readChartFolder } from '../charts/folder.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'

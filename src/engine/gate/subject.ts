@@ -1,6 +1,6 @@
 // Which release a record belongs to. Where it is stored decides that, and never what it says of itself alone.
 import type { RecordStorage } from '../../adapters/adapter.ts'
-import { plainRelease, standInFor } from '../../adapters/helm/index.ts'
+import { plainRelease, standInFor } from '../../adapters/plain-helm.ts'
 import type { Identity, Release } from '../../adapters/model.ts'
 import { releasesOf, storageOf } from '../../adapters/registry.ts'
 import type { KubeObject } from '../../kube/object.ts'

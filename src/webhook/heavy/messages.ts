@@ -1,6 +1,6 @@
 // What the two threads say to each other.
 import { messageOf } from '../../base/errors.ts'
-import type { RecordLabels } from '../../engine/gate/model.ts'
+import type { RecordLabels } from '../../engine/index.ts'
 import type { ObjectRef } from '../../kube/reference.ts'
 import type { ValueMap } from '../../values/value.ts'
 import { MalformedRequest, type Answer, type Heading, type Phase } from '../protocol.ts'

@@ -1,11 +1,11 @@
 // Helm with no controller. No cluster holds such an object: one stands in for a record or for a command line.
-import { refOf, type KubeObject } from '../../kube/object.ts'
-import { textAt } from '../../values/fields.ts'
-import type { ValueMap } from '../../values/value.ts'
-import type { Adapter, ReleaseResource } from '../adapter.ts'
-import { located, noArchive } from '../archive-source.ts'
-import { asSlot, composeAsHelm, problemAsFile, treeLayer } from '../layers.ts'
-import type { Release } from '../model.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { textAt } from '../values/fields.ts'
+import type { ValueMap } from '../values/value.ts'
+import type { Adapter, ReleaseResource } from './adapter.ts'
+import { located, noArchive } from './archive-source.ts'
+import { asSlot, composeAsHelm, problemAsFile, treeLayer } from './layers.ts'
+import type { Release } from './model.ts'
 
 const HELM: ReleaseResource = {
   group: 'helm.valuesguard.dev',
