@@ -12,7 +12,7 @@ const SCHEMA_START = /^( +)openAPIV3Schema: *$/gm
  * name come before any cut, so no text that is cut can make it something else.
  */
 export function withoutSchemas(document: string): string {
-  if (!CRD_KIND.test(document) || OTHER_BREAK.test(document)) return document
+  if (!document.includes('openAPIV3Schema:') || !CRD_KIND.test(document) || OTHER_BREAK.test(document)) return document
   const keys = (document.match(AT_THE_MARGIN) ?? []).filter((line) => !line.startsWith('#'))
   const firstLine = /^ *[^ \n#]/m.exec(document)?.[0]
   if (firstLine?.length !== 1 || !TOP_KEYS.test(keys.join(''))) return document

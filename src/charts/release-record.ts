@@ -11,6 +11,7 @@ import { limitProblem } from '../values/limits.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
 import { withoutSchemas } from './crd-outline.ts'
+import { parseRecordJson } from './record-json.ts'
 
 const MIB = 2 ** 20
 export const MAX_EXPANDED_MIB = 32
@@ -26,6 +27,9 @@ export interface OpenedRecord extends HelmRecord {
   texts: string[]
 }
 
+/** The objects by their document's text. Both may be secret, so it must not outlive a review. */
+export type ParsedDocuments = Map<string, ValueMap[]>
+
 /** The release, or what is wrong with it. The libraries' own messages would quote the Secret. */
 export function decodeReleaseRecord(
   object: KubeObject,
@@ -37,14 +41,21 @@ export function decodeReleaseRecord(
   let release: Value
   try {
     const isPacked = bytes.subarray(0, GZIP.length).equals(GZIP)
-    const json = isPacked ? gunzipSync(bytes, { maxOutputLength: mostMiB * MIB, chunkSize: MIB / 8 }) : bytes
-    release = JSON.parse(json.toString()) as Value
+    const json = isPacked ? gunzip(bytes, mostMiB * MIB) : bytes
+    release = parseRecordJson(json)
   } catch (error) {
     return error instanceof RangeError ? `it expands past the limit of ${mostMiB} MiB` : CORRUPT
   }
   const values = getAt(release, ['config']) ?? {}
   if (!isMap(release) || !isMap(release.info) || !isMap(values)) return CORRUPT
   return limitProblem(values)?.message ?? { release, values }
+}
+
+/** The last four bytes claim the expanded size. A chunk of that size saves a copy, if it is well within the limit. */
+function gunzip(bytes: Buffer, maxOutputLength: number): Buffer {
+  const claimed = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4)
+  const chunkSize = Math.min(Math.max(claimed + 1, MIB / 8), maxOutputLength / 4)
+  return gunzipSync(bytes, { maxOutputLength, chunkSize })
 }
 
 /** Helm finds its records by this label, whatever their name or type. */
@@ -57,8 +68,8 @@ export function recordLabelsOf(object: KubeObject): RecordLabels {
   return { ref: refOf(object), release: label('name'), revision: Number(label('version')), status: label('status') }
 }
 
-/** Parses no YAML until objects are asked for. */
-export function openRecord(object: KubeObject, mostMiB?: number): OpenedRecord {
+/** Parses no YAML until objects are asked for. Records that share `parsed` parse a document that both have once. */
+export function openRecord(object: KubeObject, mostMiB?: number, parsed: ParsedDocuments = new Map()): OpenedRecord {
   const labels = recordLabelsOf(object)
   const unread = (content: UnreadRecord): OpenedRecord => ({ ...labels, content, texts: [] })
   const decoded = decodeReleaseRecord(object, mostMiB)
@@ -80,7 +91,7 @@ export function openRecord(object: KubeObject, mostMiB?: number): OpenedRecord {
   if (outlines.reduce((sum, { length }) => sum + length, 0) > MAX_MANIFEST_MIB * MIB)
     return unread({ problem: `its manifest is longer than the limit of ${MAX_MANIFEST_MIB} MiB`, oversize: true })
 
-  const [whole, outlined] = [once(() => objectsIn(documents)), once(() => objectsIn(outlines))]
+  const [whole, outlined] = [once(() => objectsIn(documents, parsed)), once(() => objectsIn(outlines, parsed))]
   const content: RecordContent = {
     namespace: textAt(release, 'namespace') ?? labels.ref.namespace,
     chart,
@@ -101,8 +112,12 @@ export function isSameRevision(a: OpenedRecord, b: OpenedRecord): boolean {
 }
 
 /** The record's list of hooks decides what is a test, whatever an annotation says. */
-function objectsIn(documents: readonly string[]): ValueMap[] {
-  return documents.flatMap(documentsOf).map(({ object }) => asApplied(object))
+function objectsIn(documents: readonly string[], parsed: ParsedDocuments): ValueMap[] {
+  return documents.flatMap((text) => {
+    const objects = parsed.get(text) ?? documentsOf(text).map(({ object }) => asApplied(object))
+    parsed.set(text, objects)
+    return objects
+  })
 }
 
 function isHook(hook: Value): hook is ValueMap & { manifest: string; events: string[] } {

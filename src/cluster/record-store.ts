@@ -3,6 +3,7 @@ import { storageRef } from '../adapters/registry.ts'
 import { recordLabelsOf } from '../charts/release-record.ts'
 import type { RecordLabels } from '../engine/index.ts'
 import { foundObject, namespaceOf, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET, type Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import type { ClusterCache } from './cache.ts'
@@ -14,8 +15,8 @@ export const UNINSTALLED = 'ReleaseUninstalled'
 
 export interface Surroundings {
   owners: KubeObject[]
-  /** The newest deployed revision before this one. */
-  deployed?: KubeObject | undefined
+  /** The newest deployed revision before this one. Most reviews need not read it. */
+  deployed?: ObjectRef | undefined
   /** The uids of the owners that have an `UNINSTALLED` Event. Looked up only for an install. */
   uninstalled: string[]
 }
@@ -46,7 +47,7 @@ export class RecordStore {
     return { owners, deployed, uninstalled }
   }
 
-  async #deployed({ ref, release, revision }: RecordLabels, signal: AbortSignal): Promise<KubeObject | undefined> {
+  async #deployed({ ref, release, revision }: RecordLabels, signal: AbortSignal): Promise<ObjectRef | undefined> {
     if (!(revision > 1) || !/^[\w.-]+$/.test(release)) return undefined
     const { namespace, kind } = ref
     const resource = kind === SECRET.kind ? SECRET : CONFIG_MAP
@@ -55,7 +56,7 @@ export class RecordStore {
       .map(recordLabelsOf)
       .filter((one) => one.revision < revision)
       .sort((a, b) => b.revision - a.revision)
-    return newest && this.#client.find(resource, namespace, newest.ref.name, { signal })
+    return newest?.ref
   }
 
   async #names(resource: Resource, options: ListOptions): Promise<KubeObject[]> {

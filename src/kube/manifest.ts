@@ -13,7 +13,8 @@ export interface ManifestDocument {
   object: ValueMap
 }
 
-const SEPARATOR = /(?<=^|\n)---[ \t\r]*(?:#[^\n]*)?(?:\n|$)/
+/** The dashes come first, so that the search can skip ahead to them. */
+const SEPARATOR = /---(?<=(?:^|\n)---)[ \t\r]*(?:#[^\n]*)?(?:\n|$)/
 /** With these, or with other keys at the top, the general YAML library could read another kind than Helm does. */
 const UNUSUAL_BREAK = /[\x85\u2028\u2029]|\r(?!\n)/
 const CRD_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status']

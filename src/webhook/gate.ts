@@ -1,16 +1,17 @@
 // The release gate. Helm stores a revision's record before it applies anything, so refusing that write stops it.
 import { storageOf } from '../adapters/registry.ts'
-import { once } from '../base/once.ts'
 import {
   isReleaseRecord,
   isSameRevision,
   openRecord,
   recordLabelsOf,
   type OpenedRecord,
+  type ParsedDocuments,
 } from '../charts/release-record.ts'
 import { UNINSTALLED, type Surroundings } from '../cluster/record-store.ts'
-import { isOwnRelease, validateRecord, type ReleaseFindings } from '../engine/index.ts'
+import { isOwnRelease, validateRecord, type ObjectView, type ReleaseFindings } from '../engine/index.ts'
 import { namespaceOf, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
@@ -18,10 +19,12 @@ import { guardSource } from './guard.ts'
 import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
 import { UNTOUCHED, type Answer } from './protocol.ts'
 import { TooLarge } from './size.ts'
-import { isPassing, judge, type Gate, type ReviewContext } from './state.ts'
+import { isPassing, judge, Unavailable, type Gate, type ReviewContext } from './state.ts'
 
-/** A record that expands to more, or has more YAML, is judged on the worker thread. */
-const MAIN_THREAD = { expandedMiB: 0.5, characters: 32 * 1024 }
+/** A record that is longer as stored, expands to more, or has more YAML, is judged on the worker thread. */
+const MAIN_THREAD = { stored: 128 * 1024, expandedMiB: 0.5, characters: 32 * 1024 }
+
+type Opener = (object: KubeObject) => OpenedRecord
 
 export const gateRecord: Handler<WriteRequest> = {
   whenUnavailable: 'admit',
@@ -49,8 +52,9 @@ async function judgeWrite(
 ): Promise<Answer> {
   const stored = oldObject && isReleaseRecord(oldObject) ? oldObject : undefined
   if (stored && isEqual(identifying(stored), identifying(object))) return UNTOUCHED
-  const record = open(object, review)
-  const replaced = stored && open(stored, review)
+  const open = openerFor(review)
+  const record = open(object)
+  const replaced = stored && open(stored)
   if (replaced && isSameRevision(replaced, record)) {
     const isUninstall = record.status === 'uninstalling' && replaced.status !== record.status
     return isUninstall ? noteUninstall(replaced, review, gate) : UNTOUCHED
@@ -59,11 +63,11 @@ async function judgeWrite(
     throw new TooLarge()
 
   const { owners, deployed: last, uninstalled: uids } = await surroundingsOf(record, review, gate)
-  const deployed = once(() => replaced ?? (last && open(last, review)))
   const uninstalled = owners.filter((owner) => uids.includes(textAt(owner, 'metadata', 'uid') ?? ''))
   const ownerOf = ({ kind, namespace, name }: ReleaseFindings): KubeObject | undefined =>
     owners.find((owner) => owner.kind === kind && namespaceOf(owner) === namespace && owner.metadata.name === name)
   return judge(review, (context) => {
+    const deployed = (): OpenedRecord | undefined => replaced ?? (last && openDeployed(last, context.objects, open))
     const verdict = validateRecord({ record, owners, deployed, uninstalled, user, rewritten: Boolean(stored) }, context)
     return answerOf(verdict, ownerOf)
   })
@@ -73,10 +77,21 @@ function identifying(object: KubeObject): Value {
   return [recordLabelsOf(object).release, getAt(object, ['data', 'release']) ?? null]
 }
 
-function open(object: KubeObject, { sizeLimit }: ReviewContext): OpenedRecord {
-  const record = openRecord(object, sizeLimit && MAIN_THREAD.expandedMiB)
-  if (sizeLimit && 'problem' in record.content && record.content.oversize) throw new TooLarge()
-  return record
+function openerFor({ sizeLimit }: ReviewContext): Opener {
+  const parsed: ParsedDocuments = new Map()
+  return (object) => {
+    if (sizeLimit && (textAt(object, 'data', 'release')?.length ?? 0) > MAIN_THREAD.stored) throw new TooLarge()
+    const record = openRecord(object, sizeLimit && MAIN_THREAD.expandedMiB, parsed)
+    if (sizeLimit && 'problem' in record.content && record.content.oversize) throw new TooLarge()
+    return record
+  }
+}
+
+function openDeployed(ref: ObjectRef, objects: ObjectView, open: Opener): OpenedRecord | undefined {
+  const lookup = objects.get(ref)
+  // Without it, an old violation would pass for a new one.
+  if (lookup.state === 'unreadable') throw new Unavailable('it may not read the deployed revision')
+  return lookup.state === 'found' ? open(lookup.object) : undefined
 }
 
 async function surroundingsOf(record: OpenedRecord, review: ReviewContext, gate: Gate): Promise<Surroundings> {

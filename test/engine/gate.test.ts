@@ -1,6 +1,6 @@
 import t from 'tap'
 import { withoutSchemas } from '../../src/charts/crd-outline.ts'
-import { openRecord } from '../../src/charts/release-record.ts'
+import { decodeReleaseRecord, openRecord } from '../../src/charts/release-record.ts'
 import { refusalMessage, validateRecord, warningsOf } from '../../src/engine/index.ts'
 import { NO_OBJECTS } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
@@ -142,4 +142,21 @@ t.test("a CRD's schemas are cut only from what is plainly a CRD", async (t) => {
     crd.replace('x', 'x\u2028items: []'),
   ])
     t.equal(withoutSchemas(other), other)
+})
+
+t.test("a record is read without its chart's files, and with all else", async (t) => {
+  const long = 'é'.repeat(2000)
+  const file = (data) => ({ name: 'a', data })
+  const read = (content) => decodeReleaseRecord({ ...record(), data: { release: packed(content) } })
+  const chart = { templates: [file(long), file('short')], files: [file(long)] }
+  t.notMatch(JSON.stringify(read(JSON.stringify({ info: {}, chart })).release), long)
+  for (const data of [long, `${long}"`, `${long}\\`, `,"data":"${long}`]) {
+    const rest = { info: {}, config: { chart, one: file(data) }, manifest: JSON.stringify(file(data)) }
+    for (const content of [rest, { ...rest, config: {} }]) {
+      const { release } = read(JSON.stringify({ chart: { ...chart, files: [file(data)] }, ...content }))
+      t.strictSame({ ...release, chart }, { ...content, chart })
+    }
+  }
+  t.equal(read(`{"info":{},"chart":{"files":[{"name":"a","data":"${long}}]}}`), 'it is corrupt')
+  t.equal(decodeReleaseRecord({ ...record(), data: { release: btoa(btoa('\x1f\x8b\x08')) } }), 'it is corrupt')
 })

@@ -14,15 +14,28 @@ import { recordingLogger } from '../support/log.ts'
 import { helmRelease, ours, reviewOf } from './fixtures.ts'
 import { pod, record } from './records.ts'
 
-async function answer(object, { action = 'Deny', deployed = undefined, size = 0, ...request } = {}) {
+async function answer(
+  object,
+  {
+    action = 'Deny',
+    deployed = undefined,
+    read = () => ({ state: 'found', object: deployed }),
+    size = 0,
+    ...request
+  } = {},
+) {
   const mirror = ours('RegistryMirror', 'site', { action, mirrors: [{ from: '*', to: 'm.example/{registry}' }] })
   const cluster = {
     ...standalone(new PolicySet([parseResource(mirror)])),
+    objects: () => ({
+      get: (ref) => (ref.kind === 'Secret' ? Promise.resolve(read()) : { state: 'missing' }),
+      overlays: () => [],
+    }),
     dependents: ({ name }) => (name === 'values' ? [refOf(helmRelease('web'))] : []),
     gate: {
       failsClosed: false,
       installation: { name: 'valuesguard', namespace: 'valuesguard' },
-      around: () => ({ owners: [], uninstalled: [], deployed }),
+      around: () => ({ owners: [], uninstalled: [], deployed: deployed && refOf(deployed) }),
     },
   }
   const metrics = new Metrics(
@@ -57,4 +70,19 @@ t.test('a document that cannot be read does not pass a mirror in silence', async
   t.match(await answer(deployed, { action: 'Warn' }), { allowed: true, warnings: [/cannot be read/] })
   t.ok((await answer(holding('quay.io/acme/web:1', 2), { deployed })).allowed, 'an old finding')
   t.notOk((await answer(holding('quay.io/acme/other:1', 2), { deployed })).allowed)
+})
+
+t.test('the deployed revision is read only to excuse a finding', async (t) => {
+  const deployed = record({ manifest: pod() })
+  const upgrade = (image) => record({ version: 2, manifest: pod({}, image) })
+  const read = t.captureFn(() => ({ state: 'found', object: deployed }))
+  t.match(await answer(upgrade('m.example/quay.io/acme/web:1'), { deployed, read }), { allowed: true })
+  t.equal(read.calls.length, 0)
+  t.match(await answer(upgrade(), { deployed, read }), { allowed: true, warnings: [/It was there before/] })
+  t.equal(read.calls.length, 1)
+  t.match(await answer(upgrade(), { deployed, read: () => ({ state: 'missing' }) }), { allowed: false })
+  t.match(await answer(upgrade(), { deployed, read: () => ({ state: 'unreadable', reason: 'no' }) }), {
+    allowed: true,
+    warnings: [/could not validate.*deployed revision/],
+  })
 })
