@@ -2,6 +2,7 @@
 // Beside a chart NAME or NAME-VERSION.tgz, NAME.values.yaml holds the release's values.
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { gunzipSync, gzipSync } from 'node:zlib'
 import { chartPathsIn } from '../src/charts/folder.ts'
 import { packagePath } from '../src/io/package-root.ts'
 import type { KubeObject } from '../src/kube/object.ts'
@@ -12,7 +13,8 @@ import type { ValueMap } from '../src/values/value.ts'
 import { ControlPlane } from '../test/support/control-plane.ts'
 import { run, succeeded } from '../test/support/process.ts'
 import { tool } from '../test/support/tools.ts'
-import { call, startReplica, type Server } from '../test/support/webhook.ts'
+import { startReplica, type Server } from '../test/support/webhook.ts'
+import { review } from './stress/client.ts'
 import { cpuMilliseconds, markdownTable, ownAndChildrenCpuMilliseconds } from './usage.ts'
 
 const NAMESPACE = 'shop'
@@ -39,7 +41,9 @@ export async function benchGate(folder?: string): Promise<string> {
       console.error(row.join(' | '))
       rows.push(row)
     }
-    const costs = ['Install', 'Upgrade', 'Status change'].map((work) => `${work}: CPU ms / ratio`)
+    const costs = ['Install', 'Upgrade, same documents', 'Upgrade, new documents', 'Status change'].map(
+      (work) => `${work}: CPU ms / ratio`,
+    )
     return markdownTable(['Chart', 'Review', 'Install is', '`helm template`: CPU ms', ...costs], rows)
   } finally {
     await gate?.stop()
@@ -62,13 +66,15 @@ async function measure(chart: string, plane: ControlPlane, gate: Server): Promis
   const pending = withValue(second, STATUS, 'pending-upgrade')
   const install = reviewOf(withValue(first, STATUS, 'pending-install'))
   const upgrade = reviewOf(pending)
+  const newVersion = reviewOf(withNewDocuments(pending))
   // The same text would be passed over unread, so the old record gets bytes that base64 ignores.
   const respelt = btoa(`${atob(textAt(second, 'data', 'release') ?? '')}\n`)
   const statusChange = reviewOf(second, withValue(pending, ['data', 'release'], respelt))
-  if (!(await admits(gate, upgrade))) throw new Error(`An upgrade of ${name} that changes nothing was refused.`)
+  for (const body of [upgrade, newVersion])
+    if (!(await admits(gate, body))) throw new Error(`An upgrade of ${name} that changes no object was refused.`)
 
   let template = 0
-  const works = [install, upgrade, statusChange].map((body) => ({ body, cpuMs: 0 }))
+  const works = [install, upgrade, newVersion, statusChange].map((body) => ({ body, cpuMs: 0 }))
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const work of works) {
       const cpuMs = await cpuOfReview(gate, work.body)
@@ -83,6 +89,15 @@ async function measure(chart: string, plane: ControlPlane, gate: Server): Promis
     template.toFixed(0),
     ...works.map(({ cpuMs }) => `${cpuMs.toFixed(1)} / ${(cpuMs / template).toFixed(2)}`),
   ]
+}
+
+/** A new version of a chart changes a label in nearly every document. Here a comment changes the text of each. */
+function withNewDocuments(record: ValueMap): ValueMap {
+  const packed = Buffer.from(atob(textAt(record, 'data', 'release') ?? ''), 'base64')
+  const release = JSON.parse(gunzipSync(packed).toString()) as { manifest: string; hooks?: { manifest: string }[] }
+  release.manifest = release.manifest.replaceAll('\n# Source: ', '\n# New source: ')
+  for (const hook of release.hooks ?? []) hook.manifest = `# new\n${hook.manifest}`
+  return withValue(record, ['data', 'release'], btoa(gzipSync(JSON.stringify(release)).toString('base64')))
 }
 
 function helmFor(name: string, chart: string, plane: ControlPlane): Helm {
@@ -107,16 +122,16 @@ function reviewOf(object: ValueMap, oldObject?: ValueMap): string {
   return JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request })
 }
 
-async function admits(gate: Server, review: string): Promise<boolean> {
-  const { status, body } = await call(`${gate.url}/validate?timeout=30s`, review)
-  if (status !== 200) throw new Error(`The gate reached no verdict: ${body}`)
-  return (JSON.parse(body) as { response: { allowed: boolean } }).response.allowed
+async function admits(gate: Server, body: string): Promise<boolean> {
+  const { allowed, status } = await review(gate.url, 'validate', body)
+  if (!allowed && status?.code !== 403) throw new Error(`The gate reached no verdict: ${status?.message ?? ''}`)
+  return allowed
 }
 
-async function cpuOfReview(gate: Server, review: string): Promise<number> {
+async function cpuOfReview(gate: Server, body: string): Promise<number> {
   const pid = gate.process.pid ?? 0
   const before = cpuMilliseconds(pid)
-  for (let i = 0; i < REVIEWS_PER_ROUND; i++) await admits(gate, review)
+  for (let i = 0; i < REVIEWS_PER_ROUND; i++) await admits(gate, body)
   return (cpuMilliseconds(pid) - before) / REVIEWS_PER_ROUND
 }
 
