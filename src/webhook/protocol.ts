@@ -120,7 +120,9 @@ export function parseEnvelope(body: string): Request | undefined {
   if (end < 0) return undefined
   try {
     const envelope = parseRequest(`${body.slice(0, end)},"object":{"apiVersion":"","kind":""}}}`)
-    return { ...envelope, dryRun: undefined, ownedByHelm: body.includes('"owner":"helm"', end) }
+    // Helm keeps its records in core kinds, so no other body is searched.
+    const ownedByHelm = envelope.ref.group === '' && body.includes('"owner":"helm"', end)
+    return { ...envelope, dryRun: undefined, ownedByHelm }
   } catch {
     return undefined
   }

@@ -24,7 +24,8 @@ const LIST_INDEX = /\[([-+\\\d]+)\](?=[=.[\\]|$)/g
 
 /** False when a request can hold no YAML anchor and no list index, so that it is no larger than it looks. */
 export function mayExpand(body: string, { kind }: ObjectRef): boolean {
-  return kind === SECRET.kind || /&|\\u00(?:26|5b)|\[[-+\\\d]+\]/i.test(body)
+  // The pattern skips ahead only while each of its alternatives is longer than one character.
+  return kind === SECRET.kind || body.includes('&') || /\\u00(?:26|5b)|\[[-+\\\d]+\]/i.test(body)
 }
 
 /** The review must be done on the worker thread. */
