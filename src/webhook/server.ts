@@ -1,6 +1,7 @@
 // HTTP, and nothing else.
 import { fastify, type FastifyInstance } from 'fastify'
 import type { Server } from 'node:https'
+import { getDefaultHighWaterMark, setDefaultHighWaterMark } from 'node:stream'
 import { addProbes } from '../io/http.ts'
 import { respond, type AdmissionOptions } from './admission.ts'
 import { expiryOf, type Certificates } from './certificates/key-pair.ts'
@@ -40,6 +41,7 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     requestTimeout: REQUEST_MS,
     return503OnClosing: false,
   })
+  bufferWholeAnswers(app.server)
   app.addHook('onClose', () => admission.dispatcher.close())
   certificates.onChange = (pair) => {
     app.server.setSecureContext(pair)
@@ -64,4 +66,19 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
     return draining?.aborted ? 'shutting down' : waitingFor && `waiting for ${waitingFor}`
   })
   return app
+}
+
+/**
+ * After an answer that fills a socket's buffer, Node pauses its HTTP parser, and under TLS it then resets the connection
+ * if a large request follows at once. A TLS server ignores `highWaterMark`, so this raises the default while it makes
+ * a socket.
+ */
+function bufferWholeAnswers(server: Server): void {
+  const usual = getDefaultHighWaterMark(false)
+  server.prependListener('connection', () => {
+    setDefaultHighWaterMark(false, BODY_LIMIT)
+  })
+  server.on('connection', () => {
+    setDefaultHighWaterMark(false, usual)
+  })
 }

@@ -1,3 +1,5 @@
+import { text } from 'node:stream/consumers'
+import { connect } from 'node:tls'
 import t from 'tap'
 import { ApiError } from '../../src/cluster/api-error.ts'
 import { refOf } from '../../src/kube/object.ts'
@@ -271,4 +273,20 @@ t.test('a protected policy keeps the labels that select it, and may change the o
   t.notOk((await relabel(true, { 'example.com/guard': 'c' })).allowed)
   t.ok((await relabel(true, { 'example.com/guard': 'a' })).allowed)
   t.ok((await relabel(false, {})).allowed)
+})
+
+t.test('a connection stays open when a large review follows a large patch at once', async (t) => {
+  const large = 'x'.repeat(100_000)
+  const { app } = start({ policies: new PolicySet([parseResource(policy('large', { enforce: { large } }))]) })
+  const { port } = new URL(await app.listen({ host: '127.0.0.1', port: 0 }))
+  t.teardown(() => app.close())
+  const call = (values, connection) => {
+    const body = reviewOf(helmRelease('web', { values }))
+    const headers = `host: test\r\nconnection: ${connection}\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`
+    return `POST /mutate HTTP/1.1\r\n${headers}\r\n\r\n${body}`
+  }
+  const socket = connect({ host: '127.0.0.1', port: Number(port), ca: certificates.current.cert })
+  // Without waiting for answers, so that a review is sure to arrive while one is being sent.
+  socket.write(call({ own: large }, 'keep-alive').repeat(19) + call({}, 'close'))
+  t.equal((await text(socket)).match(/"patchType"/g)?.length, 20)
 })
