@@ -186,13 +186,13 @@ t.test('allowCharts needs all that an entry names to be known and to fit', async
   }
 })
 
-t.test("a user's profile beats a bundled one, and bundled ones are read once, when needed", async (t) => {
+t.test("a user's profile beats a bundled one, and a chart's bundled ones are read once, when needed", async (t) => {
   let reads = 0
   const bundled = () => (reads++, ['a', 'b'].map((chart) => ({ name: 'bundled', chart })))
   const set = new PolicySet([parsed('ChartProfile', { chart: 'a' }, 'mine')], bundled)
   const names = (chart) => set.profilesFor(chart).map(({ name }) => name)
   t.same([names('a'), reads], [['mine'], 0])
-  t.same([names('b'), names('c'), reads], [['bundled'], [], 1])
+  t.same([names('b'), names('b'), names('c'), reads], [['bundled'], ['bundled'], [], 2])
 })
 
 t.test('broken objects are listed, overlays aside, and apply to nothing', async (t) => {
