@@ -1,5 +1,5 @@
 // Picks the thread for a review, by the size of its input alone.
-import { setImmediate } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import type { Handler } from './handler.ts'
 import type { Reviewed } from './heavy/messages.ts'
 import { FairQueue } from './heavy/queue.ts'
@@ -13,6 +13,8 @@ import type { ClusterState } from './state.ts'
 export const LARGE_BODY = 1024 * 1024
 /** With a larger body, a review waits for its namespace's turn on the main thread too. */
 export const IMMEDIATE_BODY = 8 * 1024
+/** A longer turn is followed by a pause as long, since one pass of the event loop cannot even accept a connection. */
+const LONG_TURN_MS = 10
 /** Then the worker thread ends, which gives its memory back. */
 export const IDLE_MS = 60_000
 
@@ -23,6 +25,7 @@ export class Dispatcher {
   readonly #workerQueue = new FairQueue()
   #worker: WorkerThread | undefined
   #idle: NodeJS.Timeout | undefined
+  #lastTurnMs = 0
 
   constructor(cluster: ClusterState, metrics: Metrics) {
     this.#cluster = cluster
@@ -34,8 +37,19 @@ export class Dispatcher {
     const { namespace } = request.ref
     if (call.body.length > LARGE_BODY) return this.#reviewOnWorker(call, namespace)
     if (call.body.length <= IMMEDIATE_BODY) return this.#reviewHere(call, request, handler)
+    return this.#mainQueue.add(namespace, call, () => this.#takeTurn(call, request, handler)).then(({ result }) => result)
+  }
+
+  /** The result is wrapped, so that the next turn does not wait for a review that reads from the API server. */
+  async #takeTurn(call: Call, request: Request, handler: Handler): Promise<{ result: Reviewed | Promise<Reviewed> }> {
     // Whatever has arrived meanwhile is read between two turns.
-    return this.#mainQueue.add(namespace, call, setImmediate).then(() => this.#reviewHere(call, request, handler))
+    await (this.#lastTurnMs > LONG_TURN_MS ? sleep(this.#lastTurnMs) : setImmediate())
+    const started = performance.now()
+    const result = this.#reviewHere(call, request, handler)
+    this.#lastTurnMs = performance.now() - started
+    // The queue may have given up on this review, and then nobody awaits it.
+    if (result instanceof Promise) result.catch(() => undefined)
+    return { result }
   }
 
   #reviewHere(call: Call, request: Request, handler: Handler): Reviewed | Promise<Reviewed> {
