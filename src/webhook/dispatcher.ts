@@ -37,7 +37,9 @@ export class Dispatcher {
     const { namespace } = request.ref
     if (call.body.length > LARGE_BODY) return this.#reviewOnWorker(call, namespace)
     if (call.body.length <= IMMEDIATE_BODY) return this.#reviewHere(call, request, handler)
-    return this.#mainQueue.add(namespace, call, () => this.#takeTurn(call, request, handler)).then(({ result }) => result)
+    return this.#mainQueue
+      .add(namespace, call, () => this.#takeTurn(call, request, handler))
+      .then(({ result }) => result)
   }
 
   /** The result is wrapped, so that the next turn does not wait for a review that reads from the API server. */

@@ -7,12 +7,11 @@ import { gzipSync } from 'node:zlib'
 import t from 'tap'
 import { LocalChart } from '../../src/charts/local-chart.ts'
 import { tree } from '../cli/tree.ts'
-import { needs, tool, toolPath } from '../support/tools.ts'
+import { needs, tool } from '../support/tools.ts'
 import { archive, ENDLESS, metadata, printing, tarball } from './hostile.ts'
 
 const options = needs('helm')
 const LIMITS = { seconds: 120, outputMiB: 64, schemas: true }
-process.env.PATH = toolPath()
 
 async function render(source, { values = {}, schema = false, ...limits } = {}) {
   const chart = new LocalChart(source, { ...LIMITS, ...limits })

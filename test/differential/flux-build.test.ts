@@ -10,10 +10,9 @@ import { isEqual } from '../../src/values/value.ts'
 import { tree } from '../cli/tree.ts'
 import { fluxTree, SOURCE_URL } from '../generate/flux-tree.ts'
 import { run } from '../support/process.ts'
-import { needs, tool, toolPath } from '../support/tools.ts'
+import { needs, tool } from '../support/tools.ts'
 import { CASES, OPTIONS, seeded } from './compare.ts'
 
-process.env.PATH = toolPath()
 t.setTimeout(OPTIONS.timeout)
 
 async function builtByUs(root) {

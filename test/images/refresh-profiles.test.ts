@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { rangesOf } from '../../scripts/profiles/ranges.ts'
 import { refresh } from '../../scripts/profiles/refresh.ts'
+import { needs } from '../support/tools.ts'
 
 const SOURCE = {
   name: 'web',
@@ -33,7 +34,7 @@ function tryOn(t, values, images, version = '2.0.0') {
   return refresh(join(folder, 'web'), SOURCE, [FIRST])
 }
 
-t.test('a version that the first profile fits is added to it', async (t) => {
+t.test('a version that the first profile fits is added to it', needs('helm'), async (t) => {
   const { profiles } = await tryOn(t, { repository: 'acme/web' }, ['{{ .Values.repository }}'])
   t.strictSame(profiles, [{ ...FIRST, verifiedOn: ['2.0.0'] }])
 })
@@ -51,7 +52,7 @@ const CHANGES = {
   "is none of the chart's images": [{}, ['{{ .Values.repository | default "acme/site" }}']],
 }
 for (const [reason, [values, images]] of Object.entries(CHANGES)) {
-  t.test(`the first profile does not get a version where the log says: ${reason}`, async (t) => {
+  t.test(`the first profile does not get a version where the log says: ${reason}`, needs('helm'), async (t) => {
     const { profiles, outcome } = await tryOn(t, values, images)
     t.match(outcome, reason)
     t.same(
@@ -64,12 +65,12 @@ for (const [reason, [values, images]] of Object.entries(CHANGES)) {
   })
 }
 
-t.test('a profile that fails on its own version is kept, and not called verified', async (t) => {
+t.test('a profile that fails on its own version is kept, and not called verified', needs('helm'), async (t) => {
   const result = await tryOn(t, { repository: 'acme/web' }, ['{{ .Values.repository }}', 'acme/fixed'], '1.0.0')
   t.match(result, { verified: false, profiles: { length: 1 }, outcome: /acme\/fixed:1 stays outside/ })
 })
 
-t.test('a chart that does not render is an error, and no evidence', async (t) => {
+t.test('a chart that does not render is an error, and no evidence', needs('helm'), async (t) => {
   await t.rejects(tryOn(t, {}, ['{{ fail "no licence" }}']), /no licence/)
 })
 

@@ -5,9 +5,8 @@ import { loadInputs } from '../../src/repo/inputs.ts'
 import { closeness } from '../../src/repo/manifest-index.ts'
 import { Repositories } from '../../src/repo/repositories.ts'
 import { configMap, helmRelease, indent, stream, tree } from '../cli/tree.ts'
-import { needs, toolPath } from '../support/tools.ts'
+import { needs } from '../support/tools.ts'
 
-process.env.PATH = toolPath()
 const KUSTOMIZE = needs('kustomize')
 const URL = 'https://git.example.com/fleet'
 

@@ -2,7 +2,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { once } from 'node:events'
 import { eventually } from './eventually.ts'
-import { toolPath } from './tools.ts'
+import './tools.ts'
 
 export interface RunOptions {
   input?: string | Buffer
@@ -26,7 +26,7 @@ export class Process {
 
   constructor(command: string, args: readonly string[], { input, cwd, env }: RunOptions = {}) {
     // Nothing reaches the developer's own cluster, and tap's loaders stay out of the child.
-    const isolated = { KUBECONFIG: '/dev/null/no-kubeconfig', NODE_OPTIONS: undefined, PATH: toolPath() }
+    const isolated = { KUBECONFIG: '/dev/null/no-kubeconfig', NODE_OPTIONS: undefined }
     const child = (this.#child = spawn(command, args, { cwd, env: { ...process.env, ...isolated, ...env } }))
     child.stdout.setEncoding('utf8').on('data', (text: string) => (this.stdout += text))
     child.stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr += text))

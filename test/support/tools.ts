@@ -26,8 +26,13 @@ const CREATE = ['create', '--yes', '--quiet', '--override-channels', '--channel'
 const PINS = Object.values(PACKAGES)
 const PREFIX = packagePath('.tools', createHash('sha256').update(PINS.join()).digest('hex').slice(0, 8))
 
+// The product's code and child processes then find the same programs as the tests.
+process.env.PATH = [process.env.KUBEBUILDER_ASSETS, process.env.PATH, join(PREFIX, 'bin')]
+  .filter(Boolean)
+  .join(delimiter)
+
 function locate(program: string, preferred?: string): string | undefined {
-  const folders = [preferred, ...toolPath().split(delimiter)]
+  const folders = [preferred, ...(process.env.PATH ?? '').split(delimiter)]
   return folders.flatMap((folder) => (folder ? [join(folder, program)] : [])).find((path) => existsSync(path))
 }
 
@@ -75,11 +80,6 @@ export function needs(...names: ToolName[]): { skip: string | false } {
   if (missing.length === 0) return { skip: false }
   console.error(`\n!!! SKIPPING TESTS: ${howToGet(missing)}\n`)
   return { skip: howToGet(missing) }
-}
-
-/** A PATH on which a child process finds the same programs. */
-export function toolPath(): string {
-  return [process.env.KUBEBUILDER_ASSETS, process.env.PATH, join(PREFIX, 'bin')].filter(Boolean).join(delimiter)
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
