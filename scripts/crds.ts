@@ -24,6 +24,13 @@ const ROLLOUT = [
   MATCHED,
   column('Violating', 'integer', '.status.violating'),
   column('Would-Change', 'integer', '.status.wouldChange'),
+  column('Rolled-Out', 'string', '.status.conditions[?(@.type=="RolledOut")].status'),
+  column('Wave', 'integer', '.status.rollout.wave'),
+  column('Releases', 'integer', '.status.rollout.releases'),
+  wide('Updated', 'integer', '.status.rollout.updated'),
+  column('Healthy', 'integer', '.status.rollout.healthy'),
+  column('Failing', 'integer', '.status.rollout.failing'),
+  wide('Halted-By', 'string', '.status.rollout.haltedBy'),
 ]
 
 const LISTINGS: Record<KindName, { shortName: string; columns: Column[] }> = {

@@ -4,6 +4,7 @@ import type { Resource } from '../kube/resources.ts'
 import { CHART_PROFILE } from './schema/chart-profile.ts'
 import { described, struct, type LABEL_SELECTOR, type Schema, type SELECTOR } from './schema/common.ts'
 import { REGISTRY_MIRROR } from './schema/registry-mirror.ts'
+import { ROLLOUT, ROLLOUT_STATUS } from './schema/rollout.ts'
 import { OVERLAY_STATUS, STATUS, type CONDITION } from './schema/status.ts'
 import { VALUES_EXCEPTION } from './schema/values-exception.ts'
 import { VALUES_OVERLAY } from './schema/values-overlay.ts'
@@ -21,7 +22,9 @@ export type ChartProfileSpec = FromSchema<typeof CHART_PROFILE>
 export type SelectorSpec = FromSchema<typeof SELECTOR>
 export type LabelSelectorSpec = FromSchema<typeof LABEL_SELECTOR>
 export type Condition = FromSchema<typeof CONDITION>
-export type Status = FromSchema<typeof STATUS>
+export type RolloutSpec = FromSchema<typeof ROLLOUT>
+export type RolloutStatus = FromSchema<typeof ROLLOUT_STATUS>
+export type Status = FromSchema<typeof STATUS> & { rollout?: RolloutStatus }
 
 export type Profile = ChartProfileSpec & { name: string }
 
@@ -56,15 +59,22 @@ function define(kind: KindName, plural: string, spec: Schema, scope?: 'Cluster')
   return { group: GROUP, versions: [VERSION], kind, plural, scope, schema }
 }
 
+/** A cluster-scoped kind whose changes can reach releases in waves. */
+function defineWithRollout(kind: KindName, plural: string, spec: Schema): Kind {
+  const adding = (to: Schema, rollout: Schema): Schema => ({ ...to, properties: { ...to.properties, rollout } })
+  const schema = objectSchema(kind, adding(spec, ROLLOUT), adding(STATUS, ROLLOUT_STATUS))
+  return { ...define(kind, plural, spec, 'Cluster'), schema }
+}
+
 export const OVERLAY = define('ValuesOverlay', 'valuesoverlays', VALUES_OVERLAY)
 
 export const CHART_PROFILES = define('ChartProfile', 'chartprofiles', CHART_PROFILE, 'Cluster')
 
 /** The kinds that make up a PolicySet. */
 export const POLICY_KINDS: readonly Kind[] = [
-  define('ValuesPolicy', 'valuespolicies', VALUES_POLICY, 'Cluster'),
+  defineWithRollout('ValuesPolicy', 'valuespolicies', VALUES_POLICY),
   define('ValuesException', 'valuesexceptions', VALUES_EXCEPTION, 'Cluster'),
-  define('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR, 'Cluster'),
+  defineWithRollout('RegistryMirror', 'registrymirrors', REGISTRY_MIRROR),
   CHART_PROFILES,
 ]
 

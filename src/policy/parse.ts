@@ -9,6 +9,7 @@ import {
   type ChartProfileSpec,
   type KindName,
   type Profile,
+  type RolloutSpec,
   type ValuesExceptionSpec,
   type ValuesOverlaySpec,
 } from './kinds.ts'
@@ -18,6 +19,7 @@ import { readException, type Exception } from './read-exception.ts'
 import { readMirror, type ScopedMirror } from './read-mirror.ts'
 import { readPolicy, type ScopedPolicy } from './read-policy.ts'
 import { readProfile } from './read-profile.ts'
+import { readRollout, type Rollout } from './rollout.ts'
 import { checkShape } from './shape.ts'
 
 export { describeError, type FieldError } from './problems.ts'
@@ -41,7 +43,9 @@ export interface Broken {
   learnt?: true
 }
 
-type Compiled = { [K in KindName]: { ok: true; kind: K; name: string; resource: Resources[K] } }[KindName]
+type Compiled = {
+  [K in KindName]: { ok: true; kind: K; name: string; resource: Resources[K]; rollout?: Rollout }
+}[KindName]
 
 /** `object` is what was parsed. */
 export type Parsed = (Compiled & { object: ValueMap }) | Broken
@@ -80,11 +84,12 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
   if (!isMap(spec) || problems.isFull) return undefined
 
   const { kind } = definition
+  const rollout = isMap(spec.rollout) && { rollout: readRollout(spec.rollout as RolloutSpec, problems) }
   switch (kind) {
     case 'ValuesPolicy':
-      return { ok: true, kind, name, resource: readPolicy(name, spec, problems) }
+      return { ok: true, kind, name, resource: readPolicy(name, spec, problems), ...rollout }
     case 'RegistryMirror':
-      return { ok: true, kind, name, resource: readMirror(name, spec, problems) }
+      return { ok: true, kind, name, resource: readMirror(name, spec, problems), ...rollout }
     case 'ValuesException':
       return { ok: true, kind, name, resource: readException(name, spec as ValuesExceptionSpec, problems) }
     case 'ChartProfile':

@@ -65,7 +65,20 @@ export function surelyHolds(selector: Selector, identity: Identity, labelsOf: La
 
 export function readMatch(match: readonly SelectorSpec[] | undefined, problems: Problems): Selector[] {
   if (!match) return [EVERY_RELEASE]
-  return problems.readEach(['spec', 'match'], match, (spec, field) => readSelector(spec, field, problems))
+  return readSelectors(['spec', 'match'], match, problems)
+}
+
+export function readSelectors(field: Path, selectors: readonly SelectorSpec[], problems: Problems): Selector[] {
+  return problems.readEach(field, selectors, (spec, at) => readSelector(spec, at, problems))
+}
+
+/** Whether a release is in a wave. A release that another object generates has that object's identity too. */
+export function anyMayHold(
+  selectors: readonly Selector[],
+  identities: readonly Identity[],
+  labelsOf: LabelsOf,
+): boolean {
+  return selectors.some((selector) => identities.some((identity) => mayHold(selector, identity, labelsOf)))
 }
 
 export function readScope(spec: { match?: SelectorSpec[]; exclude?: SelectorSpec[] }, problems: Problems): Scope {

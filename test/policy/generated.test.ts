@@ -83,6 +83,9 @@ t.test('a real API server takes the CRDs, and keeps all that the webhook must se
   const status = { conditions: [ready], observedGeneration: 1, matched: 7, violating: 2, wouldChange: 3 }
   await kubectl(`patch vpolicy p --subresource status --type merge -p ${JSON.stringify({ status })}`)
   const listing = await kubectl('get valuesguard')
-  t.match(listing, /MATCHED +VIOLATING +WOULD-CHANGE +READY[^]*\/p +7 +2 +3 +True/)
+  t.match(
+    listing,
+    /MATCHED +VIOLATING +WOULD-CHANGE +ROLLED-OUT +WAVE +RELEASES +HEALTHY +FAILING +READY[^]*\/p +7 +2 +3 +True/,
+  )
   t.match(listing, /valuesoverlay\S+\/p +HelmChart +cilium/)
 })
