@@ -21,23 +21,23 @@ export function hasBase({ layers, base }: Stack): boolean {
 export class WriteTarget {
   /** The layers that the object brings. */
   readonly own: Stack
+  readonly isBase: boolean
   readonly #stack: Stack
-  readonly #isBase: boolean
 
   constructor(stack: Stack, owner: ObjectRef) {
     this.own = ownStack(stack, owner)
     this.#stack = stack
-    this.#isBase = sameRef(owner, stack.base)
+    this.isBase = sameRef(owner, stack.base)
   }
 
   /** Whether it takes what it does not hold yet: a default, or a new list. What is anchored stays with its map. */
   takesAddition(anchor?: number): boolean {
-    return this.#isBase || anchor !== undefined
+    return this.isBase || anchor !== undefined
   }
 
   /** True for a higher object's layer. Its value wins for now, and once it is gone ours must be there. */
   isAbove(layer: Layer): boolean {
-    return this.#isBase && !this.own.layers.includes(layer)
+    return this.isBase && !this.own.layers.includes(layer)
   }
 
   /** Its share of the effective values' image edits. An image with a key in a higher object moves whole, there. */
@@ -47,12 +47,12 @@ export class WriteTarget {
       above.size > 0 &&
       !winnerAt(this.#stack, path)?.assignment &&
       [path, ...inputs].some((one) => above.has(formatPath(one)))
-    return (edit) => movesAbove(edit) !== this.#isBase
+    return (edit) => movesAbove(edit) !== this.isBase
   }
 
   /** The moves of the base object's own images that a higher object outranks. Nothing for any other object. */
   get outrankedMoves(): ((edit: ImageEdit) => boolean) | undefined {
-    if (this.own === this.#stack || !this.#isBase) return undefined
+    if (this.own === this.#stack || !this.isBase) return undefined
     return ({ kind, path }) => kind === 'move' && this.#isSetAbove(path)
   }
 

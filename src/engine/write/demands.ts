@@ -10,7 +10,7 @@ import type { Cause } from '../record.ts'
 import type { Requirements } from '../requirements.ts'
 import { isTaken, unitOf } from '../rules/defaults.ts'
 import { isWaived } from '../rules/enforce.ts'
-import { blindSpot, heldAt, setsAnything, type Stack } from '../stack.ts'
+import { blindSpot, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
 import type { Subject } from '../subjects.ts'
 import { Draft } from './draft.ts'
 import type { MadeEdit } from './image-selectors.ts'
@@ -57,8 +57,11 @@ export function writeValues(job: Job): void {
 function writeDefault({ required: { stack }, writer, history }: Job, demand: Demand): void {
   const { path, anchor, value } = demand
   if (!writer.target.takesAddition(anchor)) return
-  if (isTaken(stack, demand) || isTaken(writer.own, demand)) return
   const unit = unitOf(demand, stack)
+  if (isTaken(writer.own, demand)) return
+  // A higher object's override leaves the default where it is, or Helm would run once more when it comes or goes.
+  const staysBelow = unit === path && !writer.own.layers.some((one) => one.assignment && touches(one, path, anchor))
+  if (!(staysBelow && writer.target.isBase) && isTaken(stack, demand)) return
   // In a packaged chart, an overlay's values would pass for the distribution's.
   const edit = writer.draft.editAt(writer.fieldOf(unit))
   if (edit?.cause.rule === 'overlay' && edit.path.length > writer.fieldOf([]).length + (anchor ?? 0)) return
