@@ -1,8 +1,8 @@
 // The engine. Everything here is pure: the webhook, the controller and the command line supply the objects and the time.
-export { isInert } from './inert.ts'
+export { isInert, isResume } from './inert.ts'
 export { describeFinding, describeRelease, refusalMessage, warningsOf } from './messages.ts'
 export * from './model.ts'
-export { mutate } from './mutate.ts'
+export { mutateOrResume as mutate } from './resume.ts'
 export { patchBetween, type PatchOperation } from './patch.ts'
 export { inspect, preview, previewReadmission, previewUnseen } from './preview.ts'
 export { authorOf, isRefusal } from './findings.ts'

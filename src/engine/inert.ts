@@ -30,6 +30,12 @@ export function isInert({ object, oldObject }: Write): boolean {
   )
 }
 
+/** True for an inert write that ends a release's suspension. */
+export function isResume(write: Write): boolean {
+  const [was, is] = [write.oldObject, write.object].map((one) => getAt(one, ['spec', 'suspend']) === true)
+  return was === true && !is && releaseResourceOf(refOf(write.object)) !== undefined && isInert(write)
+}
+
 function isSameBut(
   a: Value | undefined = {},
   b: Value | undefined = {},

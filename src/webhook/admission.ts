@@ -69,7 +69,8 @@ function withoutVerdict(
   error: unknown,
 ): Answer {
   const { uid, ref } = request
-  if (error instanceof Throttled && !handler.passesThrottled?.(request, body, cluster)) {
+  const passes = body.length <= LARGE_BODY && handler.isNeverRefused?.(body) === true
+  if (error instanceof Throttled && !passes && !handler.passesThrottled?.(request, body, cluster)) {
     const message = `valuesguard did not review this ${ref.kind}: ${error.message}. Nothing was stored; retry the write in ${RETRY_AFTER_SECONDS} s.`
     // The API server turns this into a Retry-After header, on which its clients retry by themselves.
     const details = { retryAfterSeconds: RETRY_AFTER_SECONDS }
@@ -79,7 +80,8 @@ function withoutVerdict(
   const passing = isPassing(error)
   const cause = passing ? error.message : `an internal error, logged under request ${uid}`
   const message = `valuesguard could not ${phase} this ${ref.kind}: ${cause.replace(/\s+/g, ' ')}.`
-  if ((passing ? handler.whenUnavailable : handler.whenCrashed) === 'admit') return { failure, warnings: [message] }
+  if (passes || (passing ? handler.whenUnavailable : handler.whenCrashed) === 'admit')
+    return { failure, warnings: [message] }
   const status = passing ? { code: 503, reason: 'ServiceUnavailable' } : { code: 500, reason: 'InternalError' }
   return { failure, refusal: { ...status, message: `${message} Nothing was stored; retry the write.` } }
 }

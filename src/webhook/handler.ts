@@ -15,6 +15,8 @@ export interface Handler<Reviewed extends Request = Request> {
   whenCrashed: 'admit' | 'refuse'
   /** True for a write that is admitted when its namespace has too much waiting. By default it is told to retry. */
   passesThrottled?(request: Heading, body: string, cluster: ClusterState): boolean
+  /** True for a write that is admitted whatever keeps its review from a verdict. */
+  isNeverRefused?(body: string): boolean
 }
 
 export type WriteRequest = Request & { object: KubeObject }

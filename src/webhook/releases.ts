@@ -1,7 +1,7 @@
 // Writes to release objects, and to the chart sources that a mirror moves.
-import { isInert, mutate, validate, warningsOf } from '../engine/index.ts'
+import { isInert, isResume, mutate, validate, warningsOf } from '../engine/index.ts'
 import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
-import { encodePatch, type Request } from './protocol.ts'
+import { encodePatch, parseRequest, type Request } from './protocol.ts'
 import { judge } from './state.ts'
 
 /** A finalizer must come off even when nothing can be judged. */
@@ -9,11 +9,16 @@ function concerns(request: Request): request is WriteRequest {
   return isWrite(request) && !isInert(request)
 }
 
+function resumes(request: Request): request is WriteRequest {
+  return isWrite(request) && isResume(request)
+}
+
 export const mutateRelease: Handler<WriteRequest> = {
   // Validation follows, and refuses what lacks an enforced value.
   whenUnavailable: 'admit',
   whenCrashed: 'refuse',
-  concerns,
+  concerns: (request) => resumes(request) || concerns(request),
+  isNeverRefused: (body) => resumes(parseRequest(body)),
   review: (request, review) =>
     judge(review, (context) => {
       const { object, releases } = mutate(request, context)

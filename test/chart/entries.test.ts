@@ -120,6 +120,12 @@ t.test('finalizer, status, suspend and managed-by writes are not judged', option
   t.ok(await judged(HELM_CHART, foreign, { spec }), 'and so is its removal')
 })
 
+t.test('a resume is sent to be mutated, and by itself is not judged', options, async (t) => {
+  const resume = [HELM_RELEASE, { spec: { suspend: true } }, { spec: { suspend: false } }]
+  t.ok(await callsOnUpdate('mutate-releases', ...resume))
+  t.notOk(await judged(...resume))
+})
+
 t.test("what k3s's Go struct drops or respells is no change", options, async (t) => {
   const secret = { name: 's', keys: ['values.yaml'] }
   const cases = [

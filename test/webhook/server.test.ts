@@ -56,6 +56,25 @@ t.test('a mutation is a JSON patch, and a refusal names the policy, the release 
   for (const word of ['base', 'default/web', 'host']) t.match(status.message, word)
 })
 
+t.test('a resume is mutated, and passes unchanged when its review fails', async (t) => {
+  const object = helmRelease('web', { valuesFrom: fromConfigMap.spec.valuesFrom })
+  const update = { operation: 'UPDATE', oldObject: { ...object, spec: { ...object.spec, suspend: true } } }
+  const found = start(reading(() => ({ state: 'missing' })))
+  t.match(
+    patchOf(await found.review('/mutate', object, update)).find(({ path }) => path === '/spec/values'),
+    { value: { safe: true } },
+  )
+  const crashing = start(reading(() => Promise.reject(new TypeError('broken'))))
+  for (const { review } of [crashing, start({ ready: false })]) {
+    t.match(await review('/mutate', object, update), {
+      allowed: true,
+      patch: undefined,
+      warnings: [/could not mutate/],
+    })
+    t.strictSame(await review('/validate', object, update), UNTOUCHED)
+  }
+})
+
 t.test('unknown kinds, deletes and subresources pass untouched', async (t) => {
   const { review } = start()
   for (const url of ['/mutate', '/validate']) {
