@@ -11,6 +11,7 @@ import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/label-selector.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
+import { recordedSpecs } from '../policy/rollout.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
@@ -203,9 +204,9 @@ export class ClusterCache implements ObjectSource {
     this.#references.update(ref, object)
   }
 
-  #logIfBroken(ref: ObjectRef, { parsed, lastGood }: StoredResource): void {
+  #logIfBroken(ref: ObjectRef, { object, parsed, lastGood }: StoredResource): void {
     if (parsed.ok) return
-    const outcome = lastGood ? 'its last good version stays in force' : 'it is not in force'
+    const outcome = (lastGood ?? recordedSpecs(object)) ? 'its last good version stays in force' : 'it is not in force'
     const fields = parsed.errors.map(({ field }) => field.join('.'))
     this.#options.log.error({ ...ref, fields }, `stored object does not compile; ${outcome}`)
   }

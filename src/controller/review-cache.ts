@@ -38,6 +38,9 @@ export class ReviewCache {
     now: number,
   ): string[] {
     const mirrorChanged = [...change.names].some((name) => name.startsWith('RegistryMirror/'))
+    // Which releases are told of a broken policy is not remembered.
+    const rulesChanged = mirrorChanged || [...change.names].some((name) => name.startsWith('ValuesPolicy/'))
+    if (rulesChanged && (change.withdrawal || policies.broken.length > 0)) return [...this.entries.keys()]
     const concerns = ({ identities, matched, changedBy, edited }: CachedReview): boolean => {
       if (change.withdrawal && edited) return true
       if (identities.length === 0) return mirrorChanged

@@ -8,6 +8,7 @@ import type { Overlay } from '../policy/model.ts'
 import { describeError, type Exception } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
+import { recordedSpecs } from '../policy/rollout.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { isFault } from './plan.ts'
@@ -164,10 +165,11 @@ export class Statuses {
   }
 }
 
-function faultOf({ parsed, lastGood, replaced }: StoredResource): Claim | undefined {
+function faultOf({ object, parsed, lastGood, replaced }: StoredResource): Claim | undefined {
   if (replaced) return ready(false, 'ReplacedByFile', 'A policy file of the same kind and name counts instead.')
   if (parsed.ok) return undefined
-  const effect = lastGood ? 'Its last good version stays in force until a restart.' : 'It is not in force.'
+  const otherwise = recordedSpecs(object) ? 'The specs that its rollout recorded stay in force.' : 'It is not in force.'
+  const effect = lastGood ? 'Its last good version stays in force until a restart.' : otherwise
   return ready(false, 'Invalid', `${effect} ${parsed.errors.map(describeError).join('; ')}`)
 }
 

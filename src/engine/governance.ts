@@ -5,7 +5,7 @@ import { foundObject } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE } from '../kube/resources.ts'
 import type { Labels } from '../policy/label-selector.ts'
-import type { AppliedPolicy, Mirror, Policy, Rules, RuleSet, Selection } from '../policy/model.ts'
+import type { AppliedPolicy, Mirror, Rules, RuleSet, Selection } from '../policy/model.ts'
 import { strongestFirst } from '../policy/policy-set.ts'
 import type { Variable } from '../policy/variables.ts'
 import { textAt } from '../values/fields.ts'
@@ -77,17 +77,19 @@ export function govern(identities: readonly [Identity, ...Identity[]], context: 
   return { bindings, mirrors: selection.mirrors, exceptions: selection.exceptions }
 }
 
-/** What binds any of several releases, for the object that they share. */
+/** What binds any of several releases, for the object that they share. Of a policy in two stages, one version counts. */
 export function unite(all: readonly Governance[]): Governance {
   if (all.length === 1 && all[0]) return all[0]
-  const bindings = new Map<Policy, Binding>()
+  const bindings = new Map<string, Binding>()
   for (const binding of all.flatMap((one) => one.bindings)) {
     const isWhole = binding.excepted.length === 0 && !binding.exceptedObjects
-    if (!bindings.has(binding.policy) || isWhole) bindings.set(binding.policy, binding)
+    if (!bindings.has(binding.policy.name) || isWhole) bindings.set(binding.policy.name, binding)
   }
   return {
     bindings: [...bindings.values()].sort((a, b) => strongestFirst(a.policy, b.policy)),
-    mirrors: [...new Set(all.flatMap((one) => one.mirrors))].sort(strongestFirst),
+    mirrors: [...new Map(all.flatMap((one) => one.mirrors).map((mirror) => [mirror.name, mirror])).values()].sort(
+      strongestFirst,
+    ),
     exceptions: [...new Set(all.flatMap((one) => one.exceptions))],
   }
 }

@@ -5,6 +5,7 @@ import { groupBy } from '../base/group-by.ts'
 import { once } from '../base/once.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { sameRef } from '../kube/reference.ts'
+import { noteBrokenPolicies } from './broken-policies.ts'
 import { noteOf, type Note, type Report } from './findings.ts'
 import { governanceOf, inForce, isGoverned, unite, type Binding, type Governance } from './governance.ts'
 import type { Context } from './model.ts'
@@ -70,6 +71,9 @@ interface LiveAndAudited {
 
 export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
   const judgements = judgeAsSelected(object, context, options)
+  if (context.policies.broken.length > 0) {
+    for (const { release, notes } of judgements) notes.push(...noteBrokenPolicies(release, context))
+  }
   return context.unknowns
     ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one.release.identity, one.notes, context) }))
     : judgements

@@ -3,6 +3,7 @@ import { quote, suggestion } from '../base/nearest.ts'
 import { textAt } from '../values/fields.ts'
 import { limitProblem } from '../values/limits.ts'
 import { isMap, withSortedKeys, type Value, type ValueMap } from '../values/value.ts'
+import { remainsOf } from './broken.ts'
 import {
   API_VERSION,
   KINDS,
@@ -39,6 +40,8 @@ export interface Broken {
   kind: string
   name: string
   errors: FieldError[]
+  /** What can be read of it all the same. */
+  object: ValueMap
   /** A ChartProfile that the controller made. */
   learnt?: true
 }
@@ -62,7 +65,14 @@ export function parseResource(object: ValueMap): Parsed {
     problems.add([], `cannot be read: ${messageOf(error)}`)
   }
   const learnt = kind === 'ChartProfile' && textAt(object, 'spec', 'digest') !== undefined
-  return { ok: false, kind, name, errors: problems.errors, ...(learnt && { learnt }) }
+  return {
+    ok: false,
+    kind,
+    name,
+    errors: problems.errors,
+    object: remainsOf(object, kind, name),
+    ...(learnt && { learnt }),
+  }
 }
 
 function read(object: ValueMap, kindName: string, name: string, problems: Problems): Compiled | undefined {

@@ -1,13 +1,15 @@
 import { LRUCache } from 'lru-cache'
 import type { Identity } from '../adapters/model.ts'
 import { groupBy } from '../base/group-by.ts'
-import type { ValueMap } from '../values/value.ts'
+import type { Value, ValueMap } from '../values/value.ts'
+import { presumedScope } from './broken.ts'
 import type { KindName, Profile } from './kinds.ts'
 import type { AppliedPolicy, LabelsOf, Mirror, Policy, Selection } from './model.ts'
 import type { Broken, Exception, Parsed, Resources } from './parse.ts'
 import type { ScopedMirror } from './read-mirror.ts'
 import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
-import type { Scope } from './selector.ts'
+import { anyMayHold, type Scope } from './selector.ts'
+import { recordedVersions, type Holds, type Version } from './stages.ts'
 
 /** Gives at least the profiles of that chart. */
 type BundledProfiles = (chart: string) => readonly Profile[]
@@ -18,12 +20,10 @@ const byName = (a: { name: string }, b: { name: string }): number => Number(a.na
 export const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =>
   b.priority - a.priority || byName(a, b)
 
-/** A broken object counts only by its name, and may be too deep to copy. */
-const brokenStandIn = ({ kind, name }: Broken): ValueMap => ({ kind, metadata: { name }, spec: 'broken' })
-
 /**
  * All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts; a broken one is
- * listed beside its last good version, which stays in force.
+ * listed beside its last good version, which stays in force. A policy or mirror that is being rolled out counts once
+ * for each spec that its status records, and a release gets one of them.
  */
 export class PolicySet {
   /** Strongest first: by priority, then by name. */
@@ -35,6 +35,10 @@ export class PolicySet {
   readonly sources: { objects: readonly ValueMap[]; bundledProfiles: BundledProfiles }
   readonly #policyIndex: ScopeIndex<{ scope: Scope; whole: AppliedPolicy }>
   readonly #mirrorIndex: ScopeIndex<ScopedMirror>
+  readonly #brokenIndex: ScopeIndex<{ scope: Scope; broken: Broken }>
+  /** By policy, mirror or broken object. */
+  readonly #versions: ReadonlyMap<object, Version>
+  readonly #isRollingOut: boolean
   readonly #exceptionsByPolicy: ReadonlyMap<string, ScopeIndex<{ scope: Scope; exception: Exception }>>
   readonly #profiles: ReadonlyMap<string, readonly Profile[]>
   readonly #learntProfiles: ReadonlyMap<string | undefined, readonly Profile[]>
@@ -49,16 +53,29 @@ export class PolicySet {
     const latest = [
       ...new Map(counted.map((item) => [`${item.kind}/${item.name}/${String(item.ok)}`, item])).values(),
     ].sort(byName)
+    const versions = latest.flatMap((item): readonly Version[] => recordedVersions(item) ?? [{ parsed: item }])
     const all = <K extends KindName>(kind: K): Resources[K][] =>
-      latest.flatMap((item) => (item.ok && item.kind === kind ? [item.resource as Resources[K]] : []))
+      versions.flatMap(({ parsed: item }) => (item.ok && item.kind === kind ? [item.resource as Resources[K]] : []))
     const policies = all('ValuesPolicy').sort(strongestFirst)
     const mirrors = all('RegistryMirror').sort(strongestFirst)
 
-    this.sources = { objects: latest.map((item) => (item.ok ? item.object : brokenStandIn(item))), bundledProfiles }
+    this.sources = { objects: latest.map(({ object }) => object), bundledProfiles }
     this.policies = policies
     this.mirrors = mirrors
     this.exceptions = all('ValuesException')
-    this.broken = latest.filter((item) => !item.ok).filter(({ kind }) => kind !== 'ValuesOverlay')
+    const broken = [...versions.map((version) => version.parsed), ...latest].filter((item) => !item.ok)
+    const distinct = new Map(broken.map((item) => [`${item.kind}/${item.name}`, item]))
+    this.broken = [...distinct.values()].filter(({ kind }) => kind !== 'ValuesOverlay')
+    this.#versions = new Map(versions.map((one) => [one.parsed.ok ? one.parsed.resource : one.parsed, one]))
+    this.#isRollingOut = versions.some(({ reaches }) => reaches)
+    const good = new Set(latest.flatMap(({ ok, kind, name }) => (ok ? `${kind}/${name}` : [])))
+    this.#brokenIndex = new ScopeIndex(
+      versions.flatMap(({ parsed: item, reaches }) => {
+        if (item.ok || (item.kind !== 'ValuesPolicy' && item.kind !== 'RegistryMirror')) return []
+        const hasLastGood = !reaches && good.has(`${item.kind}/${item.name}`)
+        return hasLastGood ? [] : { scope: presumedScope(item.object), broken: item }
+      }),
+    )
     this.#policyIndex = new ScopeIndex(
       policies.map((policy) => ({ scope: policy.scope, whole: { policy, excepted: [] } })),
     )
@@ -89,7 +106,9 @@ export class PolicySet {
   select(identities: readonly Identity[], labelsOf: LabelsOf, now: number): Selection {
     const policies: AppliedPolicy[] = []
     const exceptions: string[] = []
+    const holds: Holds = (selectors) => anyMayHold(selectors, identities, labelsOf)
     for (const { whole } of this.#policyIndex.find(identities, labelsOf)) {
+      if (!this.#reaches(whole.policy, holds)) continue
       const covering = this.#exceptionsByPolicy
         .get(whole.policy.name)
         ?.find(identities, labelsOf)
@@ -106,7 +125,31 @@ export class PolicySet {
         policies.push({ policy: whole.policy, excepted, ...(exceptedObjects.length > 0 && { exceptedObjects }) })
       }
     }
-    return { policies, mirrors: this.#mirrorIndex.find(identities, labelsOf), exceptions }
+    const mirrors = this.#mirrorIndex.find(identities, labelsOf).filter((mirror) => this.#reaches(mirror, holds))
+    return { policies, mirrors, exceptions }
+  }
+
+  /** The policies and mirrors that may be meant for a release, but have no version that compiles for it. */
+  brokenFor(identities: readonly Identity[], labelsOf: LabelsOf): Broken[] {
+    const holds: Holds = (selectors) => anyMayHold(selectors, identities, labelsOf)
+    const found = this.#brokenIndex.find(identities, labelsOf)
+    return found.map(({ broken }) => broken).filter((broken) => this.#reaches(broken, holds))
+  }
+
+  /** The mirrors that cover a namespace's Pods. A Pod is in a wave only by a selector that asks for namespaces alone. */
+  mirrorsForPods(namespace: string, labelsOf: LabelsOf): ScopedMirror[] {
+    const pod: Identity = { kind: 'Pod', names: [], charts: [], namespace, targetNamespace: namespace }
+    const holds: Holds = (selectors) => anySurelyHolds(selectors, [pod], labelsOf)
+    return this.mirrors.filter((mirror) => mirror.coversPodsIn?.(labelsOf(namespace)) && this.#reaches(mirror, holds))
+  }
+
+  /** The spec from which a policy or mirror of this set was compiled. */
+  specOf(resource: Policy | Mirror): Value | undefined {
+    return this.#versions.get(resource)?.parsed.object.spec
+  }
+
+  #reaches(item: Policy | Mirror | Broken, holds: Holds): boolean {
+    return !this.#isRollingOut || (this.#versions.get(item)?.reaches?.(holds) ?? true)
   }
 
   /** The users' own profiles of a chart or, when they have none, the bundled ones. */

@@ -4,16 +4,20 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import { trimmed } from '../kube/trim.ts'
-import { isEqual } from '../values/value.ts'
+import { isEqual, type Value } from '../values/value.ts'
 import { OVERLAY, POLICY_KINDS } from './kinds.ts'
 import type { Overlay } from './model.ts'
 import { parseResource, type Parsed } from './parse.ts'
 import { PolicySet } from './policy-set.ts'
+import { recordedSpecs } from './rollout.ts'
 
 export interface StoredResource {
   object: KubeObject
   parsed: Parsed
-  /** The newest version that compiled, if this process has seen one. It stays in force while `parsed` fails. */
+  /**
+   * The newest version that compiled, if this process has seen one. It stays in force while `parsed` fails,
+   * unless a rollout's status says what does.
+   */
   lastGood?: Parsed
   /** True when a policy file has the same kind and name, and counts instead. */
   replaced: boolean
@@ -22,7 +26,7 @@ export interface StoredResource {
 export interface PolicyStoreOptions {
   files?: readonly Parsed[]
   bundledProfiles?: ConstructorParameters<typeof PolicySet>[1]
-  /** After an object came, went or changed its spec; not for its status or metadata. */
+  /** After an object came, went or changed its spec or the specs that its rollout records; not for anything else. */
   onPolicy?: (ref: ObjectRef, before: StoredResource | undefined, after: StoredResource | undefined) => void
 }
 
@@ -75,7 +79,7 @@ export class PolicyStore {
   update(ref: ObjectRef, object?: KubeObject): void {
     const before = this.get(ref)
     const earlier = before?.object.metadata.uid === object?.metadata.uid ? before : undefined
-    if (object && earlier && isEqual(earlier.object.spec, object.spec)) {
+    if (object && earlier && decidesAlike(earlier.object, object)) {
       earlier.object = trimmed(object)
       return
     }
@@ -92,7 +96,9 @@ export class PolicyStore {
   #compile(object: KubeObject, lastGood: Parsed | undefined): StoredResource {
     const parsed = parseResource(object)
     const replaced = (this.#options.files ?? []).some(({ kind, name }) => kind === parsed.kind && name === parsed.name)
-    return { object, parsed, lastGood: parsed.ok ? parsed : lastGood, replaced }
+    // What a status records is the same for every replica, whatever this one has seen.
+    const fallback = recordedSpecs(object) ? undefined : lastGood
+    return { object, parsed, lastGood: parsed.ok ? parsed : fallback, replaced }
   }
 
   #build(): PolicySet {
@@ -104,6 +110,11 @@ export class PolicyStore {
     }
     return new PolicySet(all, this.#options.bundledProfiles)
   }
+}
+
+function decidesAlike(a: KubeObject, b: KubeObject): boolean {
+  const [one, other] = [a, b].map((object) => recordedSpecs(object) as Value | undefined)
+  return isEqual(a.spec, b.spec) && isEqual(one, other)
 }
 
 /** Names the release that an overlay is for. */

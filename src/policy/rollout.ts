@@ -1,4 +1,5 @@
 // A policy's or mirror's `rollout`, and the specs that its status records.
+import { listAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap, ValuesError, withSortedKeys, type ValueMap } from '../values/value.ts'
 import type { RolloutSpec, RolloutStatus } from './kinds.ts'
@@ -53,11 +54,11 @@ export function specText({ spec }: ValueMap): string {
 export function recordedSpecs(object: ValueMap): RecordedSpecs | undefined {
   const status = hasRollout(object) ? getAt(object, ['status', 'rollout']) : undefined
   if (!isMap(status) || typeof status.completed !== 'string') return undefined
-  return { completed: status.completed, stages: (status.stages ?? []) as RecordedSpecs['stages'] }
+  return { completed: status.completed, stages: listAt(status, 'stages') as RecordedSpecs['stages'] }
 }
 
 /** The recorded specs while they hold releases back. Absent when the object's own spec applies to every release. */
 export function specsInForce(object: ValueMap): RecordedSpecs | undefined {
   const recorded = recordedSpecs(object)
-  return recorded?.completed === specText(object) ? undefined : recorded
+  return recorded && recorded.completed !== specText(object) ? recorded : undefined
 }

@@ -7,6 +7,7 @@ import { readText, STDIN, STDIN_NAME } from '../io/read-file.ts'
 import { groupOf, type KubeObject } from '../kube/object.ts'
 import { GROUP, isPolicyKind, OVERLAY, TEST_KIND, type ChartProfileSpec, type Profile } from '../policy/kinds.ts'
 import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
+import { withoutForeignStatus } from '../policy/stages.ts'
 import type { Path } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 import { readDocument } from '../values/yaml/document.ts'
@@ -83,7 +84,7 @@ export function refuseRepeatedKeys(document: Document, diagnostics: Diagnostics)
 
 /** Parses an object of one of our kinds, and reports each fault at its line. */
 export function parseOurs(object: KubeObject, locate: (field: Path) => Position, diagnostics: Diagnostics): Parsed {
-  const parsed = parseResource(object)
+  const parsed = parseResource(withoutForeignStatus(object))
   for (const error of parsed.ok ? [] : parsed.errors) {
     diagnostics.error(`${parsed.kind}/${parsed.name}: ${describeError(error)}`, locate(error.field))
   }

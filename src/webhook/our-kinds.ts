@@ -10,6 +10,7 @@ import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts'
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
+import { reviewRolloutWrite } from './rollout-write.ts'
 import { judge } from './state.ts'
 
 /** The cluster-scoped kinds. They are judged by themselves, so also while we are not ready. */
@@ -23,8 +24,15 @@ export const validatePolicy: Handler = {
     if (!isWrite(request)) return unprotected(oldObject, undefined)
     const deselected = deselection(request, cluster.selector)
     if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
-    const warnings = (): string[] => warningsAbout(request.object).map((warning) => oneLine(describeError(warning)))
-    return invalidity(request.object) ?? { ...unprotected(oldObject, request.object), warnings: warnings() }
+    const invalid = invalidity(request.object)
+    if (invalid) return invalid
+    const rollout = reviewRolloutWrite(request.object, oldObject)
+    const warnings = warningsAbout(request.object).map((warning) => oneLine(describeError(warning)))
+    return {
+      ...rollout,
+      ...unprotected(oldObject, request.object),
+      warnings: [...warnings, ...(rollout.warnings ?? [])],
+    }
   },
 }
 

@@ -19,7 +19,7 @@ export const mutatePod: Handler<WriteRequest> = {
   },
   review({ ref, object: pod, oldObject }, review) {
     return judge(review, ({ policies, objects }) => {
-      const mirrors = policies.mirrors.filter((mirror) => mirror.coversPodsIn?.(labelsOf(ref.namespace, objects)))
+      const mirrors = policies.mirrorsForPods(ref.namespace, (name) => labelsOf(name, objects))
       return { patch: encodePatch(pod, mirrorPod(pod, mirrors, oldObject)) }
     })
   },

@@ -3,14 +3,15 @@ import { noArchive } from '../../adapters/archive-source.ts'
 import type { ArchiveSource, Release } from '../../adapters/model.ts'
 import { releasesOf } from '../../adapters/registry.ts'
 import { once } from '../../base/once.ts'
-import { preview, type Context, type ReleaseReport, type RenderRequest } from '../../engine/index.ts'
+import { governanceOf, preview, type Context, type ReleaseReport, type RenderRequest } from '../../engine/index.ts'
 import type { KubeObject } from '../../kube/object.ts'
+import { isRemains } from '../../policy/broken.ts'
 import type { Profile, ValuesPolicySpec } from '../../policy/kinds.ts'
 import type { Mirror } from '../../policy/model.ts'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
 import { textAt } from '../../values/fields.ts'
-import { isMap, type Value, type ValueMap } from '../../values/value.ts'
+import type { Value, ValueMap } from '../../values/value.ts'
 import { digestOf } from '../subject.ts'
 
 export type SafeValues = ReturnType<RenderRequest['values']>
@@ -52,19 +53,18 @@ export function chartUsesOf(
   return reports.flatMap((report): ChartUse[] => {
     const { matched, findings, releaseName, targetNamespace, part = '' } = report
     const release = releases.find((one) => one.part === report.part)
-    const covering = context.policies.mirrors.filter(({ name }) => matched.mirrors.includes(name))
-    const mirrors = covering.some(({ learn }) => learn) ? covering : []
     if (!release || release.presumed || release.surplus || release.transient) return []
+    const { bindings, mirrors: covering } = governanceOf(release, context)
+    const mirrors = covering.some(({ learn }) => learn) ? covering : []
     if (mirrors.length + matched.policies.length === 0) return []
 
-    const specOf = (kind: string, name: string): Value | undefined => specIn(context.policies, kind, name)
-    const policies = matched.policies.map((name) => ({ name, spec: specOf('ValuesPolicy', name) ?? {} }))
-    const profiles = matched.profiles.flatMap((name) => specOf('ChartProfile', name) ?? [])
+    const policies = bindings.map(({ policy }) => ({ name: policy.name, spec: context.policies.specOf(policy) ?? {} }))
+    const profiles = matched.profiles.flatMap((name) => profileSpecIn(context.policies, name) ?? [])
     const learns = mirrors.length > 0 && profiles.every((spec) => textAt(spec, 'digest') !== undefined)
     const { source, awaiting } = sourceOf(release)
     const [sourceKey, origin] = [digestOf(source), release.chart.origin()]
     const request = (): RenderRequest => report.renderRequest()
-    const mirrored = mirrors.map(({ name }) => specOf('RegistryMirror', name))
+    const mirrored = mirrors.map((mirror) => context.policies.specOf(mirror))
     const rendering = mirrors.length > 0 ? [origin, releaseName, targetNamespace, report.values(), upToDate, matched.profiles, ...mirrored] : []
     const seed = once((): SafeValues => {
       const unmirrored = preview(principal, { ...context, policies: withoutMirrors(context.policies) })
@@ -89,12 +89,12 @@ function sourceOf({ chart }: Release): Pick<ChartUse, 'source' | 'awaiting'> {
   return { source: awaiting !== undefined && source.type === 'none' ? noArchive(awaiting) : source, awaiting }
 }
 
-function specIn({ sources }: PolicySet, kind: string, name: string): Value | undefined {
-  const isNamed = (object: ValueMap): boolean => object.kind === kind && textAt(object, 'metadata', 'name') === name
-  return sources.objects.findLast((object) => isNamed(object) && isMap(object.spec))?.spec
+function profileSpecIn({ sources }: PolicySet, name: string): Value | undefined {
+  const isNamed = (object: ValueMap): boolean => object.kind === 'ChartProfile' && textAt(object, 'metadata', 'name') === name
+  return sources.objects.findLast((object) => isNamed(object) && !isRemains(object))?.spec
 }
 
 function withoutMirrors({ sources }: PolicySet): PolicySet {
   const rules = sources.objects.filter(({ kind }) => kind !== 'RegistryMirror' && kind !== 'ChartProfile')
-  return new PolicySet(rules.map((object) => parseResource(object)).filter(({ ok }) => ok))
+  return new PolicySet(rules.map((object) => parseResource(object)))
 }

@@ -15,9 +15,9 @@ import type { Context, Rendered } from '../model.ts'
 
 /** The mirrors that rewrite the Pods of a namespace. */
 export function mirrorsForPods(namespace: string, { policies, objects }: Context): Mirror[] {
-  const covering = policies.mirrors.filter(
-    ({ action, coversPodsIn }) => action !== 'Audit' && coversPodsIn?.(labelsOf(namespace, objects)),
-  )
+  const covering = policies
+    .mirrorsForPods(namespace, (name) => labelsOf(name, objects))
+    .filter(({ action }) => action !== 'Audit')
   return covering.length > 0 && exemptionOf(namespace, objects) ? [] : covering
 }
 
