@@ -62,7 +62,8 @@ export function assess(
   const missing = stored.flatMap((report) => report.missingPullSecrets().map((one) => ({ ...one, part: report.part })))
   const isGoverned = stored.some(({ matched }) => matched.policies.length + matched.mirrors.length > 0)
   const deployed = records && isGoverned ? records.findingsOn(principal, context) : []
-  const findings = [...findingsOf(stored), ...missing, ...deployed]
+  const withheld = findingsOf(plan.preview.releases).filter(({ rule }) => rule === 'withheld')
+  const findings = [...findingsOf(stored), ...withheld, ...missing, ...deployed]
   const afterwards = new Set([...findingsOf(plan.preview.releases), ...missing, ...deployed].map(placeOf))
   const { apiVersion, kind } = principal
   const { namespace, name } = refOf(principal)

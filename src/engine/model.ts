@@ -103,6 +103,7 @@ const ENGINE_RULES = {
   mirror: 'An image or chart stays outside the mirror.',
   profile: 'A chart has no profile for its version, or its profile turns a check of the chart off.',
   overlay: 'An overlay names no release, or cannot be applied.',
+  withheld: "A team's value waits in the record, because a rule would refuse it.",
   shadowed: 'A value has no effect because `--set` outranks it.',
   drift: 'The deployed revision has another chart or other values than the object that owns it.',
   dottedKey: 'A key with dots looks like it was meant as a path.',

@@ -3,24 +3,23 @@ import type { Release } from '../adapters/model.ts'
 import { adapterOf, releaseResourceOf, releasesOf } from '../adapters/registry.ts'
 import { foundObject, refOf, type KubeObject, type ObjectReader } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
-import { TreeEditor } from '../values/tree-editor.ts'
-import { overlaps, startsWith, type Path } from '../values/tree.ts'
 import { ValuesError } from '../values/value.ts'
 import { isRefusal, noteOf, type Note } from './findings.ts'
 import { governanceOf, isGoverned } from './governance.ts'
 import { isInert } from './inert.ts'
-import { judge } from './judge.ts'
 import type { Context, Mutation, Write } from './model.ts'
 import { decideOverlays, overlaysOf, type OverlayDecision } from './overlays.ts'
-import { recordText, type RecordedEdit } from './record.ts'
+import { recordText } from './record.ts'
 import { findingsOf } from './report.ts'
 import { close } from './undo/close.ts'
 import { open, type Opened } from './undo/open.ts'
 import { assumingAll, changing, replacing } from './views.ts'
 import { compose, governanceOfSource, teamOf, type Composition } from './write/compose.ts'
-import { historyOf, retain } from './write/history.ts'
+import { historyOf } from './write/history.ts'
 import { immutableKeeper } from './write/immutable.ts'
 import { imageKeeper } from './write/kept-images.ts'
+import { retention } from './write/retention.ts'
+import { withheldFrom } from './write/withheld.ts'
 
 export interface Rewrite {
   object: KubeObject
@@ -68,12 +67,12 @@ export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
   const team = teamOf(opened.team, context)
   const overlays = decideOverlays(team, context, (accepted) => compose(team, accepted, history, context))
   let composition = compose(team, overlays, history, context)
-  const keeps = retention(opened, team.releases, context)
-  retain(composition.draft, opened, oldObject, keeps)
-  const cleaned = withoutRestoredViolations(opened, composition, context)
-  if (cleaned) {
-    composition = compose(teamOf(cleaned, context), overlays, history, context)
-    retain(composition.draft, { ...opened, team: cleaned }, oldObject, keeps)
+  const keepEarlier = retention(opened, oldObject, team.releases, context)
+  keepEarlier(composition.draft)
+  const withheld = withheldFrom(opened, composition.draft, context)
+  if (withheld.length > 0) {
+    composition = compose(team, overlays, history, context, withheld)
+    keepEarlier(composition.draft)
   }
 
   try {
@@ -99,56 +98,6 @@ function hasWork(object: KubeObject, oldObject: KubeObject | undefined, context:
     (release) =>
       !release.surplus && (isGoverned(governanceOf(release, context)) || overlaysOf(release, context).length > 0),
   )
-}
-
-/** Which earlier edits stay although today's rules do not ask for them. */
-function retention(
-  { record }: Opened,
-  releases: readonly Release[],
-  context: Context,
-): (edit: RecordedEdit) => boolean {
-  if (!record || context.policies.broken.length > 0) return () => true
-  const inForce = new Set<string>()
-  const unsure = new Set<string>()
-  const unread = new Set<string>()
-  const derived = record.edits.some(({ from }) => from !== undefined)
-  for (const release of releases) {
-    const { bindings, mirrors } = governanceOf(release, context)
-    for (const { name, action } of mirrors) if (action !== 'Audit') inForce.add(`RegistryMirror/${name}`)
-    for (const { policy, unresolved } of bindings.filter((one) => one.policy.action !== 'Audit')) {
-      inForce.add(`ValuesPolicy/${policy.name}`)
-      if (unresolved.length > 0) unsure.add(`ValuesPolicy/${policy.name}`)
-    }
-    for (const layer of derived ? release.layers() : []) if (layer.unread) unread.add(layer.source)
-  }
-  return ({ by, from }) => unsure.has(by) || (from !== undefined && unread.has(from) && inForce.has(by))
-}
-
-/** The team's object without the values that undo brought back and that a rule now refuses, if there are any. */
-function withoutRestoredViolations(
-  { team, restored }: Opened,
-  { draft }: Composition,
-  context: Context,
-): KubeObject | undefined {
-  const back = restored.filter((path) => !draft.editAt(path))
-  if (back.length === 0) return undefined
-  const own = refKey(refOf(team))
-  const refused = judge(draft.snapshot(), context)
-    .flatMap(({ notes }) => notes)
-    .filter((note) => isRefusal(note) && !note.pending && note.rule !== 'mirror' && note.rule !== 'immutable')
-    .flatMap(({ location }): Path[] =>
-      location && refKey(location.object) === own ? [[...location.field, ...(location.path ?? [])]] : [],
-    )
-  const offending = back.filter((path) => refused.some((place) => overlaps(place, path)))
-  if (offending.length === 0) return undefined
-  const editor = new TreeEditor(team)
-  const layers = releasesOf(team, context.objects).flatMap((release) => release.layers())
-  for (const path of offending.reverse()) {
-    // A `--set` entry goes whole, since one without a value would still set its path.
-    const { edit } = layers.find(({ place, assignment }) => assignment && startsWith(path, place.field)) ?? {}
-    editor.remove(typeof edit === 'object' ? edit.entry : path)
-  }
-  return editor.snapshot()
 }
 
 export interface Readmission {

@@ -1,4 +1,4 @@
-// `managedFields` lists every key of an object, so it is up to half of a review, and nothing here reads it.
+// `managedFields` lists every key of an object, so it is up to half of a review, and few reviews read it.
 import { randomUUID } from 'node:crypto'
 import { getAt } from '../values/tree.ts'
 import { isMap, parseJson, type Value } from '../values/value.ts'
@@ -10,7 +10,7 @@ const MARK = randomUUID()
 /** To save a smaller part of the body is not worth a copy of the rest. */
 const WORTHWHILE_SHARE = 0.1
 
-/** As `parseJson`, except that `metadata.managedFields` of the two objects may come back empty. */
+/** As `parseJson`, except that `metadata.managedFields` of the two objects may come back as its JSON text. */
 export function parseReviewJson(body: string): Value | undefined {
   return parseWithoutManagedFields(body) ?? parseJson(body)
 }
@@ -22,13 +22,14 @@ export function parseReviewJson(body: string): Value | undefined {
 function parseWithoutManagedFields(body: string): Value | undefined {
   let shortened = ''
   let rest = 0
-  let cuts = 0
-  for (; cuts < OBJECTS.length; cuts++) {
+  const cuts: string[] = []
+  while (cuts.length < OBJECTS.length) {
     const start = body.indexOf(KEY, rest)
     const end = start < 0 ? -1 : body.indexOf(']', start)
     if (end < 0) break
     shortened += `${body.slice(rest, start)}"managedFields":"${MARK}"`
     rest = end + 1
+    cuts.push(body.slice(start + KEY.length - 1, rest))
   }
   if (rest - shortened.length <= body.length * WORTHWHILE_SHARE) return undefined
 
@@ -37,8 +38,7 @@ function parseWithoutManagedFields(body: string): Value | undefined {
   for (const field of OBJECTS) {
     const metadata = getAt(review, ['request', field, 'metadata'])
     if (!isMap(metadata) || metadata.managedFields !== MARK) continue
-    metadata.managedFields = []
-    marked++
+    metadata.managedFields = cuts[marked++] ?? []
   }
-  return marked === cuts ? review : undefined
+  return marked === cuts.length ? review : undefined
 }

@@ -12,14 +12,14 @@ const fieldsOf = (...keys) => [
 const objectOf = (managedFields, values = {}) => ({ metadata: { managedFields, name: 'web' }, spec: { values } })
 const bodyOf = (object, oldObject) => JSON.stringify({ request: { object, oldObject } })
 
-t.test('managedFields are left out of a create and an update', async (t) => {
+t.test('managedFields stay text in a create and an update', async (t) => {
   const values = { list: [1], text: '"managedFields":[' }
   for (const [old, expected] of [
     [null, null],
-    [objectOf(fieldsOf()), objectOf([])],
+    [objectOf(fieldsOf('f:old')), objectOf(JSON.stringify(fieldsOf('f:old')))],
   ]) {
     const parsed = parseReviewJson(bodyOf(objectOf(fieldsOf(), values), old))
-    t.strictSame(parsed, { request: { object: objectOf([], values), oldObject: expected } })
+    t.strictSame(parsed, { request: { object: objectOf(JSON.stringify(fieldsOf()), values), oldObject: expected } })
   }
 })
 

@@ -143,6 +143,78 @@ for (const [mode, send] of Object.entries(MODES)) {
   })
 }
 
+for (const mode of ['client-side apply', 'server-side apply', 'replace']) {
+  t.test(`under ${mode}, a value that the team pins at the default stays when the default moves`, real, async (t) => {
+    const name = `pin-${mode.replaceAll(' ', '-')}`
+    const setDefaults = (n) => setPolicy(name, { match: [{ names: [name] }], defaults: { a: n, b: n } })
+    const inTree = (values) => helmRelease(name, { values })
+    const inText = (values) => helmChart(name, { valuesContent: stringify(values, { sortMapEntries: true }) })
+    await setDefaults(1)
+    for (const make of [inTree, inText]) {
+      succeeded(await MODES[mode](make({ own: 1 }), true))
+      succeeded(await MODES[mode](make({ own: 1, a: 1 })))
+    }
+    await setDefaults(2)
+    t.strictSame((await patch(helmRelease(name), {})).spec.values, { own: 1, a: 1, b: 2 })
+    t.strictSame(parse((await patch(helmChart(name), {})).spec.valuesContent), { own: 1, a: 1, b: 2 })
+  })
+}
+
+for (const mode of ['client-side apply', 'server-side apply']) {
+  t.test(`under ${mode}, an old rendered file leaves our later values ours`, real, async (t) => {
+    const name = `rendered-${mode.replaceAll(' ', '-')}`
+    const enforce = (values) => setPolicy(name, { match: [{ names: [name] }], enforce: values })
+    await enforce({ a: 1 })
+    const { spec, metadata } = await apply(helmRelease(name, { values: { own: 1 } }), { dryRun: true })
+    const rendered = helmRelease(name, spec)
+    rendered.metadata.annotations = metadata.annotations
+    succeeded(await MODES[mode](rendered))
+    await enforce({ a: 1, b: 1 })
+    await patch(rendered, {})
+    succeeded(await MODES[mode](rendered))
+    await enforce({ b: 2 })
+    t.strictSame((await patch(rendered, {})).spec.values, { own: 1, b: 2 })
+  })
+
+  t.test(`under ${mode}, a withheld value stays out once the team has deleted it`, real, async (t) => {
+    const name = `withheld-${mode.replaceAll(' ', '-')}`
+    const setRules = (rules) => setPolicy(name, { match: [{ names: [name] }], ...rules })
+    const release = (values) => helmRelease(name, { values })
+    await setRules({ onConflict: 'Override', enforce: { a: 1, b: 1 } })
+    succeeded(await MODES[mode](release({ own: 1, a: 2, b: 2 })))
+    await setRules({ lock: ['a'] })
+    t.strictSame((await patch(release(), {})).spec.values, { own: 1, b: 2 })
+    succeeded(await MODES[mode](release({ own: 1, b: 2 })))
+    await setPolicy(name, undefined)
+    t.strictSame((await patch(release(), {})).spec.values, { own: 1, b: 2 })
+  })
+}
+
+t.test('a new field manager conflicts over what we rewrote, and forcing it changes nothing', real, async (t) => {
+  const match = [{ names: ['handover-*'] }]
+  const mirror = await apply(ours('RegistryMirror', 'handover', { match, mirrors: [{ from: 'ghcr.io', to: 'm.test' }] }))
+  await setPolicy('handover', { match, ensure: [{ path: 'args', items: ['ours'] }] })
+  const release = (name) => helmRelease(`handover-${name}`, { values: { image: 'ghcr.io/acme/web:1', args: ['own'] } })
+  const values = { image: 'm.test/acme/web:1', args: ['own', 'ours'] }
+  await eventually('the mirror is in force', async () => {
+    return (await apply(release('probe'), { dryRun: true })).spec.values.image === values.image
+  })
+  const firstWrites = { client: ['apply'], other: ['apply', '--server-side', '--field-manager=other'], create: ['create'] }
+  for (const [name, [verb, ...flags]] of Object.entries(firstWrites)) {
+    const team = release(name)
+    succeeded(await kubectl(verb, team, ...flags))
+    t.match((await kubectl('apply', team, '--server-side')).stderr, /conflict[^]*values\.args[^]*values\.image/, name)
+    succeeded(await kubectl('apply', team, '--server-side', '--force-conflicts'))
+    succeeded(await kubectl('apply', team, '--server-side'))
+    const { spec, metadata } = await get(team)
+    t.strictSame([spec.values, metadata.generation], [values, 1])
+  }
+  const created = release('client-side')
+  for (const verb of ['create', 'apply']) succeeded(await kubectl(verb, created))
+  t.equal((await get(created)).metadata.generation, 1, 'client-side apply knows no conflicts')
+  await remove(mirror)
+})
+
 t.test('64-bit integers survive a mutation, in a tree and in text', real, async (t) => {
   await setPolicy('big', { match: [{ names: ['big*'] }], enforce: { limits: { on: true } } })
   const objects = [

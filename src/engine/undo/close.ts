@@ -8,8 +8,9 @@ import { childOf, getAt } from '../../values/tree.ts'
 import { isEqual, isMap, ValuesError, withSortedKeys, type Value, type ValueMap } from '../../values/value.ts'
 import { describeWritten, hashOf, RECORD_ANNOTATION, recordText, type EditRecord } from '../record.ts'
 import type { Draft } from '../write/draft.ts'
+import { textFieldsOf } from './held.ts'
 import { pathRecorder } from './item-identity.ts'
-import { textFieldsOf, type Opened } from './open.ts'
+import type { Opened } from './open.ts'
 
 /** What the API server allows for all of an object's annotations. */
 const MAX_ANNOTATION_BYTES = 256 * 1024

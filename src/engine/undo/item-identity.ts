@@ -74,6 +74,7 @@ export function pathRecorder(output: Value, team: Value | undefined): (path: Pat
 export function pathResolver(
   root: Value | undefined,
   edits: readonly RecordedEdit[],
+  holds = isWhatWeWrote,
 ): (at: RecordedPath) => Path | undefined {
   const itemsOf = itemsCache()
   const found = new Map<readonly Value[], Map<string, number>>()
@@ -114,7 +115,7 @@ export function pathResolver(
     const claimed = new Set(foundIn(list).values())
     const index = list.findIndex((item, i) => {
       const inner = claimed.has(i) ? undefined : walk(item, rest)
-      return inner?.steps.length === rest.length && inner.node !== undefined && isWhatWeWrote(edit, inner.node)
+      return inner?.steps.length === rest.length && inner.node !== undefined && holds(edit, inner.node)
     })
     if (index >= 0) foundIn(list).set(JSON.stringify(step), index)
   }

@@ -1,14 +1,15 @@
 // Takes our earlier edits out of an object, which leaves what the team wrote.
-import { OPENED } from '../../adapters/layers.ts'
-import { adapterOf } from '../../adapters/registry.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import { limitProblem } from '../../values/limits.ts'
-import { readValues } from '../../values/read.ts'
 import { TreeEditor } from '../../values/tree-editor.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { isMap, type Value } from '../../values/value.ts'
-import { isWhatWeWrote, readRecord, type EditRecord, type RecordedEdit } from '../record.ts'
+import type { EditRecord } from '../record.ts'
+import { textFieldsOf, withParsedText } from './held.ts'
 import { pathResolver } from './item-identity.ts'
+import { oursIn } from './ours.ts'
+
+export { editsIn, withParsedText } from './held.ts'
 
 export interface Opened {
   request: KubeObject
@@ -19,35 +20,6 @@ export interface Opened {
   restored: readonly Path[]
 }
 
-export function textFieldsOf(object: KubeObject): Path[] {
-  return adapterOf(object)?.textFields?.(object) ?? []
-}
-
-/** The object with its text fields parsed, so that every edit is an edit of one tree. Broken text stays text. */
-export function withParsedText(object: KubeObject): KubeObject {
-  const fields = textFieldsOf(object)
-  if (fields.length === 0) return object
-  const editor = new TreeEditor<KubeObject>({ ...object, [OPENED]: true })
-  const budget = { spent: 0 }
-  for (const field of fields) {
-    const text = getAt(object, field)
-    if (typeof text !== 'string' || text === '') continue
-    const { values, problem } = readValues(text, { budget })
-    if (!problem) editor.set(field, values)
-  }
-  return editor.snapshot()
-}
-
-/** The recorded edits that an object, its text parsed, still holds. */
-export function editsIn(parsed: KubeObject, record: EditRecord): { edit: RecordedEdit; path: Path; value?: Value }[] {
-  const resolve = pathResolver(parsed.spec, record.edits)
-  return record.edits.flatMap((edit) => {
-    const path = resolve(edit.at)
-    const value = path && getAt(parsed.spec, path)
-    return path?.length && isWhatWeWrote(edit, value) ? [{ edit, path: ['spec', ...path], value }] : []
-  })
-}
-
 /** Nothing for an object too malformed to edit; validation says why. */
 export function open(request: KubeObject, oldObject?: KubeObject): Opened | undefined {
   const isText = (field: Path): boolean => typeof (getAt(request, field) ?? '') === 'string'
@@ -55,9 +27,9 @@ export function open(request: KubeObject, oldObject?: KubeObject): Opened | unde
   if (!isMap(spec) || limitProblem(spec) || !textFieldsOf(request).every(isText)) return undefined
 
   const parsed = withParsedText(request)
-  const own = readRecord(request)
-  const record = own ?? readRecord(oldObject)
-  if (!record) return { request, team: parsed, restored: [] }
+  const ours = oursIn(request, parsed, oldObject)
+  if (!ours) return { request, team: parsed, restored: [] }
+  const { record, held } = ours
 
   const editor = new TreeEditor(parsed)
   const restored: Path[] = []
@@ -67,11 +39,10 @@ export function open(request: KubeObject, oldObject?: KubeObject): Opened | unde
     else editor.set(path, was)
     if (was !== undefined) restored.push(path)
   }
-  const held = editsIn(parsed, record)
-  for (const { edit, path, value } of held) {
-    // A request without the record is the team's whole manifest: what it lacks, the team left out.
-    const removedByUs = own !== undefined && isMap(getAt(parsed, path.slice(0, -1)))
-    if (value !== undefined || removedByUs) takeBack(path, edit.was)
+  for (const { edit, path, retagged } of held) {
+    // A new tag is the team's own write, and is judged as one.
+    if (retagged) editor.set(path, edit.was ?? null)
+    else takeBack(path, edit.was)
   }
 
   // Innermost first, so that a map is empty by the time its turn comes; last items first, so that indices hold.

@@ -16,6 +16,7 @@ import { Draft } from './draft.ts'
 import { followImages, type MadeEdit } from './image-selectors.ts'
 import { writeImages } from './images.ts'
 import { sparingImmutable, storedIfImmutable } from './immutable.ts'
+import type { Withheld } from './withheld.ts'
 import { Writer } from './writer.ts'
 
 /** The keys of an overlay that go into one release. */
@@ -54,6 +55,7 @@ export function compose(
   overlays: readonly OverlayWrite[],
   history: History,
   context: Context,
+  withheld: readonly Withheld[] = [],
 ): Composition {
   const draft = new Draft(team.object)
   const notes = new Map<string | undefined, Note[]>()
@@ -64,6 +66,10 @@ export function compose(
     return current.releases
   }
   const notesOf = (part: string | undefined): Note[] => notes.get(part) ?? notes.set(part, []).get(part) ?? []
+  for (const { path, cause, part, note } of withheld) {
+    draft.remove(path, cause)
+    notesOf(part).push(note)
+  }
 
   const [first] = releases()
   const governing = new Map(releases().map((one) => [one, governanceOf(one, context)]))

@@ -6,9 +6,10 @@ import { listAt } from '../../values/fields.ts'
 import { PathIndex } from '../../values/path-index.ts'
 import { getAt, type Path } from '../../values/tree.ts'
 import { isEqual, isMap } from '../../values/value.ts'
-import type { RecordedEdit } from '../record.ts'
+import type { Cause, RecordedEdit } from '../record.ts'
+import { editsIn, withParsedText, type HeldEdit } from '../undo/held.ts'
 import { pathResolver } from '../undo/item-identity.ts'
-import { editsIn, withParsedText, type Opened } from '../undo/open.ts'
+import type { Opened } from '../undo/open.ts'
 import type { History } from './demands.ts'
 import type { Draft } from './draft.ts'
 
@@ -45,24 +46,29 @@ export function historyOf(
 }
 
 /** The recorded edits that the stored object or the request still holds. */
-export function heldEdits({ request, record }: Opened, stored: KubeObject | undefined): ReturnType<typeof editsIn> {
-  return [stored, request].flatMap((object) => (object && record ? editsIn(withParsedText(object), record) : []))
+export function heldEdits({ request, record }: Opened, stored: KubeObject | undefined): HeldEdit[] {
+  const [inStored = [], inRequest = []] = [stored, request].map((object) =>
+    object && record ? editsIn(withParsedText(object), record) : [],
+  )
+  // An old output of ours brings its own edit for a place, and the stored one is newer.
+  const places = new Set(inStored.map(({ edit }) => JSON.stringify(edit.at)))
+  return [...inStored, ...inRequest.filter(({ edit }) => !places.has(JSON.stringify(edit.at)))]
 }
 
-/** Writes again the earlier edits that we must not withdraw. Today's edits win, except those of the rule `over`. */
+/** Writes again the earlier edits that we must not withdraw. Today's edits win, except those whose cause `yields`. */
 export function retain(
   draft: Draft,
   opened: Opened,
   stored: KubeObject | undefined,
   keeps: (edit: RecordedEdit) => boolean,
-  over?: string,
+  yields?: (cause: Cause) => boolean,
 ): void {
   const { record, team } = opened
   if (!record?.edits.some(keeps)) return
   const values = new Map(heldEdits(opened, stored).map(({ edit, value }) => [edit, value]))
   const resolve = pathResolver(team.spec, [])
   const made = new Set(record.made.map(({ at }) => JSON.stringify(at)))
-  const today = indexOf(draft.edits().flatMap(({ path, cause }) => (cause.rule === over ? [] : [path])))
+  const today = indexOf(draft.edits().flatMap(({ path, cause }) => (yields?.(cause) ? [] : [path])))
 
   for (const [edit, value] of values) {
     if (!keeps(edit)) continue

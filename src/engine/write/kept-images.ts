@@ -6,20 +6,14 @@ import { hasHost, isHost, isUnder, parsePrefix } from '../../images/reference.ts
 import { refOf, type KubeObject } from '../../kube/object.ts'
 import { sameRef } from '../../kube/reference.ts'
 import type { Mirror } from '../../policy/model.ts'
-import { getAt, startsWith, type Path } from '../../values/tree.ts'
+import { getAt, startsWith } from '../../values/tree.ts'
 import { isEqual, isMap, mapStrings, type Value } from '../../values/value.ts'
 import type { Context } from '../model.ts'
 import { isUnnamed, profileOf } from '../profiles.ts'
-import type { RecordedEdit } from '../record.ts'
+import type { HeldEdit } from '../undo/held.ts'
 import type { Opened } from '../undo/open.ts'
 import type { History } from './demands.ts'
 import { heldEdits, retain } from './history.ts'
-
-interface Held {
-  edit: RecordedEdit
-  path: Path
-  value?: Value
-}
 
 const BY_MIRROR = 'RegistryMirror/'
 
@@ -60,14 +54,14 @@ function isName(value: Value | undefined): boolean {
 }
 
 /** A mirror that has changed is no doubt about the chart: its old values go. */
-function isStillWanted({ edit: { was }, value }: Held, mirrors: readonly Mirror[]): boolean {
+function isStillWanted({ edit: { was }, value }: HeldEdit, mirrors: readonly Mirror[]): boolean {
   if (typeof value !== 'string' || !isCurrentTarget(value, mirrors)) return false
   if (typeof was !== 'string') return true
   const { state } = placeOf(was, mirrors)
   return state !== 'kept' && state !== 'outside'
 }
 
-function isDroppedSecret({ edit, path, value = null }: Held, mirrors: readonly Mirror[]): boolean {
+function isDroppedSecret({ edit, path, value = null }: HeldEdit, mirrors: readonly Mirror[]): boolean {
   const isSecret = edit.rule === 'profile' && path.some((step) => /pullSecrets?$/i.test(String(step)))
   return isSecret && !namesPullSecret(value, mirrors)
 }
@@ -78,7 +72,7 @@ function namesPullSecret(item: Value, mirrors: readonly Mirror[]): boolean {
 }
 
 /** True when the team's value in another object is not the one that the edit was made for. */
-function shadows({ edit, path, value }: Held, release: Release, mirrors: readonly Mirror[]): boolean {
+function shadows({ edit, path, value }: HeldEdit, release: Release, mirrors: readonly Mirror[]): boolean {
   const layers = release.layers()
   const slot = layers.find((layer) => layer.slot && startsWith(path, layer.place.field))
   if (!slot || edit.was !== undefined) return false

@@ -1,0 +1,57 @@
+// What a request shows of the team's own manifest. The API server merges that into an object that holds our edits.
+import { once } from '../../base/once.ts'
+import type { KubeObject } from '../../kube/object.ts'
+import { LAST_APPLIED } from '../../kube/trim.ts'
+import { listAt, textAt } from '../../values/fields.ts'
+import { getAt, type Path } from '../../values/tree.ts'
+import { isEqual, isMap, parseJson, type Value } from '../../values/value.ts'
+import { RECORD_ANNOTATION } from '../record.ts'
+
+const RECORD = ['metadata', 'annotations', RECORD_ANNOTATION]
+
+/**
+ * Tells whether this very write applies a field as the request has it or, where the request lacks it, takes it out of
+ * the manifest. A manifest with a record is our own output, and says nothing of the team.
+ */
+export function appliedBy(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
+  const [clientSide, serverSide] = [appliedClientSide(request, stored), appliedServerSide(request, stored)]
+  return (field) => clientSide(field) || serverSide(field)
+}
+
+function appliedClientSide(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
+  const [text, oldText] = [request, stored].map((object) => textAt(object, 'metadata', 'annotations', LAST_APPLIED))
+  const manifest = text === undefined || text === oldText ? undefined : parseJson(text)
+  if (!isMap(manifest) || getAt(manifest, RECORD) !== undefined) return () => false
+  const oldManifest = once(() => parseJson(oldText ?? 'null'))
+  return (field) => {
+    const value = getAt(request, field)
+    return isEqual(value, getAt(manifest, field)) && (value !== undefined || getAt(oldManifest(), field) !== undefined)
+  }
+}
+
+function appliedServerSide(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
+  const [owns, owned] = [ownership(request), ownership(stored)]
+  return (field) => {
+    const value = getAt(request, field)
+    if (value === undefined) return owned(field) && !owns(field)
+    // To own a map is not to own its keys. A write that is no apply takes over each field that it changes.
+    return !isMap(value) && owns(field) && (!owned(field) || !isEqual(value, getAt(stored, field)))
+  }
+}
+
+/** Whether a server-side apply holds a field. It holds a list whole, so the fields of an item never count. */
+function ownership({ metadata: { managedFields } }: KubeObject): (field: Path) => boolean {
+  const lists = (fields: Value | undefined, field: Path): boolean =>
+    getAt(
+      fields,
+      field.map((step) => `f:${step}`),
+    ) !== undefined
+  const applied = once(() =>
+    // The webhook leaves them as text, since few reviews get here.
+    listAt(typeof managedFields === 'string' ? parseJson(managedFields) : managedFields)
+      .filter((entry) => textAt(entry, 'operation') === 'Apply')
+      .map((entry) => getAt(entry, ['fieldsV1']))
+      .filter((fields) => !lists(fields, RECORD)),
+  )
+  return (field) => applied().some((fields) => lists(fields, field))
+}

@@ -1,0 +1,69 @@
+// Doubt withdraws nothing: which earlier edits stay although today's rules do not ask for them.
+import type { Release } from '../../adapters/model.ts'
+import type { KubeObject } from '../../kube/object.ts'
+import type { Scope } from '../../policy/selector.ts'
+import { governanceOf } from '../governance.ts'
+import type { Context } from '../model.ts'
+import { isUnnamed } from '../profiles.ts'
+import type { RecordedEdit } from '../record.ts'
+import type { Opened } from '../undo/open.ts'
+import type { Draft } from './draft.ts'
+import { retain } from './history.ts'
+
+const BY_POLICY = 'ValuesPolicy/'
+
+export function retention(
+  opened: Opened,
+  stored: KubeObject | undefined,
+  releases: readonly Release[],
+  context: Context,
+): (draft: Draft) => void {
+  if (!opened.record) return () => undefined
+  const undecided = new Set(releases.filter(isUnnamed).flatMap((release) => undecidedPolicies(release, context)))
+  const keeps = context.policies.broken.length > 0 ? () => true : lackingInput(opened.record.edits, releases, context)
+  return (draft) => {
+    // What such a policy wrote had won over the others, and must not give way to them meanwhile.
+    retain(
+      draft,
+      opened,
+      stored,
+      ({ by }) => undecided.has(by),
+      ({ by, rule }) => by.startsWith(BY_POLICY) && rule !== 'withheld',
+    )
+    retain(draft, opened, stored, keeps)
+  }
+}
+
+/** The policies of which only the chart's name or version can tell whether they apply. */
+function undecidedPolicies(release: Release, context: Context): string[] {
+  const bound = new Set(governanceOf(release, context).bindings.map(({ policy }) => policy.name))
+  const asksVersion = ({ match }: Scope): boolean => match.some(({ chartVersion }) => chartVersion)
+  const asksName = ({ match, exclude }: Scope): boolean =>
+    [...match, ...exclude].some(({ lists }) => lists.some(({ name }) => name === 'charts'))
+  return context.policies.policies
+    .filter(({ name, action, scope }) => action !== 'Audit' && (asksVersion(scope) || (asksName(scope) && !bound.has(name))))
+    .map(({ name }) => BY_POLICY + name)
+}
+
+/** Edits that follow from a variable with no value, or from a layer that cannot be read. */
+function lackingInput(
+  edits: readonly RecordedEdit[],
+  releases: readonly Release[],
+  context: Context,
+): (edit: RecordedEdit) => boolean {
+  const inForce = new Set<string>()
+  const unsure = new Set<string>()
+  const unread = new Set<string>()
+  const derived = edits.some(({ from }) => from !== undefined)
+  for (const release of releases) {
+    const { bindings, mirrors } = governanceOf(release, context)
+    for (const { name, action } of mirrors) if (action !== 'Audit') inForce.add(`RegistryMirror/${name}`)
+    for (const { policy, unresolved } of bindings.filter((one) => one.policy.action !== 'Audit')) {
+      inForce.add(`ValuesPolicy/${policy.name}`)
+      if (unresolved.length > 0) unsure.add(`ValuesPolicy/${policy.name}`)
+    }
+    for (const layer of derived ? release.layers() : []) if (layer.unread) unread.add(layer.source)
+  }
+  return ({ by, from }) => unsure.has(by) || (from !== undefined && unread.has(from) && inForce.has(by))
+}
+
