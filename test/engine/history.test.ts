@@ -102,7 +102,7 @@ t.test('text keeps its comments, order and spellings, through an edit by hand to
   t.equal(admit(second.stored, world(), second.stored).stored.spec.valuesContent, `${text}extra: 1 # mine\n`)
 })
 
-t.test('a restored value that breaks a rule is replaced by the enforced one, or dropped', async (t) => {
+t.test('a restored value that breaks a rule is replaced by the enforced one, or left out', async (t) => {
   const { stored } = admit(flux({ values: { a: 2 } }), world({ policy: { onConflict: 'Override', enforce: { a: 1 } } }))
   t.match(admit(stored, world({ policy: { enforce: { a: 3 } } }), stored), {
     allowed: true,
