@@ -192,14 +192,20 @@ for (const mode of ['client-side apply', 'server-side apply']) {
 
 t.test('a new field manager conflicts over what we rewrote, and forcing it changes nothing', real, async (t) => {
   const match = [{ names: ['handover-*'] }]
-  const mirror = await apply(ours('RegistryMirror', 'handover', { match, mirrors: [{ from: 'ghcr.io', to: 'm.test' }] }))
+  const mirror = await apply(
+    ours('RegistryMirror', 'handover', { match, mirrors: [{ from: 'ghcr.io', to: 'm.test' }] }),
+  )
   await setPolicy('handover', { match, ensure: [{ path: 'args', items: ['ours'] }] })
   const release = (name) => helmRelease(`handover-${name}`, { values: { image: 'ghcr.io/acme/web:1', args: ['own'] } })
   const values = { image: 'm.test/acme/web:1', args: ['own', 'ours'] }
   await eventually('the mirror is in force', async () => {
     return (await apply(release('probe'), { dryRun: true })).spec.values.image === values.image
   })
-  const firstWrites = { client: ['apply'], other: ['apply', '--server-side', '--field-manager=other'], create: ['create'] }
+  const firstWrites = {
+    client: ['apply'],
+    other: ['apply', '--server-side', '--field-manager=other'],
+    create: ['create'],
+  }
   for (const [name, [verb, ...flags]] of Object.entries(firstWrites)) {
     const team = release(name)
     succeeded(await kubectl(verb, team, ...flags))

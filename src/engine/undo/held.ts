@@ -43,4 +43,3 @@ export function editsIn(parsed: KubeObject, record: EditRecord, holds = isWhatWe
     return path?.length && holds(edit, value) ? [{ edit, path: ['spec', ...path], value }] : []
   })
 }
-

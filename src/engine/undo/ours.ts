@@ -5,7 +5,14 @@ import type { KubeObject } from '../../kube/object.ts'
 import { PathIndex } from '../../values/path-index.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isMap, type Value } from '../../values/value.ts'
-import { describeWritten, isWhatWeWrote, readRecord, recordText, type EditRecord, type RecordedEdit } from '../record.ts'
+import {
+  describeWritten,
+  isWhatWeWrote,
+  readRecord,
+  recordText,
+  type EditRecord,
+  type RecordedEdit,
+} from '../record.ts'
 import { editsIn, textFieldsOf, withParsedText, type HeldEdit } from './held.ts'
 import { appliedBy } from './manifest.ts'
 
@@ -97,7 +104,13 @@ function withEditedTags(record: EditRecord, parsed: KubeObject, stored: KubeObje
   )
   const updates = new Map<RecordedEdit, RecordedEdit>()
   for (const { edit, value } of found.filter((one) => isTouched(one.edit))) {
-    updates.set(edit, { ...edit, wrote: undefined, hash: undefined, ...describeWritten(value), was: original(edit, value) })
+    updates.set(edit, {
+      ...edit,
+      wrote: undefined,
+      hash: undefined,
+      ...describeWritten(value),
+      was: original(edit, value),
+    })
   }
   const edits = record.edits.map((edit) => updates.get(edit) ?? edit)
   const retagged = new Set(updates.values())

@@ -68,7 +68,13 @@ export function immutableKeeper(opened: Opened, oldObject: KubeObject | undefine
         hidden.push(noteOf({ rule: 'immutable', path, layer: theirs, message, advisory: true }, [], binding.policy))
       }
     }
-    retain(draft, { ...opened, team: draft.team }, oldObject, (edit) => kept.has(edit), ({ rule }) => rule === 'mirror')
+    retain(
+      draft,
+      { ...opened, team: draft.team },
+      oldObject,
+      (edit) => kept.has(edit),
+      ({ rule }) => rule === 'mirror',
+    )
     return hidden.filter(({ steps = [] }) => isEqual(getAt(subject().stack.values, steps), getAt(stored.values, steps)))
   }
 }

@@ -41,7 +41,9 @@ function undecidedPolicies(release: Release, context: Context): string[] {
   const asksName = ({ match, exclude }: Scope): boolean =>
     [...match, ...exclude].some(({ lists }) => lists.some(({ name }) => name === 'charts'))
   return context.policies.policies
-    .filter(({ name, action, scope }) => action !== 'Audit' && (asksVersion(scope) || (asksName(scope) && !bound.has(name))))
+    .filter(
+      ({ name, action, scope }) => action !== 'Audit' && (asksVersion(scope) || (asksName(scope) && !bound.has(name))),
+    )
     .map(({ name }) => BY_POLICY + name)
 }
 
@@ -66,4 +68,3 @@ function lackingInput(
   }
   return ({ by, from }) => unsure.has(by) || (from !== undefined && unread.has(from) && inForce.has(by))
 }
-

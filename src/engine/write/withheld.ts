@@ -42,7 +42,9 @@ export function withheldFrom({ team, restored }: Opened, draft: Draft, context: 
 function unitOf(path: Path, place: Path, layers: readonly Layer[]): Path {
   const inner = place.length > path.length ? place : path
   const { edit } = layers.find((layer) => layer.assignment && startsWith(inner, layer.place.field)) ?? {}
-  return typeof edit === 'object' ? edit.entry : path.slice(0, path.findLastIndex((step) => typeof step === 'string') + 1)
+  return typeof edit === 'object'
+    ? edit.entry
+    : path.slice(0, path.findLastIndex((step) => typeof step === 'string') + 1)
 }
 
 function reportOf(refusal: Note): Note {
