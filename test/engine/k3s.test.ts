@@ -284,3 +284,19 @@ t.test("an ensured item is not held to `each` for the sake of a replaced list's 
   t.same(outcome('list: []'), [[], [{ name: 'ours' }]])
   t.same(outcome('list: [{name: team}]'), [[], [{ name: 'team', safe: true, tags: ['seen'] }, { name: 'ours' }]])
 })
+
+t.test('a HelmChart is not told to retry for a value that its earlier HelmChartConfig lacks', async (t) => {
+  const rules = {
+    ensure: { ensure: [{ path: 'list', items: ['ours'] }] },
+    each: { each: [{ path: 'pools.*', enforce: { safe: true } }] },
+  }
+  const first = config({ valuesContent: 'list: [team]\npools: {a: {size: 1}}\n' })
+  for (const [name, rule] of Object.entries(rules)) {
+    const policy = { match: [{ charts: ['web'] }], ...rule }
+    const { allowed, findings } = admit(helmChart(), world({ policy, objects: [first] }))
+    t.notOk(allowed, name)
+    t.match(findings[0].message, /goes into HelmChartConfig.*create that object after this one/)
+    const chart = admit(helmChart(), world({ policy }))
+    t.ok(chart.allowed && admit(first, world({ policy, objects: [chart.stored] })).allowed, 'that order works')
+  }
+})

@@ -23,6 +23,7 @@ export function reportMissing({ binding, required, written, report }: Check, dem
     (winner.mayOutrank
       ? getAt(slot.values, list ?? path) !== undefined
       : stack.layers.indexOf(winner) > stack.layers.indexOf(slot))
+  const holder = winner ?? (demand.anchor ? winnerAt(stack, path.slice(0, demand.anchor)) : undefined)
 
   let message =
     rule === 'ensure'
@@ -43,6 +44,9 @@ export function reportMissing({ binding, required, written, report }: Check, dem
     message += ` It cannot be written to ${slot?.source ?? 'the release'}. Set it there yourself.`
   } else if (binding.policy.action === 'Audit') {
     message = `Would ${rule === 'ensure' ? `add ${wanted} to ${target}` : `set ${target} to ${wanted}`}.`
+    pending = true
+  } else if (written && holder?.edit && !sameRef(holder.owner, written)) {
+    message += ` It goes into ${holder.source}, which this write cannot change. Set it there, or create that object after this one.`
     pending = true
   } else {
     message += ' valuesguard adds it when the release is written: retry, or set it yourself.'
