@@ -7,6 +7,7 @@ import type { Context } from './model.ts'
 
 /** One warning for each that may be meant for the release, and has no good version in force for it. */
 export function noteBrokenPolicies({ identity, parent }: Release, { policies, objects }: Context): Note[] {
+  if (policies.broken.length === 0) return []
   const identities = parent ? [identity, parent] : [identity]
   return policies
     .brokenFor(identities, (namespace) => labelsOf(namespace, objects))

@@ -71,9 +71,7 @@ interface LiveAndAudited {
 
 export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
   const judgements = judgeAsSelected(object, context, options)
-  if (context.policies.broken.length > 0) {
-    for (const { release, notes } of judgements) notes.push(...noteBrokenPolicies(release, context))
-  }
+  for (const { release, notes } of judgements) notes.push(...noteBrokenPolicies(release, context))
   return context.unknowns
     ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one.release.identity, one.notes, context) }))
     : judgements

@@ -61,6 +61,11 @@ t.test('a record is governed as its owner, and any other as kind Helm', async (t
   t.ok(judge(only('HelmRelease'), bad, { owners: [helmRelease('web', { storageNamespace: 'other' })] }).allowed)
 })
 
+t.test('a policy that does not compile holds no record, and is named', async (t) => {
+  const verdict = judge({ rendred: TENANT.rendered }, record({ manifest: ON_HOST }))
+  t.match(verdict, { allowed: true, said: 'not judged by ValuesPolicy/p' })
+})
+
 t.test('a rollback and a reinstall only warn', async (t) => {
   const rollback = record({ manifest: ON_HOST, version: 3, status: 'pending-rollback' })
   t.match(judge(TENANT, rollback), { allowed: true, said: /rollback is never held/ })

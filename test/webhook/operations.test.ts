@@ -5,6 +5,8 @@ import { pipeline } from 'node:stream'
 import t from 'tap'
 import { HELM_RELEASE } from '../../src/adapters/flux/resources.ts'
 import { SECRET } from '../../src/kube/resources.ts'
+import { POLICY_KINDS } from '../../src/policy/kinds.ts'
+import { specText } from '../../src/policy/rollout.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../../src/webhook/certificates/ca-bundle.ts'
 import { logsOf } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
@@ -172,4 +174,31 @@ t.test('a policy that was stored broken is counted, and its metadata can still b
 t.test('a replica that looks after one namespace leaves the others alone', real, async (t) => {
   t.strictSame((await apply(helmRelease('web'))).spec.values, { safe: true })
   t.equal((await apply(helmRelease('web', {}, 'kube-public'))).spec.values, undefined)
+})
+
+t.test('a change is held from the moment that it is stored, and follows the status', real, async (t) => {
+  const first = [{ names: ['wave-first'] }]
+  const spec = (version) => ({
+    match: [{ names: ['wave-*'] }],
+    enforce: { version },
+    rollout: { waves: [{ match: first }] },
+  })
+  const text = (version) => specText({ spec: spec(version) })
+  const record = (rollout) =>
+    plane.client.patch(POLICY_KINDS[0], '', 'waves', { status: { rollout } }, { subresource: 'status' })
+  async function versions() {
+    await policiesArrived()
+    const stored = await Promise.all(['wave-first', 'wave-last'].map((name) => apply(helmRelease(name))))
+    return stored.map((release) => release.spec.values.version)
+  }
+  await apply(policy('waves', spec(1)))
+  t.same(await versions(), [1, 1])
+  t.match(await refusal(policy('waves', spec(2))), 'not recorded yet')
+  await record({ completed: text(1) })
+  await apply(policy('waves', spec(2)))
+  t.same(await versions(), [1, 1])
+  await record({ stages: [{ match: first, spec: text(2) }] })
+  t.same(await versions(), [2, 1])
+  await apply(policy('waves', spec(1)))
+  t.same(await versions(), [1, 1])
 })

@@ -1,5 +1,6 @@
 // The verdict on a record that Helm is about to store, and so on all that it is about to apply.
 import { once } from '../../base/once.ts'
+import { noteBrokenPolicies } from '../broken-policies.ts'
 import { isRefusal, noteOf, type Note } from '../findings.ts'
 import type { Context, Verdict } from '../model.ts'
 import { verdictOf } from '../report.ts'
@@ -18,7 +19,10 @@ export function validateRecord(review: RecordReview, context: Context): Verdict 
   return verdictOf(
     subjects.map((subject) => ({
       release: subject.release,
-      notes: judgeRecord(review, deployed, subject, context).map(admitted),
+      notes: [
+        ...judgeRecord(review, deployed, subject, context).map(admitted),
+        ...noteBrokenPolicies(subject.release, context),
+      ],
     })),
   )
 }
