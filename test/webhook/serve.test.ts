@@ -8,9 +8,10 @@ import { connect } from 'node:tls'
 import t from 'tap'
 import { packagePath } from '../../src/io/package-root.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
-import { logsOf, runCli } from '../support/cli.ts'
+import { logsOf, MAIN, runCli } from '../support/cli.ts'
 import { eventually } from '../support/eventually.ts'
-import { run } from '../support/process.ts'
+import { freePort } from '../support/ports.ts'
+import { Process, run } from '../support/process.ts'
 import { call, Server } from '../support/webhook.ts'
 import { helmRelease, reviewOf } from './fixtures.ts'
 
@@ -109,4 +110,17 @@ t.test('after SIGTERM a request in flight is answered, and the process exits 0',
   const [response] = await once(slow.end(reviewOf(helmRelease('web'))), 'response')
   t.has(JSON.parse(await text(response)), { response: { allowed: true } })
   t.equal((await server.process.exited).status, 0)
+})
+
+t.test('with its log on a full disk it goes on answering, and ends on SIGTERM', async (t) => {
+  const port = await freePort()
+  const serve = [process.execPath, MAIN, 'serve', '--standalone', '--drain-seconds', '0', '--port', `${port}`]
+  const child = new Process('sh', ['-c', 'exec "$@" >/dev/full', 'sh', ...serve])
+  t.teardown(() => child.stop())
+  await child.until('it says that it cannot log', () => /log lines are lost.*ENOSPC/.test(child.stderr))
+  const { body } = await call(`https://127.0.0.1:${port}/validate`, reviewOf(helmRelease('web')))
+  t.has(JSON.parse(body), { response: { allowed: true } })
+  child.signal('SIGTERM')
+  await eventually('it has ended', () => !child.running)
+  t.equal(child.stderr.match(/log lines are lost/g).length, 1)
 })
