@@ -13,6 +13,7 @@ import { isWaived } from '../rules/enforce.ts'
 import { blindSpot, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
 import type { Subject } from '../subjects.ts'
 import { Draft } from './draft.ts'
+import { noteHidden } from './hidden.ts'
 import type { MadeEdit } from './image-selectors.ts'
 import type { Writer } from './writer.ts'
 
@@ -54,7 +55,8 @@ export function writeValues(job: Job): void {
   }
 }
 
-function writeDefault({ required: { stack }, writer, history }: Job, demand: Demand): void {
+function writeDefault(job: Job, demand: Demand): void {
+  const { required: { stack }, writer, history } = job
   const { path, anchor, value } = demand
   if (!writer.target.takesAddition(anchor)) return
   const unit = unitOf(demand, stack)
@@ -67,6 +69,7 @@ function writeDefault({ required: { stack }, writer, history }: Job, demand: Dem
   if (edit?.cause.rule === 'overlay' && edit.path.length > writer.fieldOf([]).length + (anchor ?? 0)) return
   if (blindSpot(stack) && !history.wrote(writer.fieldOf(path))) return
   writer.put(path, value, causeOf(demand, writer), anchor)
+  noteHidden(job, 'defaults', path, demand.binding.policy)
 }
 
 /** Decides what happens when a team's value is in the way, and says so if it is replaced. */
@@ -105,6 +108,7 @@ export function writeItems(job: Job): void {
     const inline = own.layers.some((layer) => layer.edit && getAt(layer.values, path) !== undefined)
     const couldHide = !inline && blindSpot(required.stack)?.unread?.state === 'opaque'
     if ((couldHide && !history.wrote(writer.fieldOf(path))) || !mayWrite(job, demand)) continue
+    if (couldHide) noteHidden(job, 'ensure', path, demand.binding.policy)
 
     const cause = causeOf(demand, writer)
     for (const layer of own.layers) {

@@ -9,6 +9,7 @@ import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
 import { blindSpot, heldAt, isFromSecret, setsAnything, winnerAt, type Stack } from '../stack.ts'
 import type { Job } from './demands.ts'
+import { noteHidden } from './hidden.ts'
 import type { MadeEdit } from './image-selectors.ts'
 
 const causeOf = ({ name }: Mirror, rule: 'mirror' | 'profile'): Cause => ({ by: `RegistryMirror/${name}`, rule })
@@ -61,6 +62,7 @@ function writeImage(job: Job, stack: Stack, edit: ImageEdit): MadeEdit {
     const item = path.findLastIndex((step) => typeof step === 'number') + 1
     writer.put(path, value, made.cause, item)
   }
+  if (kind !== 'move' && !winner?.edit && mirror.whenUnreadable === 'Wait') noteHidden(job, 'profile', path, mirror)
   if (kind !== 'switch') return made
   const message = `${showPath(stack, path)} was set to ${showValue(value)}, because the chart refuses mirrored images otherwise. That turns its check of images off.`
   notes.push(noteOf({ rule: 'profile', path, message, advisory: true }, stack.prefix, mirror))
@@ -81,6 +83,7 @@ function writePullSecrets(job: Job, list: PullSecretList): void {
   )
     return
   if (!inline && mustWait(job, list)) return
+  if (!inline && mirror.whenUnreadable === 'Wait') noteHidden(job, 'profile', path, mirror)
   const lacking = items.filter((item) => !listAt(values, ...path).some((other) => isEqual(item, other)))
   const cause = causeOf(mirror, 'profile')
   for (const item of lacking) {
