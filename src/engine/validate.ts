@@ -12,11 +12,11 @@ import { governanceOf } from './governance.ts'
 import { isInert } from './inert.ts'
 import { judge, type Judgement } from './judge.ts'
 import type { Context, Verdict, Write } from './model.ts'
-import { readmit, rewrite } from './mutate.ts'
+import { mutate, readmit, rewrite } from './mutate.ts'
 import { placeOfOverlay } from './overlays.ts'
 import { spareVendor } from './ownership.ts'
 import { ratchet } from './ratchet.ts'
-import { RECORD_ANNOTATION } from './record.ts'
+import { RECORD_ANNOTATION, recordText } from './record.ts'
 import { verdictOf } from './report.ts'
 import { assuming, assumingAll, replacing } from './views.ts'
 
@@ -25,7 +25,33 @@ const ADMITTED: Verdict = { allowed: true, releases: [] }
 export function validate(write: Write, context: Context): Verdict {
   if (isInert(write)) return ADMITTED
   const judgements = judgeWrite(write, context)
-  return verdictOf(write.oldObject ? judgements.map(withSplitAdvice) : judgements)
+  return verdictOf(withRetryAdvice(write.oldObject ? judgements.map(withSplitAdvice) : judgements, write, context))
+}
+
+/**
+ * The replica that mutated a write may have had other policies. What our own mutation would mend is not the team's
+ * fault. That takes the record, so it changes only the wording.
+ */
+function withRetryAdvice(judgements: readonly Judgement[], write: Write, context: Context): readonly Judgement[] {
+  const blames = (note: Note): boolean => isRefusal(note) && !note.pending
+  if (recordText(write.object) === undefined || !judgements.some(({ notes }) => notes.some(blames))) return judgements
+  const { object } = mutate(write, context)
+  if (object === write.object) return judgements
+  const lasting = new Set(
+    judgeWrite({ ...write, object }, context).flatMap(({ notes }) => notes.filter(isRefusal).map(placeOf)),
+  )
+  const advised = (note: Note): Note => ({
+    ...note,
+    message: `${note.path ?? 'A value'} is not as valuesguard would write it, which happens for a moment after a policy changes. Retry the write.`,
+  })
+  return judgements.map((one) => ({
+    ...one,
+    notes: one.notes.map((note) => (blames(note) && !lasting.has(placeOf(note)) ? advised(note) : note)),
+  }))
+}
+
+function placeOf({ policy, rule, path }: Note): string {
+  return JSON.stringify([policy, rule, path])
 }
 
 /** A dry run sees the other objects as they are stored, so a value that one commit moves into them is missing. */
@@ -78,7 +104,6 @@ function againstStored(
   const context = replacing(before, { object: stored, oldObject: stored })
   const asStored = once(() => judge(stored, context, { written }))
   const withOurWrites = (): Judgement[] => {
-    const placeOf = ({ policy, rule, path }: Note): string => JSON.stringify([policy, rule, path])
     const refusals = asStored().flatMap(({ notes }) => notes.filter(isRefusal))
     const violated = new Set(refusals.map(placeOf))
     const inEffect = new Set(refusals.filter(({ dormant }) => !dormant).map(placeOf))
