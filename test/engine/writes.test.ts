@@ -1,11 +1,14 @@
 // What single writes store: resumes, overridden defaults, respelt fields, and writes between two replicas.
 import t from 'tap'
+import { mutate, validate } from '../../src/engine/index.ts'
 import {
   admit,
   config,
   configMap,
   flux,
+  findingsIn,
   FROM_CONFIG_MAP,
+  FROM_SECRET,
   helmChart,
   MIRROR,
   packaged,
@@ -37,9 +40,9 @@ t.test('a resume mirrors the image that its ConfigMap names by then', async (t) 
 })
 
 t.test('a resume whose update would be refused is stored as it came, with a warning', async (t) => {
-  const validate = [{ schema: { required: ['a'] } }]
-  const stored = suspended({}, { policy: { defaults: { a: 1 }, validate } })
-  const result = resume(stored, { policy: { validate } })
+  const schemas = [{ schema: { required: ['a'] } }]
+  const stored = suspended({}, { policy: { defaults: { a: 1 }, validate: schemas } })
+  const result = resume(stored, { policy: { validate: schemas } })
   t.same([result.allowed, result.stored], [true, withSpec(stored, { suspend: false })])
   t.match(result.findings, [{ severity: 'warn', rule: 'validate', message: /^It resumes with its old values/ }])
 })
@@ -64,4 +67,44 @@ t.test('an overridden default stays out of set, and out of an atomic map', async
   const defaults = { a: { b: 2, c: 2 } }
   t.same(admit(helmChart(), world({ policy: { defaults, atomic: ['a'] }, objects })).stored, helmChart())
   t.same(admit(packaged({ set: { 'a.b': 1 } }), world({ policy: { defaults }, objects })).stored.spec.set, { 'a.b': 1 })
+})
+
+t.test('what we keep above a Secret that we cannot read is named', async (t) => {
+  const unreadable = ['s']
+  const policy = { defaults: { a: 1, b: 1 }, ensure: [{ path: 'l', items: [1] }], allowChannels: ['unreadableSources'] }
+  const { stored } = admit(flux({ values: { b: 2 } }), world({ policy }))
+  const result = admit(withSpec(stored, { valuesFrom: FROM_SECRET }), world({ policy, unreadable }), stored)
+  t.same([result.stored.spec.values, result.warned], [{ a: 1, b: 2, l: [1] }, ['defaults a', 'ensure l']])
+  t.match(result.findings[0].message, /Secret\/s/)
+
+  const chart = admit(helmChart(), world({ policy })).stored
+  const above = withSpec(chart, { valuesSecrets: [{ name: 's', keys: ['k'] }] })
+  t.same(admit(above, world({ policy, unreadable }), chart).warned, [], 'a Secret that outranks us hides nothing')
+})
+
+t.test("so is a profile's key for a chart's default image", async (t) => {
+  const profile = { chart: 'web', images: [{ path: 'image.repository', role: 'repository', default: 'acme/web' }] }
+  const setting = { mirror: MIRROR, profile, unreadable: ['s'] }
+  const { stored } = admit(flux(), world(setting))
+  const { releases } = mutate(
+    { object: withSpec(stored, { valuesFrom: FROM_SECRET }), oldObject: stored },
+    world(setting),
+  )
+  t.match(findingsIn({ releases }), [{ rule: 'profile', severity: 'warn', path: 'image.repository' }])
+})
+
+t.test("a refusal for what another replica wrote says to retry, and one for the team's value does not", async (t) => {
+  const refusals = (values, older, newer) => {
+    const { object } = mutate({ object: flux({ values }) }, world({ policy: older }))
+    return findingsIn(validate({ object }, world({ policy: newer }))).map(({ path, severity, message }) => [
+      path,
+      severity,
+      /retry/i.test(message),
+    ])
+  }
+  t.same(refusals({}, { enforce: { a: 1 } }, { enforce: { a: 2 } }), [['a', 'deny', true]])
+  t.same(refusals({ b: 1 }, { defaults: { a: 1 } }, { lock: ['a', 'b'] }), [
+    ['a', 'deny', true],
+    ['b', 'deny', false],
+  ])
 })

@@ -56,7 +56,11 @@ export function writeValues(job: Job): void {
 }
 
 function writeDefault(job: Job, demand: Demand): void {
-  const { required: { stack }, writer, history } = job
+  const {
+    required: { stack },
+    writer,
+    history,
+  } = job
   const { path, anchor, value } = demand
   if (!writer.target.takesAddition(anchor)) return
   const unit = unitOf(demand, stack)
