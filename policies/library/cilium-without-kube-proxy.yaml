@@ -1,4 +1,4 @@
-# Cilium does kube-proxy's work, and nobody can undo that by accident.
+# Cilium does kube-proxy's work, and no other policy or exception can undo that.
 apiVersion: valuesguard.dev/v1alpha1
 kind: ValuesPolicy
 metadata:
@@ -6,7 +6,7 @@ metadata:
 spec:
   match:
     - charts: [cilium, rke2-cilium]
-  protect: true
+  sealed: true
   enforce:
     kubeProxyReplacement: true
   # Each of these can set any option of the agent, kube-proxy-replacement included.
@@ -29,7 +29,7 @@ metadata:
 spec:
   match:
     - charts: [rke2-cilium]
-  protect: true
+  sealed: true
   defaults:
     k8sServiceHost: localhost
     k8sServicePort: "6443"
@@ -45,7 +45,7 @@ spec:
   match:
     - kinds: [HelmChart]
       charts: [cilium, rke2-cilium]
-  protect: true
+  sealed: true
   onConflict: Override
   object:
     enforce:

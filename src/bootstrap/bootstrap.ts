@@ -11,7 +11,7 @@ import { accessing, readText } from '../io/read-file.ts'
 import { readValueFlags, type ValueFlags } from '../io/value-flags.ts'
 import { readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
-import { listAt } from '../values/fields.ts'
+import { isSet, listAt, textAt } from '../values/fields.ts'
 import { getAt, mergeAll } from '../values/tree.ts'
 import type { ValueMap } from '../values/value.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from './chart.ts'
@@ -60,7 +60,11 @@ export async function bootstrap(options: BootstrapOptions): Promise<Bootstrap> {
     ...(namespace === 'kube-system' ? [] : [namespaceManifest(namespace, 'privileged')]),
   ])
   const image = /^ +image: "(.*)"$/m.exec(rendered.find(({ kind }) => kind === 'DaemonSet')?.text ?? '')?.[1] ?? ''
-  return { image, files, warnings: [...variableWarnings(policies), ...preloadWarnings(policies)] }
+  return {
+    image,
+    files,
+    warnings: [...variableWarnings(policies), ...sealWarnings(policies), ...preloadWarnings(policies)],
+  }
 }
 
 export function fileText(manifests: readonly Manifest[], image: string): string {
@@ -90,6 +94,20 @@ function variableWarnings({ parsed, documents }: PolicyFiles): Diagnostic[] {
         position: document && positionOf(document, ['spec', 'vars', variable.name]),
       }
     })
+  })
+}
+
+/** A base is a policy that is protected, or that refuses releases without its values. */
+function sealWarnings({ documents }: PolicyFiles): Diagnostic[] {
+  return documents.flatMap((document) => {
+    const { value } = document
+    const has = (...field: string[]): boolean => isSet(getAt(value, ['spec', ...field]))
+    const denies = (textAt(value, 'spec', 'action') ?? 'Deny') === 'Deny'
+    const isBase = has('protect') || (denies && (has('enforce') || has('lock') || has('object', 'enforce')))
+    if (value.kind !== 'ValuesPolicy' || !isBase || has('sealed')) return []
+    const name = textAt(value, 'metadata', 'name') ?? ''
+    const reason = `a cluster's owner can undo ${name} with a policy or an exception; set sealed: true to prevent that`
+    return { level: 'warning', reason, position: positionOf(document) }
   })
 }
 

@@ -7,6 +7,7 @@ import { isPolicyKind } from '../policy/kinds.ts'
 import { describeError } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { PolicyStore } from '../policy/policy-store.ts'
+import { sealedAgainst } from '../policy/rivals.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import { loadInputs, type Inputs } from '../repo/inputs.ts'
 import type { Manifest } from '../repo/manifests.ts'
@@ -109,10 +110,12 @@ function notePolicyWarnings({ documents }: PolicyFiles, diagnostics: Diagnostics
   }
 }
 
-function noteIdleExceptions({ documents }: PolicyFiles, { policies }: PolicySet, diagnostics: Diagnostics): void {
-  const names = policies.map(({ name }) => name)
+function noteIdleExceptions({ documents }: PolicyFiles, set: PolicySet, diagnostics: Diagnostics): void {
+  const names = set.policies.map(({ name }) => name)
   for (const document of documents.filter(({ value }) => value.kind === 'ValuesException')) {
     const policy = textAt(document.value, 'spec', 'policy') ?? ''
+    const sealed = sealedAgainst(policy, set)
+    if (sealed) diagnostics.warn(sealed, positionOf(document, ['spec', 'policy']))
     if (names.includes(policy)) continue
     const meant = nearest(policy, names)
     const advice = meant === undefined ? '' : `; did you mean ${quote(meant)}?`

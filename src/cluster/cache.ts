@@ -9,11 +9,13 @@ import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET } from '../kube/reso
 import { trimmed } from '../kube/trim.ts'
 import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/label-selector.ts'
+import { parseResource, type Parsed } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
 import { recordedSpecs } from '../policy/rollout.ts'
+import { sealOf } from '../policy/seal.ts'
 import { textAt } from '../values/fields.ts'
-import { getAt } from '../values/tree.ts'
+import { getAt, withValue } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import { readLive } from './read-live.ts'
@@ -65,6 +67,7 @@ export class ClusterCache implements ObjectSource {
     this.selector = selector
     this.store = new PolicyStore({
       ...options,
+      files: options.files?.map(baked),
       onPolicy: (ref, before, after) => {
         if (after) this.#logIfBroken(ref, after)
         onPolicy?.(ref, before, after)
@@ -140,6 +143,17 @@ export class ClusterCache implements ObjectSource {
     return lookup?.state === 'found' ? ((lookup.object.metadata.labels ?? {}) as Labels) : undefined
   }
 
+  /** Lists every release object afresh, a page at a time. */
+  async *releasePages(signal: AbortSignal): AsyncGenerator<readonly KubeObject[]> {
+    const { client, namespaces, pageSize } = this.#options
+    for (const namespace of namespaces ?? ['']) {
+      for (const resource of RELEASE_RESOURCES) {
+        if (this.#watches.get(watchKey(resource, namespace))?.state === 'absent') continue
+        for await (const { items } of client.pages(resource, { namespace, pageSize, signal })) yield items
+      }
+    }
+  }
+
   dependents(ref: ObjectRef): readonly ObjectRef[] {
     return this.#references.dependents(ref)
   }
@@ -210,6 +224,12 @@ export class ClusterCache implements ObjectSource {
     const fields = parsed.errors.map(({ field }) => field.join('.'))
     this.#options.log.error({ ...ref, fields }, `stored object does not compile; ${outcome}`)
   }
+}
+
+/** A file may be a copy of a stored object, whose uid would cost it the rank of a baked one. */
+function baked(file: Parsed): Parsed {
+  const isCopy = file.ok && sealOf(file.object) === 'stored'
+  return isCopy ? parseResource(withValue(file.object, ['metadata', 'uid'], undefined)) : file
 }
 
 /** `namespace` is empty for a watch of all. */

@@ -9,6 +9,7 @@ import { describeError, type Exception } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import { recordedSpecs } from '../policy/rollout.ts'
+import { sealedAgainst } from '../policy/rivals.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import { isFault } from './plan.ts'
@@ -60,12 +61,15 @@ export function unknownPathsIn(status: Value | undefined): string | undefined {
 
 export class Statuses {
   readonly #entries: ReadonlyMap<string, CachedReview>
+  readonly #policies: PolicySet
   readonly #policyNames: ReadonlySet<string>
   readonly #now: number
   /** By `Kind/name`. */
   readonly #tallies = new Map<string, Tally>()
 
-  constructor(entries: ReadonlyMap<string, CachedReview>, { policies, broken }: PolicySet, now: number) {
+  constructor(entries: ReadonlyMap<string, CachedReview>, set: PolicySet, now: number) {
+    const { policies, broken } = set
+    this.#policies = set
     this.#entries = entries
     this.#now = now
     const all = [...policies, ...broken.filter(({ kind }) => kind === 'ValuesPolicy')]
@@ -133,6 +137,8 @@ export class Statuses {
 
   #lapseOf({ policy, expires = Infinity }: Exception): Claim | undefined {
     if (expires <= this.#now) return ready(false, 'Expired', `It expired at ${timestamp(expires)}.`)
+    const sealed = sealedAgainst(policy, this.#policies)
+    if (sealed) return ready(false, 'PolicySealed', sealed)
     if (this.#policyNames.has(policy)) return undefined
     return ready(false, 'PolicyNotFound', `No ValuesPolicy is called ${policy}.`)
   }

@@ -6,6 +6,7 @@ import { getAt, type Leaf, type Path } from '../values/tree.ts'
 import { isEqual, isMap, type ValueMap } from '../values/value.ts'
 import type { Binding } from './governance.ts'
 import { settle, type Demand, type Settled } from './priority.ts'
+import { lockedBySeal } from './sealed-locks.ts'
 import type { Stack } from './stack.ts'
 
 /** A rule that applies under each map that a pattern matches. */
@@ -51,16 +52,20 @@ export function demandsOn(
     if (!rules || rules.enforce.length + rules.defaults.length + rules.ensure.length + rules.each.length === 0) continue
     templates.push(...templatesOf(binding, rules).filter(({ demands }) => demands.length > 0))
   }
-  if (templates.length === 0) return { winners: [], seconded: [], ties: [] }
+  if (templates.length === 0) return { winners: [], seconded: [], ties: [], outsealed: [] }
   const applies = (demand: Demand): boolean => !isExcepted(demand.binding, stack, demand.path)
   const fixed = templates.flatMap(({ pattern, demands }) => (pattern.length === 0 ? demands : [])).filter(applies)
-  const plain = settle(fixed)
+  const isBarred = lockedBySeal(stack, bindings)
+  const plain = settle(fixed, isBarred)
   const anchored = templates.filter(({ pattern }) => pattern.length > 0)
   if (anchored.length === 0) return plain
 
   const all = [...fixed, ...expand(stack, anchored, wouldWrite(plain.winners)).filter(applies)]
   const rank = new Map(bindings.map((binding, i) => [binding, i]))
-  return settle(all.sort((a, b) => (rank.get(a.binding) ?? 0) - (rank.get(b.binding) ?? 0)))
+  return settle(
+    all.sort((a, b) => (rank.get(a.binding) ?? 0) - (rank.get(b.binding) ?? 0)),
+    isBarred,
+  )
 }
 
 function expand(stack: Stack, templates: Template[], isPlain: (values: ValueMap, path: Path) => boolean): Demand[] {

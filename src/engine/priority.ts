@@ -1,4 +1,6 @@
 // Settles which policy's demand wins each path.
+import type { Policy } from '../policy/model.ts'
+import { sealRank } from '../policy/seal.ts'
 import { PathIndex } from '../values/path-index.ts'
 import { childOf, type Path } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
@@ -28,6 +30,8 @@ export interface Settled {
   /** Demands that repeat a winner's. Their policies are held to them too. */
   seconded: Demand[]
   ties: Tie[]
+  /** Demands that gave way to a seal. */
+  outsealed: Demand[]
 }
 
 export function isSameItem({ key, value }: Demand, item: Value): boolean {
@@ -66,13 +70,22 @@ class Claims {
   }
 }
 
-/** `demands` come strongest policy first. Whatever outranks the team also outranks every default. */
-export function settle(demands: readonly Demand[]): Settled {
-  const settled: Settled = { winners: [], seconded: [], ties: [] }
+const isTie = (a: Policy, b: Policy): boolean => a !== b && a.seal === b.seal && a.priority === b.priority
+
+/**
+ * `demands` come strongest policy first. Whatever outranks the team also outranks every default.
+ * `isBarred` tells those that may not be written although no other demand is in their way.
+ */
+export function settle(demands: readonly Demand[], isBarred: (demand: Demand) => boolean): Settled {
+  const settled: Settled = { winners: [], seconded: [], ties: [], outsealed: [] }
   const claims = new Claims()
   const isDefault = (demand: Demand): boolean => demand.rule === 'defaults'
   for (const demand of [...demands.filter((one) => !isDefault(one)), ...demands.filter(isDefault)]) {
     const rival = claims.rivalOf(demand)
+    if (!rival && isBarred(demand)) {
+      settled.outsealed.push(demand)
+      continue
+    }
     if (!rival) {
       claims.add(demand)
       settled.winners.push(demand)
@@ -81,7 +94,8 @@ export function settle(demands: readonly Demand[]): Settled {
     const [winner, loser] = [rival.binding.policy, demand.binding.policy]
     const samePlace = rival.rule === demand.rule && rival.path.length === demand.path.length
     if (samePlace && isEqual(rival.value, demand.value)) settled.seconded.push(demand)
-    else if (winner !== loser && winner.priority === loser.priority && isDefault(rival) === isDefault(demand)) {
+    else if (sealRank(winner) > sealRank(loser)) settled.outsealed.push(demand)
+    else if (isTie(winner, loser) && isDefault(rival) === isDefault(demand)) {
       settled.ties.push({ path: demand.path, winner: winner.name, loser: loser.name })
     }
   }

@@ -13,10 +13,10 @@ export interface Requirements extends Subject, Settled {
 
 export function requirementsOf(subject: Subject, { bindings, mirrors }: Governance): Requirements {
   const { stack, images } = subject
-  const { winners, seconded, ties } = demandsOn(
+  const { winners, seconded, ties, outsealed } = demandsOn(
     stack,
     bindings,
     (plain) => baselineOf(subject, plain, mirrors).wouldWrite,
   )
-  return { stack, images, winners, seconded, ties, mirrors, baseline: baselineOf(subject, winners, mirrors) }
+  return { stack, images, winners, seconded, ties, outsealed, mirrors, baseline: baselineOf(subject, winners, mirrors) }
 }

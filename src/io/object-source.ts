@@ -55,3 +55,16 @@ export function withObjects<T>(
   }
   return attempt()
 }
+
+/** Reads what several releases share once. */
+export function remembering(source: ObjectSource): ObjectSource {
+  const known = new Map<string, Lookup | Promise<Lookup>>()
+  return {
+    get(ref) {
+      const lookup = known.get(refKey(ref)) ?? source.get(ref)
+      known.set(refKey(ref), lookup)
+      return lookup
+    },
+    overlays: (...release) => source.overlays(...release),
+  }
+}

@@ -6,6 +6,7 @@ import type { Value, ValueMap } from '../values/value.ts'
 import type { Expression } from './cel/expression.ts'
 import type { Glob } from './glob.ts'
 import type { Labels } from './label-selector.ts'
+import type { Seal } from './seal.ts'
 import type { Variable } from './variables.ts'
 
 export type Action = 'Deny' | 'Warn' | 'Audit'
@@ -99,6 +100,8 @@ export interface Rules {
 
 export interface Policy {
   name: string
+  /** Absent unless it is sealed. */
+  seal?: Seal
   priority: number
   action: Action
   onConflict: 'Reject' | 'Override'
@@ -143,7 +146,7 @@ export interface AppliedPolicy {
   exceptedObjects?: readonly Glob[]
 }
 
-/** What applies to one release. Policies and mirrors come strongest first: by priority, then by name. */
+/** What applies to one release. Policies and mirrors come strongest first: by seal, by priority, then by name. */
 export interface Selection {
   policies: readonly AppliedPolicy[]
   mirrors: readonly Mirror[]

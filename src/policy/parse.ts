@@ -21,6 +21,7 @@ import { readMirror, type ScopedMirror } from './read-mirror.ts'
 import { readPolicy, type ScopedPolicy } from './read-policy.ts'
 import { readProfile } from './read-profile.ts'
 import { readRollout, type Rollout } from './rollout.ts'
+import { sealOf } from './seal.ts'
 import { checkShape } from './shape.ts'
 
 export { describeError, type FieldError } from './problems.ts'
@@ -94,10 +95,12 @@ function read(object: ValueMap, kindName: string, name: string, problems: Proble
   if (!isMap(spec) || problems.isFull) return undefined
 
   const { kind } = definition
+  if (sealOf(object) && spec.rollout !== undefined)
+    problems.add(['spec', 'rollout'], 'a sealed policy applies to every release at once, and takes no rollout')
   const rollout = isMap(spec.rollout) && { rollout: readRollout(spec.rollout as RolloutSpec, problems) }
   switch (kind) {
     case 'ValuesPolicy':
-      return { ok: true, kind, name, resource: readPolicy(name, spec, problems), ...rollout }
+      return { ok: true, kind, name, resource: readPolicy(name, spec, sealOf(object), problems), ...rollout }
     case 'RegistryMirror':
       return { ok: true, kind, name, resource: readMirror(name, spec, problems), ...rollout }
     case 'ValuesException':

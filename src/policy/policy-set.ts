@@ -8,6 +8,7 @@ import type { AppliedPolicy, LabelsOf, Mirror, Policy, Selection } from './model
 import type { Broken, Exception, Parsed, Resources } from './parse.ts'
 import type { ScopedMirror } from './read-mirror.ts'
 import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
+import { sealRank } from './seal.ts'
 import { anyMayHold, type Scope } from './selector.ts'
 import { recordedVersions, type Holds, type Version } from './stages.ts'
 
@@ -18,7 +19,7 @@ const MAX_CHART_NAME = 250
 
 const byName = (a: { name: string }, b: { name: string }): number => Number(a.name > b.name) - Number(a.name < b.name)
 export const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =>
-  b.priority - a.priority || byName(a, b)
+  sealRank(b) - sealRank(a) || b.priority - a.priority || byName(a, b)
 
 /**
  * All our cluster-scoped objects at one moment. Of two with one kind and name, the later counts; a broken one is
@@ -26,7 +27,7 @@ export const strongestFirst = (a: Policy | Mirror, b: Policy | Mirror): number =
  * for each spec that its status records, and a release gets one of them.
  */
 export class PolicySet {
-  /** Strongest first: by priority, then by name. */
+  /** Strongest first: by seal, by priority, then by name. */
   readonly policies: readonly Resources['ValuesPolicy'][]
   readonly mirrors: readonly ScopedMirror[]
   readonly exceptions: readonly Exception[]
@@ -109,8 +110,8 @@ export class PolicySet {
     const holds: Holds = (selectors) => anyMayHold(selectors, identities, labelsOf)
     for (const { whole } of this.#policyIndex.find(identities, labelsOf)) {
       if (!this.#reaches(whole.policy, holds)) continue
-      const covering = this.#exceptionsByPolicy
-        .get(whole.policy.name)
+      const granted = whole.policy.seal ? undefined : this.#exceptionsByPolicy.get(whole.policy.name)
+      const covering = granted
         ?.find(identities, labelsOf)
         .map(({ exception }) => exception)
         .filter(({ expires = Infinity, match }) => now < expires && anySurelyHolds(match, identities, labelsOf))

@@ -49,7 +49,7 @@ export class PolicyStore {
 
   /** The same object until something in it changes. */
   get policies(): PolicySet {
-    return (this.#policies ??= this.#build())
+    return (this.#policies ??= this.#build(this.#stored.values()))
   }
 
   readonly overlays = (kind: string, namespace: string, name: string): readonly Overlay[] =>
@@ -62,6 +62,14 @@ export class PolicyStore {
   /** Every object in the cluster, overlays included, with its latest status. */
   all(): Iterable<StoredResource> {
     return this.#stored.values()
+  }
+
+  /** The policies as they would be with `object` stored or, without one, deleted. Nothing when a file counts instead. */
+  policiesWith(ref: ObjectRef, object: KubeObject | undefined): PolicySet | undefined {
+    const before = this.get(ref)
+    const after = object && this.#compile(object, before?.lastGood)
+    if ((after ?? before)?.replaced) return undefined
+    return this.#build([...[...this.all()].filter((one) => one !== before), ...(after ? [after] : [])])
   }
 
   /** Takes all kinds of a scope or, if one is forbidden, none: a policy without its exceptions would deny too much. */
@@ -101,9 +109,9 @@ export class PolicyStore {
     return { object, parsed, lastGood: parsed.ok ? parsed : fallback, replaced }
   }
 
-  #build(): PolicySet {
+  #build(stored: Iterable<StoredResource>): PolicySet {
     const all = [...(this.#options.files ?? [])]
-    for (const { object, parsed, lastGood, replaced } of this.#stored.values()) {
+    for (const { object, parsed, lastGood, replaced } of stored) {
       if (replaced || object.kind === 'ValuesOverlay') continue
       if (lastGood) all.push(lastGood)
       if (!parsed.ok) all.push(parsed)

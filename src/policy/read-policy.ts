@@ -8,6 +8,7 @@ import { objectPathProblem } from './object-rules.ts'
 import type { Problems } from './problems.ts'
 import { readRenderedRules } from './rendered-rules.ts'
 import { readRuleSet } from './rule-set.ts'
+import type { Seal } from './seal.ts'
 import { readScope, type Scope } from './selector.ts'
 import { Expansion, readable, readVariables, type Template } from './variables.ts'
 
@@ -22,7 +23,12 @@ const BYTES_PER_SCHEMA = 32 * 2 ** 10
 const expansions = new LRUCache<string, Rules>({ maxSize: CACHE_BYTES })
 let policiesRead = 0
 
-export function readPolicy(name: string, spec: ValuesPolicySpec, problems: Problems): ScopedPolicy {
+export function readPolicy(
+  name: string,
+  spec: ValuesPolicySpec,
+  seal: Seal | undefined,
+  problems: Problems,
+): ScopedPolicy {
   const names = isMap(spec.vars) ? Object.keys(spec.vars) : []
   const declared = new Expansion(names)
   const scope = readScope(spec, problems)
@@ -30,6 +36,7 @@ export function readPolicy(name: string, spec: ValuesPolicySpec, problems: Probl
   return {
     name,
     scope,
+    seal,
     priority: spec.priority ?? 0,
     action: spec.action ?? 'Deny',
     onConflict: spec.onConflict ?? 'Reject',

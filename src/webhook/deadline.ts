@@ -16,6 +16,11 @@ export class Deadline {
     this.#timeout = timeout
   }
 
+  /** One whose reads end after so long. */
+  static forReads(ms: number): Deadline {
+    return new Deadline(`${Math.ceil(ms / FOR_READS)}ms`)
+  }
+
   get elapsedMs(): number {
     return performance.now() - this.#started
   }

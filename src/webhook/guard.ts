@@ -1,9 +1,9 @@
 // A write to a ConfigMap, Secret or chart source is a change to the releases that use it.
 import { releaseKeyOf } from '../adapters/registry.ts'
 import { validateSource, type ReleaseFindings } from '../engine/index.ts'
-import type { ObjectSource } from '../io/object-source.ts'
-import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
-import { refKey, type ObjectRef } from '../kube/reference.ts'
+import { remembering, type ObjectSource } from '../io/object-source.ts'
+import { foundObject, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import { HELM_RELEASE_SECRET } from '../kube/resources.ts'
 import { answerOf, isWrite, nameOnly, type Handler, type WriteRequest } from './handler.ts'
 import type { Answer } from './protocol.ts'
@@ -54,17 +54,4 @@ async function judgeDependents(write: WriteRequest, review: ReviewContext): Prom
 /** Reads end in any order. */
 function byName(a: ReleaseFindings, b: ReleaseFindings): number {
   return a.namespace.localeCompare(b.namespace) || a.name.localeCompare(b.name)
-}
-
-/** Reads what several releases share once. */
-function remembering(source: ObjectSource): ObjectSource {
-  const known = new Map<string, Lookup | Promise<Lookup>>()
-  return {
-    get(ref) {
-      const lookup = known.get(refKey(ref)) ?? source.get(ref)
-      known.set(refKey(ref), lookup)
-      return lookup
-    },
-    overlays: (...release) => source.overlays(...release),
-  }
 }

@@ -3,8 +3,11 @@ import { membersOfNamed } from '../adapters/registry.ts'
 import { oneLine } from '../base/text.ts'
 import { validateOverlay, type Write } from '../engine/index.ts'
 import { foundObject, type KubeObject } from '../kube/object.ts'
-import { describeError, parseResource } from '../policy/parse.ts'
-import { protectionProblem } from '../policy/protect.ts'
+import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import { isProtected, protectionMessage, protectionProblem } from '../policy/protect.ts'
+import { rivalWarnings } from '../policy/rivals.ts'
+import { onlyUnseals } from '../policy/seal.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
@@ -12,6 +15,7 @@ import { answerOf, isWrite, type Handler, type WriteRequest } from './handler.ts
 import { denial, UNTOUCHED, type Answer, type Request } from './protocol.ts'
 import { reviewRolloutWrite } from './rollout-write.ts'
 import { judge } from './state.ts'
+import { withdrawalWarnings } from './withdrawals.ts'
 
 /** The cluster-scoped kinds. They are judged by themselves, so also while we are not ready. */
 export const validatePolicy: Handler = {
@@ -19,21 +23,33 @@ export const validatePolicy: Handler = {
   whenCrashed: 'refuse',
   concerns: (request): request is Request =>
     isWrite(request) || (request.operation === 'DELETE' && request.subResource === undefined),
-  review(request, { cluster }) {
-    const { oldObject } = request
-    if (!isWrite(request)) return unprotected(oldObject, undefined)
-    const deselected = deselection(request, cluster.selector)
-    if (deselected || keepsSpec(request)) return deselected ?? UNTOUCHED
-    const invalid = invalidity(request.object)
-    if (invalid) return invalid
-    const rollout = reviewRolloutWrite(request.object, oldObject)
-    const warnings = warningsAbout(request.object).map((warning) => oneLine(describeError(warning)))
-    return {
-      ...rollout,
-      ...unprotected(oldObject, request.object),
-      warnings: [...warnings, ...(rollout.warnings ?? [])],
-    }
+  async review(request, review) {
+    const { ref, oldObject } = request
+    const { cluster } = review
+    const write = isWrite(request) ? request : undefined
+    const label = write && deselectingLabel(write, cluster.selector)
+    const answer = write ? reviewWrite(write, label, cluster.policies) : unprotected(oldObject, undefined)
+    if (answer.refusal) return answer
+    const object = label === undefined ? write?.object : undefined
+    const withdrawals = await withdrawalWarnings({ ref, object, oldObject }, review)
+    return { ...answer, warnings: [...(answer.warnings ?? []), ...withdrawals] }
   },
+}
+
+function reviewWrite(write: Write, changedLabel: string | undefined, policies: PolicySet): Answer {
+  const { object, oldObject } = write
+  if (changedLabel !== undefined && oldObject && isProtected(oldObject)) {
+    const danger = `changing its label ${changedLabel} could take its values out of every release that it matches`
+    return { refusal: denial(protectionMessage(oldObject, danger)) }
+  }
+  // One that does not compile may have to be unsealed before it can be mended.
+  if (keepsSpec(write) || (oldObject && onlyUnseals(oldObject, object))) return UNTOUCHED
+  const parsed = parseResource(object)
+  const { refusal } = invalidity(parsed) ?? unprotected(oldObject, object)
+  if (refusal) return { refusal }
+  const rollout = reviewRolloutWrite(object, oldObject)
+  const warnings = [...warningsAbout(object).map(describeError), ...rivalWarnings(parsed, policies)].map(oneLine)
+  return { ...rollout, warnings: [...warnings, ...(rollout.warnings ?? [])] }
 }
 
 export const validateOverlayWrite: Handler<WriteRequest> = {
@@ -42,7 +58,7 @@ export const validateOverlayWrite: Handler<WriteRequest> = {
   concerns: (request): request is WriteRequest => isWrite(request) && !keepsSpec(request),
   review(request, review) {
     return (
-      invalidity(request.object) ??
+      invalidity(parseResource(request.object)) ??
       judge(review, (context) =>
         answerOf(validateOverlay(request, context), (release) =>
           membersOfNamed(release, release.namespace)
@@ -60,25 +76,18 @@ function keepsSpec({ object, oldObject }: Write): boolean {
 }
 
 /** To this installation, a policy that stops meeting its selector is deleted. */
-function deselection({ object, oldObject }: Write, selector = ''): Answer | undefined {
-  if (!oldObject || !protectionProblem(oldObject, undefined)) return undefined
-  const labelOf = (of: KubeObject, key: string): Value | undefined => getAt(of, ['metadata', 'labels', key])
-  const changed = selector.match(/[\w./-]+/g)?.find((key) => {
+function deselectingLabel({ object, oldObject }: Write, selector = ''): string | undefined {
+  const labelOf = (of: KubeObject | undefined, key: string): Value | undefined => getAt(of, ['metadata', 'labels', key])
+  return selector.match(/[\w./-]+/g)?.find((key) => {
     const before = labelOf(oldObject, key)
     return before !== undefined && before !== labelOf(object, key)
   })
-  if (changed === undefined) return undefined
-  const message =
-    `${object.kind} ${object.metadata.name} is protected: changing its label ${changed} could take its values out of ` +
-    'every release that it matches. If that is what you want, first set spec.protect to false in a write of its own.'
-  return { refusal: denial(message) }
 }
 
-function invalidity(object: KubeObject): Answer | undefined {
-  const parsed = parseResource(object)
+function invalidity(parsed: Parsed): Answer | undefined {
   if (parsed.ok) return undefined
   const lines = parsed.errors.map((error) => `\n  ${describeError(error)}`)
-  const message = `${object.kind} ${object.metadata.name} is not valid:${lines.join('')}`
+  const message = `${parsed.kind} ${parsed.name} is not valid:${lines.join('')}`
   return { refusal: { code: 400, reason: 'BadRequest', message } }
 }
 

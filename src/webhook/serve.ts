@@ -17,7 +17,7 @@ import { ManagedCertificates } from './certificates/managed.ts'
 import { LONGEST_MS } from './deadline.ts'
 import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
-import { standalone, Unavailable, type ClusterState, type Gate } from './state.ts'
+import { standalone, Unavailable, type ClusterState, type Gate, type StoredReleases } from './state.ts'
 
 export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace'> {
   /** Absent: standalone. */
@@ -44,10 +44,14 @@ export async function serve(options: ServeOptions): Promise<void> {
   const draining = new AbortController()
   const state: ClusterState = cluster ?? standalone(new PolicySet([...files], bundledProfiles))
   const gate = options.releaseGate ? openGate(options, cluster) : undefined
+  const stored: StoredReleases | undefined = cluster && {
+    pages: (signal) => cluster.releasePages(signal),
+    policiesWith: (ref, object) => cluster.store.policiesWith(ref, object),
+  }
   const app = createServer({
     log,
     certificates,
-    cluster: Object.assign(state, { gate }),
+    cluster: Object.assign(state, { gate, stored }),
     events: client && new EventWriter({ client, log, component: name }),
     draining: draining.signal,
   })

@@ -4,7 +4,7 @@ import { ApiError } from '../cluster/api-error.ts'
 import type { Surroundings } from '../cluster/record-store.ts'
 import type { Context, RecordLabels } from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
-import type { Lookup } from '../kube/object.ts'
+import type { KubeObject, Lookup } from '../kube/object.ts'
 import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
@@ -19,12 +19,21 @@ export interface ClusterState {
   readonly selector?: string
   /** Present when the release gate is on. */
   readonly gate?: Gate | undefined
+  /** Absent with no cluster. The worker thread cannot list them. */
+  readonly stored?: StoredReleases | 'out of reach' | undefined
   /** Gives `ready` a part of the deadline to become true. */
   awaitReady(deadline: Deadline): Promise<void>
   objects(deadline: Deadline): ObjectSource
   /** The release objects that use a ConfigMap, Secret or chart source. */
   dependents(ref: ObjectRef): readonly ObjectRef[]
   looksAfter(namespace: string): boolean
+}
+
+/** What it takes to tell how a write to one of our kinds would change the releases in a cluster. */
+export interface StoredReleases {
+  pages(signal: AbortSignal): AsyncIterable<readonly KubeObject[]>
+  /** The policies once `object` is stored or, without one, deleted. Nothing when a file counts instead. */
+  policiesWith(ref: ObjectRef, object: KubeObject | undefined): PolicySet | undefined
 }
 
 export interface GateSettings {

@@ -242,6 +242,17 @@ t.test('a variable that could hold a packaged chart back is a warning', withHelm
   t.notMatch((await runCli(['bootstrap', '-p', 'warn.yaml'], { cwd })).stderr, 'warning')
 })
 
+t.test('a base that is not sealed is a warning', withHelm, async (t) => {
+  const spec = { enforce: { a: 1 } }
+  const cwd = t.testdir({ 'open.yaml': policy(spec), 'sealed.yaml': policy({ ...spec, sealed: true }) })
+  const [open, sealed] = await Promise.all(
+    ['open.yaml', 'sealed.yaml'].map((file) => runCli(['bootstrap', '-p', file], { cwd })),
+  )
+  t.match(open, { status: 0, stderr: /^warning: open\.yaml:\d+: a cluster's owner can undo .* set sealed: true/m })
+  t.equal(sealed.status, 0)
+  t.notMatch(sealed.stderr, 'warning')
+})
+
 t.test('input that would break a boot is refused with its cause, and nothing is written', withHelm, async (t) => {
   const cwd = t.testdir({
     'broken.yaml': policy({ lock: ['a[b'] }),

@@ -172,6 +172,12 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     await apply(exception(new Date(Date.now() + 3000).toISOString()))
     await stored(release, ({ spec }) => spec.values?.a === 1)
     t.match(await statusOf(exception(), ({ Ready }) => Ready.reason === 'Expired'), { matched: 0 })
+    await apply(only('excepted', { enforce: { a: 1 }, sealed: true }))
+    await apply(exception())
+    t.match(await statusOf(exception(), ({ Ready }) => Ready.reason === 'PolicySealed'), {
+      Ready: { status: 'False', message: /is sealed/ },
+      matched: 0,
+    })
   })
 
   beside('a label or ConfigMap that a variable or selector reads moves its releases', async (t) => {

@@ -535,6 +535,11 @@ spec:
                   type: boolean
                   description: While true, this object cannot be deleted or set to Audit, since either takes its values out of every
                     release.
+                sealed:
+                  type: boolean
+                  description: For a base that a cluster's owner must not undo. It implies protect, outranks every unsealed policy, and
+                    takes no exceptions and no rollout. An edit that would undo it is refused until it is unsealed in a
+                    write of its own.
                 message:
                   type: string
                   maxLength: 2048

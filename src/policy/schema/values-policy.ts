@@ -145,6 +145,11 @@ export const VALUES_POLICY = described(
         'Decides between two policies that write one path: the higher wins, then the name that sorts first. Default 0.',
     },
     protect: PROTECT,
+    sealed: {
+      type: 'boolean',
+      description:
+        "For a base that a cluster's owner must not undo. It implies protect, outranks every unsealed policy, and takes no exceptions and no rollout. An edit that would undo it is refused until it is unsealed in a write of its own.",
+    },
     message: { ...MESSAGE, description: 'Added to each finding, such as whom to ask.' },
     each: listOf(
       "Defaults and enforced values for every map that the team's values have at a path.",

@@ -10,6 +10,7 @@ export interface ReviewOrder {
   phase: Phase
   body: string
   ready: boolean
+  hasCluster: boolean
   selector: string | undefined
   gate: GateSettings | undefined
 }

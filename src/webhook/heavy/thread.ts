@@ -47,10 +47,10 @@ export class WorkerThread {
       await this.#send({ policies: policies.sources.objects })
       this.#policies = policies
     }
-    const { ready, selector, gate } = this.#cluster
+    const { ready, selector, gate, stored } = this.#cluster
     this.#deadline = deadline
     const settings = gate && { failsClosed: gate.failsClosed, installation: gate.installation }
-    return this.#send({ phase, body, ready, selector, gate: settings })
+    return this.#send({ phase, body, ready, hasCluster: stored !== undefined, selector, gate: settings })
   }
 
   async stop(reason = new Error('the worker thread was stopped')): Promise<void> {

@@ -16,11 +16,12 @@ function ask(question: Question): never {
   return JSON.parse(valueOf(askSync(workerData as SyncPort, question) as Reply<string>)) as never
 }
 
-async function review({ phase, body, ready, selector, gate }: ReviewOrder): Promise<Reviewed> {
+async function review({ phase, body, ready, hasCluster, selector, gate }: ReviewOrder): Promise<Reviewed> {
   const cluster: ClusterState = {
     ready,
     policies,
     selector,
+    stored: hasCluster ? 'out of reach' : undefined,
     gate: gate && { ...gate, around: (record) => ask({ about: 'record', record }) },
     awaitReady: () => Promise.resolve(),
     objects: () => ({

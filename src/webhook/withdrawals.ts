@@ -1,0 +1,139 @@
+// Counts the stored releases that a write to a policy, mirror or exception would take values out of.
+import { setImmediate } from 'node:timers/promises'
+import { releaseKeyOf } from '../adapters/registry.ts'
+import { count, oneLine } from '../base/text.ts'
+import { recordText, withdrawnFrom } from '../engine/index.ts'
+import { remembering } from '../io/object-source.ts'
+import { refOf, type KubeObject } from '../kube/object.ts'
+import { refOfKey, type ObjectRef } from '../kube/reference.ts'
+import type { PolicySet } from '../policy/policy-set.ts'
+import { hasRollout, specsInForce, specText } from '../policy/rollout.ts'
+import { textAt } from '../values/fields.ts'
+import { isEqual, isMap, type Value } from '../values/value.ts'
+import { Deadline } from './deadline.ts'
+import { SizeLimit, TooLarge } from './size.ts'
+import { isPassing, judge, type ClusterState, type ReviewContext, type StoredReleases } from './state.ts'
+
+/** The longest that a count delays a write. With less than twice that left of the review's time, it is half of that. */
+const COUNT_MS = 2000
+/** Each holds a page of releases in memory. */
+export const PARALLEL_COUNTS = 4
+/** Releases between two pauses in which other requests are served. */
+const BATCH = 16
+const MAX_NAMED = 3
+/** A policy with none of these has no say in what is written. */
+const WRITING_FIELDS = ['defaults', 'enforce', 'each', 'ensure', 'atomic', 'immutable', 'object', 'sealed']
+
+/** `object` is absent when it goes. */
+export interface Change {
+  ref: ObjectRef
+  object: KubeObject | undefined
+  oldObject: KubeObject | undefined
+}
+
+interface Tally {
+  /** Keys of the releases that lose values. */
+  losing: string[]
+  authors: Set<string>
+  /** Why some releases were not looked at. */
+  gap?: string
+}
+
+let running = 0
+
+/** It never fails: a write is worth more than its warning. */
+export async function withdrawalWarnings(change: Change, { cluster, deadline }: ReviewContext): Promise<string[]> {
+  const { stored } = cluster
+  if (!stored || !mayWithdraw(change, cluster.policies)) return []
+  const tally: Tally = { losing: [], authors: new Set() }
+  if (stored === 'out of reach') tally.gap = 'the object is too large'
+  else if (!cluster.ready) tally.gap = 'its policies are not loaded, or may be out of date'
+  else if (running >= PARALLEL_COUNTS) tally.gap = 'it is counting for other writes'
+  else {
+    const budget = Deadline.forReads(Math.min(COUNT_MS, deadline.remainingMs / 2))
+    const timeUp = new Promise<never>((_, reject) => {
+      budget.signal.addEventListener('abort', () => {
+        reject(new Error('time is up'))
+      })
+    })
+    running++
+    try {
+      await Promise.race([timeUp, countInto(tally, change, cluster, stored, budget)])
+    } catch (error) {
+      const reason = isPassing(error) ? 'it could not read them' : 'an internal error stopped it'
+      tally.gap = budget.signal.aborted ? 'time ran out' : reason
+    } finally {
+      running--
+    }
+  }
+  return describe(tally, change)
+}
+
+function mayWithdraw({ ref, object, oldObject }: Change, { broken }: PolicySet): boolean {
+  if (ref.kind === 'ChartProfile') return false
+  // While an object is broken nothing is withdrawn, so mending it lets earlier changes through.
+  if (broken.some(({ kind, name }) => kind === ref.kind && name === ref.name)) return true
+  const effectOf = (one: KubeObject | undefined): Value => {
+    const spec = one?.spec
+    if (!isMap(spec)) return null
+    if (ref.kind === 'ValuesException') return { ...spec, reason: null }
+    const writes = ref.kind === 'RegistryMirror' || WRITING_FIELDS.some((field) => field in spec)
+    return writes && spec.action !== 'Audit' ? { ...spec, message: null, protect: null, rollout: null } : null
+  }
+  // Earlier specs still hold releases, and only an edit under `rollout` leaves them be.
+  if (oldObject && specsInForce(oldObject))
+    return !object || !hasRollout(object) || specText(object) !== specText(oldObject)
+  return !isEqual(effectOf(object), effectOf(oldObject))
+}
+
+async function countInto(
+  tally: Tally,
+  { ref, object }: Change,
+  cluster: ClusterState,
+  stored: StoredReleases,
+  deadline: Deadline,
+): Promise<void> {
+  // Without its status, a spec applies to all releases, as it does once its rollout is complete.
+  const policies = stored.policiesWith(ref, object && { ...object, status: {} })
+  if (!policies) return
+  const seen = new Set<string>()
+  const isNew = (release: KubeObject): boolean => {
+    if (recordText(release) === undefined || textAt(release, 'metadata', 'deletionTimestamp')) return false
+    const key = releaseKeyOf(refOf(release))
+    return !seen.has(key) && Boolean(seen.add(key))
+  }
+  for await (const page of stored.pages(deadline.signal)) {
+    const releases = page.filter(isNew)
+    for (let start = 0; start < releases.length; start += BATCH) {
+      const source = remembering(cluster.objects(deadline))
+      const countOne = async (release: KubeObject): Promise<void> => {
+        await setImmediate()
+        deadline.signal.throwIfAborted()
+        try {
+          const review = { cluster, deadline, sizeLimit: new SizeLimit().count(release) }
+          const authors = await judge(review, (context) => withdrawnFrom(release, context, policies), source)
+          if (authors.length > 0) tally.losing.push(releaseKeyOf(refOf(release)))
+          for (const author of authors) tally.authors.add(author)
+        } catch (error) {
+          if (!(error instanceof TooLarge)) throw error
+          tally.gap = 'some are too large'
+        }
+      }
+      await Promise.all(releases.slice(start, start + BATCH).map(countOne))
+    }
+  }
+}
+
+function describe({ losing, authors, gap }: Tally, { object, oldObject }: Change): string[] {
+  const warnings = gap ? [`valuesguard could not count all the releases that this may take values out of: ${gap}.`] : []
+  if (losing.length === 0) return warnings
+  const names = losing.map(refOfKey).map(({ kind, namespace, name }) => `${kind} ${namespace}/${name}`)
+  const subject = object && oldObject && hasRollout(object) ? 'Once its rollout has reached all releases, this' : 'This'
+  const number = `${gap ? 'at least ' : ''}${count(losing.length, 'release')}`
+  return [oneLine(`${subject} takes values of ${some([...authors])} out of ${number}: ${some(names)}.`), ...warnings]
+}
+
+function some(names: readonly string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
+  return names.toSorted().slice(0, MAX_NAMED).join(', ') + more
+}
