@@ -59,10 +59,10 @@ function explainRelease(release: ReviewedRelease, pattern: Pattern, policyFiles:
       const steps = stepsOf(path) ?? []
       const inList = Array.isArray(origin.value) && findAll(withValue({}, steps, origin.value), pattern).length > 0
       if (!covers(pattern, steps) && !inList) return []
-      const place = ({ value, source, rule, variables, location }: Origin): PlacedOrigin => {
+      const place = ({ value, source, rule, variables, location, ...rank }: Origin): PlacedOrigin => {
         const policy = policyFiles.documents.find((document) => nameOfPolicy(document) === source)
         const position = policy ? positionOf(policy, within(rule ?? '', steps)) : location && release.find(location)
-        return { value, source, rule, variables, ...position }
+        return { value, source, rule, variables, ...rank, ...position }
       }
       return { path, ...place(origin), shadows: shadows.map(place) }
     })

@@ -6,7 +6,7 @@ import { refKey } from '../kube/reference.ts'
 import { PathIndex } from '../values/path-index.ts'
 import { covers, formatPath, parsePattern } from '../values/pattern.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
-import { getAt, leavesOf, startsWith, type Path } from '../values/tree.ts'
+import { getAt, leavesOf, overlaps, startsWith, type Path } from '../values/tree.ts'
 import { isEqual, type Value, type ValueMap } from '../values/value.ts'
 import type { Judgement } from './judge.ts'
 import type { Context, Explanation, Origin } from './model.ts'
@@ -58,6 +58,7 @@ export function explain(
       rule: isKept ? 'immutable' : atomic ? 'atomic' : rule,
       value,
       ...(variables.length > 0 ? { variables } : {}),
+      ...(binding?.policy.seal && { sealed: true }),
     }
   }
   const defaults = new PathIndex<NonNullable<typeof required>['winners'][number]>()
@@ -101,6 +102,12 @@ export function explain(
       const location = { ...placeOfOverlay(overlay), path }
       if (held !== undefined)
         shadows.push({ source: `ValuesOverlay/${overlay.name}`, rule: 'overlay', value: held, location })
+    }
+    for (const { binding, rule, value: wanted } of required?.outsealed.filter((one) => overlaps(one.path, path)) ??
+      []) {
+      const { name, seal } = binding.policy
+      const lostBecause = seal ? 'it is stored, and a baked sealed policy outranks it' : 'a sealed policy outranks it'
+      shadows.push({ source: `ValuesPolicy/${name}`, rule, value: wanted, lostBecause })
     }
     const skipped = defaults.covering(path)
     if (skipped)

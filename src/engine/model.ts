@@ -194,6 +194,10 @@ export interface Origin {
   rule?: string
   /** The variables that the policy expanded. */
   variables?: readonly string[]
+  /** True for a sealed policy's write. */
+  sealed?: boolean
+  /** Why a policy's value gave way, where a seal decided that. */
+  lostBecause?: string
   value: Value
   location?: Location
 }

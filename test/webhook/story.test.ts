@@ -280,6 +280,28 @@ t.test('a protected policy can be neither deleted nor set to Audit until it says
   await t.resolves(remove(stored))
 })
 
+t.test(
+  'a write that takes values out of releases warns, also on a dry run; a sealed policy refuses it',
+  real,
+  async (t) => {
+    const spec = { match: [{ names: ['losing-*'] }], enforce: { a: 1 } }
+    await setPolicy('losing', spec)
+    for (const name of ['losing-1', 'losing-2']) await apply(helmRelease(name))
+    const typo = { match: [{ names: ['loosing-*'] }] }
+    const preview = (verb, object) => kubectl(verb, object, '--dry-run=server')
+    const stderr = 'Warning: This takes values of ValuesPolicy/losing out of 2 releases: HelmRelease default/losing-1, '
+    t.match(await preview('apply', policy('losing', { ...spec, ...typo })), { status: 0, stderr })
+    t.match(await preview('delete', policy('losing', spec)), { status: 0, stderr })
+    t.match(await preview('create', ours('ValuesException', 'all', { policy: 'losing' })), { status: 0, stderr })
+
+    await setPolicy('losing', { ...spec, sealed: true })
+    t.match(await refusal(policy('losing', { ...spec, ...typo, sealed: true })), 'is sealed: changing spec.match')
+    await t.rejects(remove(policy('losing')), { status: 403, message: /is sealed/ })
+    await setPolicy('losing', spec)
+    t.match(await kubectl('delete', policy('losing', spec)), { status: 0, stderr })
+  },
+)
+
 const values = (name, text, namespace) => core('ConfigMap', name, { data: { 'values.yaml': text } }, namespace)
 /** The guard learns of a new release from a watch. */
 const guardRefusal = (object) => eventually('the guard refuses', () => refusal(object, { dryRun: true }))

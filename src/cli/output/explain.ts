@@ -14,17 +14,21 @@ export function explainedJson(explained: readonly Explained[]): string {
 }
 
 export function explainedText(explained: readonly Explained[], path: string | undefined, paint: Paint): string {
-  const from = ({ source, rule, variables = [], file, line }: PlacedOrigin): string => {
+  const from = ({ source, rule, variables = [], sealed, file, line }: PlacedOrigin): string => {
     const how = [rule ?? [], variables.map((name) => `{${name}}`)].flat().join(' ')
-    return [how ? `${source} (${how})` : source, file === undefined ? [] : formatPosition({ file, line })]
+    return [
+      how ? `${source} (${how}${sealed ? ', sealed' : ''})` : source,
+      file === undefined ? [] : formatPosition({ file, line }),
+    ]
       .flat()
       .join(', ')
   }
   const rowsOf = (entry: ExplainedValue): string[] => [
     `  ${printable(`${entry.path}: ${JSON.stringify(entry.value)}`)}  ${paint('dim', printable(`# ${from(entry)}`))}`,
-    ...entry.shadows.map((lost) =>
-      paint('dim', printable(`    shadows ${JSON.stringify(lost.value)} from ${from(lost)}`)),
-    ),
+    ...entry.shadows.map((lost) => {
+      const why = lost.lostBecause === undefined ? '' : `, since ${lost.lostBecause}`
+      return paint('dim', printable(`    shadows ${JSON.stringify(lost.value)} from ${from(lost)}${why}`))
+    }),
   ]
   const blocks = explained.map(({ release, values, object }) => {
     const matched = Object.entries(release.report.matched).filter(([, names]) => names.length > 0)
