@@ -47,7 +47,7 @@ export function mutate(write: Write, context: Context): Mutation {
 
 export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
   const unchanged: Rewrite = { object, notes: new Map(), overlays: [] }
-  const opened = hasWork(object, oldObject, outer) ? open(object, oldObject) : undefined
+  const opened = hasWork(object, oldObject, outer) ? open(object, oldObject, outer.policies.mirrors) : undefined
   if (!opened) return unchanged
 
   // The release's other objects are seen without our edits too.

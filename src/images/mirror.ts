@@ -86,6 +86,24 @@ export function placeImage(reference: string, mirrors: readonly Mirror[]): Place
   return hasHost(moved) && parseImage(moved) ? { ...placed, reference: moved } : { state: 'outside' }
 }
 
+/** The image that a mirror moves to this reference, if its rules keep enough of the name to tell. */
+export function originOf(reference: string, mirror: Mirror): string | undefined {
+  if (!parseImage(reference)) return undefined
+  const [name, version] = splitVersion(reference)
+  const segments = name.split('/')
+  const rules = rulesOf(mirror).rules.filter(({ to }) => !to.includes('{name}'))
+  const candidates = rules.flatMap(({ from, to }) => {
+    const rest = segments.slice(to.split('/').length)
+    const start = from || (to.endsWith('/{registry}') ? segments[to.split('/').length - 1] : undefined)
+    return start === undefined ? [] : [start, ...rest].join('/')
+  })
+  const origins = [...new Set(candidates)].filter((candidate) => {
+    const placed = hasHost(candidate) ? placeImage(candidate, [mirror]) : undefined
+    return placed?.state === 'moved' && placed.reference === name
+  })
+  return origins.length === 1 ? origins.join() + version : undefined
+}
+
 /** Where a registry belongs whose images are not known. It moves only if every image under it would move with it. */
 export function placePrefix(text: string, mirrors: readonly Mirror[]): Placement {
   const prefix = parsePrefix(text)

@@ -1,14 +1,18 @@
 // Whose a value is, and that none of the team's is lost, when requests and policies are not what the record expects.
 import t from 'tap'
 import { previewReadmission, RECORD_ANNOTATION } from '../../src/engine/index.ts'
+import { parseResource } from '../../src/policy/parse.ts'
+import { PolicySet } from '../../src/policy/policy-set.ts'
 import {
   admit,
   application,
   argo,
   config,
+  configMap,
   findingsIn,
   flux,
   fluxSource,
+  FROM_CONFIG_MAP,
   helmChart,
   MIRROR,
   source,
@@ -109,6 +113,22 @@ t.test("a chart's values go once its source names another chart", async (t) => {
   t.strictSame(readmitted(stored, { policy: CILIUM, objects: [replaced(repository, 'cilium', 'web')] }), byReference)
 })
 
+t.test("a release stays in its chart's wave while the object that names the chart is gone", async (t) => {
+  const match = [{ charts: ['cilium'] }]
+  const [completed, spec] = [1, 2].map((a) => JSON.stringify({ enforce: { a } }))
+  const policy = parseResource({
+    apiVersion: 'valuesguard.dev/v1alpha1',
+    kind: 'ValuesPolicy',
+    metadata: { name: 'base' },
+    spec: { enforce: { a: 2 }, rollout: { waves: [{ match }] } },
+    status: { rollout: { completed, stages: [{ match, spec }] } },
+  })
+  const context = (objects) => ({ ...world({ objects }), policies: new PolicySet([policy]) })
+  const { stored } = admit(byReference, context([repository]))
+  t.strictSame([stored.spec.values, admit(byReference, context([])).stored.spec.values], [{ a: 2 }, { a: 1 }])
+  t.match(admit(stored, context([]), stored), { allowed: true, stored })
+})
+
 const applied = (request, manifest) =>
   annotated(request, { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(manifest) })
 const defaults = (n) => ({ policy: { defaults: { a: n, b: n } } })
@@ -153,6 +173,22 @@ for (const [where, manifest] of Object.entries(TAGGED)) {
     t.strictSame(readmitted(moved, {}), meant)
   })
 }
+
+t.test("a tag that is edited on a ConfigMap's image follows the mirror too", async (t) => {
+  const objects = [configMap(`image: ${WEB}:1.0`)]
+  for (const [from, to] of [
+    ['*', '{registry}'],
+    ['ghcr.io', 'gh'],
+  ]) {
+    const at = (host) => ({ objects, mirror: { mirrors: [{ from, to: `${host}/${to}` }] } })
+    const { stored } = admit(flux({ valuesFrom: FROM_CONFIG_MAP }), world(at('m1.example.com')))
+    const request = replaced(stored, ':1.0', ':2.0')
+    const bumped = admit(request, world(at('m1.example.com')), stored).stored
+    t.strictSame(bumped.spec, request.spec)
+    t.strictSame(readmitted(bumped, at('m2.example.com')).spec, replaced(request, 'm1.', 'm2.').spec)
+    t.strictSame(readmitted(bumped, { objects }).spec.values, { image: `${WEB}:2.0` })
+  }
+})
 
 t.test("another image that is typed over a mirrored one is the team's", async (t) => {
   const { stored } = admit(TAGGED['a tree'], world(mirrorAt('m1.example.com')))

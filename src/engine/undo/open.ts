@@ -1,5 +1,6 @@
 // Takes our earlier edits out of an object, which leaves what the team wrote.
 import type { KubeObject } from '../../kube/object.ts'
+import type { Mirror } from '../../policy/model.ts'
 import { limitProblem } from '../../values/limits.ts'
 import { TreeEditor } from '../../values/tree-editor.ts'
 import { getAt, type Path } from '../../values/tree.ts'
@@ -21,13 +22,13 @@ export interface Opened {
 }
 
 /** Nothing for an object too malformed to edit; validation says why. */
-export function open(request: KubeObject, oldObject?: KubeObject): Opened | undefined {
+export function open(request: KubeObject, oldObject?: KubeObject, mirrors: readonly Mirror[] = []): Opened | undefined {
   const isText = (field: Path): boolean => typeof (getAt(request, field) ?? '') === 'string'
   const spec = request.spec ?? {}
   if (!isMap(spec) || limitProblem(spec) || !textFieldsOf(request).every(isText)) return undefined
 
   const parsed = withParsedText(request)
-  const ours = oursIn(request, parsed, oldObject)
+  const ours = oursIn(request, parsed, oldObject, mirrors)
   if (!ours) return { request, team: parsed, restored: [] }
   const { record, held } = ours
 

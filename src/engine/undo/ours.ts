@@ -1,7 +1,9 @@
 // Which values of a request are ours. Its record may be missing or old, and the team may have touched what we wrote.
 import { once } from '../../base/once.ts'
+import { originOf } from '../../images/mirror.ts'
 import { isHost, splitVersion } from '../../images/reference.ts'
 import type { KubeObject } from '../../kube/object.ts'
+import type { Mirror } from '../../policy/model.ts'
 import { PathIndex } from '../../values/path-index.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isMap, type Value } from '../../values/value.ts'
@@ -24,10 +26,15 @@ export interface Ours {
 }
 
 /** `parsed` is the request with its text parsed. */
-export function oursIn(request: KubeObject, parsed: KubeObject, stored: KubeObject | undefined): Ours | undefined {
+export function oursIn(
+  request: KubeObject,
+  parsed: KubeObject,
+  stored: KubeObject | undefined,
+  mirrors: readonly Mirror[],
+): Ours | undefined {
   const carried = readRecord(request)
   const isCurrent = recordText(request) === recordText(stored)
-  const own = carried && withEditedTags(carried, parsed, stored)
+  const own = carried && withEditedTags(carried, parsed, stored, mirrors)
   const latest = isCurrent ? undefined : readRecord(stored)
   if (!latest || !stored) {
     return own && isCurrent && stored ? withoutPins(own, request, stored) : own
@@ -79,14 +86,20 @@ function merged(own: Ours, latest: Ours): Ours {
 }
 
 /** A new tag on an image that we moved is a new tag on the team's image. */
-function withEditedTags(record: EditRecord, parsed: KubeObject, stored: KubeObject | undefined): Ours {
+function withEditedTags(
+  record: EditRecord,
+  parsed: KubeObject,
+  stored: KubeObject | undefined,
+  mirrors: readonly Mirror[],
+): Ours {
   const heldIn = (edits: RecordedEdit[]): HeldEdit[] =>
     editsIn(parsed, { ...record, edits }).filter(
       ({ path, value }) => value !== undefined || isStillThere(parsed, path.slice(0, -1)),
     )
   const held = heldIn(record.edits)
   const intact = new Set(held.map(({ edit }) => edit))
-  const isTouched = (edit: RecordedEdit): boolean => edit.rule === 'mirror' && !intact.has(edit)
+  const isTouched = (edit: RecordedEdit): boolean =>
+    (edit.rule === 'mirror' || edit.rule === 'profile') && !intact.has(edit)
   if (!record.edits.some(isTouched)) return { record, held }
 
   // The record has only the hash of a long value.
@@ -95,9 +108,13 @@ function withEditedTags(record: EditRecord, parsed: KubeObject, stored: KubeObje
   )
   const original = (edit: RecordedEdit, value: Value | undefined): string | undefined => {
     const wrote = edit.wrote ?? written().get(edit)
-    if (typeof wrote !== 'string' || typeof value !== 'string' || typeof edit.was !== 'string') return undefined
+    if (typeof wrote !== 'string' || typeof value !== 'string') return undefined
     const [[name, version], [ourName, ourVersion]] = [splitTag(value), splitTag(wrote)]
-    return name === ourName && version !== ourVersion ? splitTag(edit.was)[0] + version : undefined
+    if (name !== ourName || version === ourVersion) return undefined
+    if (typeof edit.was === 'string' && edit.was !== '') return splitTag(edit.was)[0] + version
+    // The image came from another object or from the chart, so the record does not have its name.
+    const mirror = mirrors.find((one) => edit.by === `RegistryMirror/${one.name}`)
+    return mirror && originOf(value, mirror)
   }
   const found = editsIn(parsed, record, (edit, value) =>
     isTouched(edit) ? original(edit, value) !== undefined : isWhatWeWrote(edit, value),

@@ -1,5 +1,6 @@
 // Doubt withdraws nothing: which earlier edits stay although today's rules do not ask for them.
 import type { Release } from '../../adapters/model.ts'
+import { groupBy } from '../../base/group-by.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import type { Scope } from '../../policy/selector.ts'
 import { governanceOf } from '../governance.ts'
@@ -40,11 +41,14 @@ function undecidedPolicies(release: Release, context: Context): string[] {
   const asksVersion = ({ match }: Scope): boolean => match.some(({ chartVersion }) => chartVersion)
   const asksName = ({ match, exclude }: Scope): boolean =>
     [...match, ...exclude].some(({ lists }) => lists.some(({ name }) => name === 'charts'))
-  return context.policies.policies
+  const inForce = context.policies.policies.filter(({ action }) => action !== 'Audit')
+  return [...groupBy(inForce, ({ name }) => name)]
     .filter(
-      ({ name, action, scope }) => action !== 'Audit' && (asksVersion(scope) || (asksName(scope) && !bound.has(name))),
+      ([name, specs]) =>
+        // There are several while it is rolled out, and a wave may select by the chart.
+        specs.length > 1 || specs.some(({ scope }) => asksVersion(scope) || (asksName(scope) && !bound.has(name))),
     )
-    .map(({ name }) => BY_POLICY + name)
+    .map(([name]) => BY_POLICY + name)
 }
 
 /** Edits that follow from a variable with no value, or from a layer that cannot be read. */
