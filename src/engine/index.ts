@@ -8,7 +8,7 @@ export { inspect, preview, previewReadmission, previewUnseen } from './preview.t
 export { authorOf, isRefusal } from './findings.ts'
 export { RECORD_ANNOTATION, recordText } from './record.ts'
 export { validate, validateOverlay, validateSource } from './validate.ts'
-export { withdrawnFrom } from './withdrawal.ts'
+export { isGovernedAlike, withdrawnFrom } from './withdrawal.ts'
 export { assuming } from './views.ts'
 export { governanceOf, labelsOf } from './governance.ts'
 export { inspectDeployed } from './gate/deployed.ts'

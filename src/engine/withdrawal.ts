@@ -18,9 +18,8 @@ type Edits = Map<string, RecordedEdit>
  * `policies`. A value that its own author changes is not lost. One that another policy displaces is.
  */
 export function withdrawnFrom(object: KubeObject, today: Context, policies: PolicySet): string[] {
-  const changed = { ...today, policies }
-  if (isGovernedAlike(object, today, changed) || exemptionOf(refOf(object).namespace, today.objects)) return []
-  const { stored, due } = editsUnder(object, changed)
+  if (isGovernedAlike(object, today, policies) || exemptionOf(refOf(object).namespace, today.objects)) return []
+  const { stored, due } = editsUnder(object, { ...today, policies })
   const lost = [...stored].filter(([place, edit]) => !survives(edit, due.get(place)))
   if (lost.length === 0) return []
   // What an earlier change has yet to take out is not this one's doing.
@@ -50,10 +49,10 @@ function editsUnder(object: KubeObject, context: Context): { stored: Edits; due:
 }
 
 /** Far cheaper than a mutation, and true of most releases. Two sets share the compiled form of what did not change. */
-function isGovernedAlike(object: KubeObject, a: Context, b: Context): boolean {
-  if (a.policies.broken.length !== b.policies.broken.length) return false
-  return releasesOf(object, a.objects).every((release) => {
-    const [before = [], after = []] = [a, b].map((context): unknown[] => {
+export function isGovernedAlike(object: KubeObject, today: Context, policies: PolicySet): boolean {
+  if (today.policies.broken.length !== policies.broken.length) return false
+  return releasesOf(object, today.objects).every((release) => {
+    const [before = [], after = []] = [today, { ...today, policies }].map((context): unknown[] => {
       const { bindings, mirrors } = governanceOf(release, context)
       return [...bindings.flatMap(({ policy, excepted }) => [policy, ...excepted]), ...mirrors]
     })

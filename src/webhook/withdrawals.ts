@@ -1,14 +1,15 @@
 // Counts the stored releases that a write to a policy, mirror or exception would take values out of.
 import { setImmediate } from 'node:timers/promises'
-import { releaseKeyOf } from '../adapters/registry.ts'
+import { releaseKeyOf, valueFieldsOf } from '../adapters/registry.ts'
 import { count, oneLine } from '../base/text.ts'
-import { recordText, withdrawnFrom } from '../engine/index.ts'
-import { remembering } from '../io/object-source.ts'
+import { isGovernedAlike, RECORD_ANNOTATION, recordText, withdrawnFrom, type Context } from '../engine/index.ts'
+import { remembering, type ObjectSource } from '../io/object-source.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey, type ObjectRef } from '../kube/reference.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { hasRollout, specsInForce, specText } from '../policy/rollout.ts'
 import { textAt } from '../values/fields.ts'
+import { TreeEditor } from '../values/tree-editor.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
 import { Deadline } from './deadline.ts'
 import { SizeLimit, TooLarge } from './size.ts'
@@ -109,19 +110,41 @@ async function countInto(
       const countOne = async (release: KubeObject): Promise<void> => {
         await setImmediate()
         deadline.signal.throwIfAborted()
-        try {
-          const review = { cluster, deadline, sizeLimit: new SizeLimit().count(release) }
-          const authors = await judge(review, (context) => withdrawnFrom(release, context, policies), source)
-          if (authors.length > 0) tally.losing.push(releaseKeyOf(refOf(release)))
-          for (const author of authors) tally.authors.add(author)
-        } catch (error) {
-          if (!(error instanceof TooLarge)) throw error
-          tally.gap = 'some are too large'
-        }
+        const review = { cluster, deadline }
+        const authors = await unlessTooLarge(release, review, source, (one, now) => withdrawnFrom(one, now, policies))
+        if (authors?.length) tally.losing.push(releaseKeyOf(refOf(release)))
+        for (const author of authors ?? []) tally.authors.add(author)
+        if (authors) return
+        // Selectors read no values, so one large release need not cast doubt on every count.
+        const isAlike = (one: KubeObject, now: Context): boolean => isGovernedAlike(one, now, policies)
+        if (!(await unlessTooLarge(withoutValues(release), review, source, isAlike))) tally.gap = 'some are too large'
       }
       await Promise.all(releases.slice(start, start + BATCH).map(countOne))
     }
   }
+}
+
+/** Nothing for a release that would keep the main thread for too long. */
+async function unlessTooLarge<T>(
+  release: KubeObject,
+  review: ReviewContext,
+  source: ObjectSource,
+  run: (release: KubeObject, context: Context) => T,
+): Promise<T | undefined> {
+  try {
+    const sizeLimit = new SizeLimit().count(release)
+    return await judge({ ...review, sizeLimit }, (context) => run(release, context), source)
+  } catch (error) {
+    if (error instanceof TooLarge) return undefined
+    throw error
+  }
+}
+
+function withoutValues(release: KubeObject): KubeObject {
+  const editor = new TreeEditor(release)
+  for (const field of valueFieldsOf(release)) editor.remove(field)
+  editor.remove(['metadata', 'annotations', RECORD_ANNOTATION])
+  return editor.snapshot()
 }
 
 function describe({ losing, authors, gap }: Tally, { object, oldObject }: Change): string[] {

@@ -173,6 +173,10 @@ t.test('a count that cannot be finished says so, and the write is admitted', asy
   const wide = Object.fromEntries(Array.from({ length: 5000 }, (_, i) => [`k${i}`, 1]))
   const objects = [...releases(1), helmRelease('wide', { values: wide }, 'apps')]
   t.match(await start(t, { objects }).warnings(typo), ['at least 1 release', /some are too large/])
+  t.match(await start(t, { objects }).warnings(exception({ ...LIMITS, match: [{ names: ['r0'] }] })), {
+    0: 'out of 1 release',
+    length: 1,
+  })
 
   const { warnings } = start(t, { pages: () => new Promise(() => undefined) })
   const writes = Array.from({ length: PARALLEL_COUNTS + 1 }, () => warnings(typo, { timeout: '2s' }))
