@@ -16,7 +16,7 @@ import { unitOf } from './rules/defaults.ts'
 import { isImmutable } from './rules/immutable.ts'
 import { isSecretAt, locate, winnerAt, type Stack } from './stack.ts'
 import { valuesOf } from './subjects.ts'
-import { editsIn, withParsedText } from './undo/open.ts'
+import { editsIn, withParsedText } from './undo/held.ts'
 
 export const SECRET = '<secret>'
 

@@ -1,6 +1,7 @@
 // Whose a value is, and that none of the team's is lost, when requests and policies are not what the record expects.
 import t from 'tap'
-import { previewReadmission, RECORD_ANNOTATION } from '../../src/engine/index.ts'
+import { assess } from '../../src/controller/assess.ts'
+import { RECORD_ANNOTATION } from '../../src/engine/index.ts'
 import { parseResource } from '../../src/policy/parse.ts'
 import { PolicySet } from '../../src/policy/policy-set.ts'
 import {
@@ -9,7 +10,6 @@ import {
   argo,
   config,
   configMap,
-  findingsIn,
   flux,
   fluxSource,
   FROM_CONFIG_MAP,
@@ -59,7 +59,7 @@ for (const [where, [manifest, policy = onMirror('image.repository')]] of Object.
     t.same([first.denied, waiting.denied], [[], []])
     t.notMatch(JSON.stringify(waiting.stored.spec), WEB)
     t.match(waiting.warned, [/^withheld /])
-    t.match(summary(findingsIn(previewReadmission(waiting.stored, world(mistyped))), 'warn'), [/^withheld /])
+    t.match(summary(assess(waiting.stored, world(mistyped), 'valuesguard').lasting, 'warn'), [/^withheld /])
     t.strictSame(readmitted(waiting.stored, mistyped), waiting.stored)
     t.strictSame(readmitted(waiting.stored, { policy, mirror: MIRROR }), first.stored)
     t.strictSame(readmitted(waiting.stored, {}), manifest)

@@ -10,8 +10,6 @@ import { textFieldsOf, withParsedText } from './held.ts'
 import { pathResolver } from './item-identity.ts'
 import { oursIn } from './ours.ts'
 
-export { editsIn, withParsedText } from './held.ts'
-
 export interface Opened {
   request: KubeObject
   /** The request without our edits. Its text fields hold their parsed values. */
