@@ -18,6 +18,7 @@ import { LONGEST_MS } from './deadline.ts'
 import { sampleCommand } from './sample-command.ts'
 import { createServer } from './server.ts'
 import { standalone, Unavailable, type ClusterState, type Gate, type StoredReleases } from './state.ts'
+import { warmUp } from './warm-up.ts'
 
 export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace'> {
   /** Absent: standalone. */
@@ -57,6 +58,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   })
   const signalled = Promise.race(['SIGTERM', 'SIGINT'].map((signal) => once(process, signal).then(() => signal)))
   try {
+    warmUp()
     const url = await listen(app, host, port)
     log.info({ url, standalone: !client, policyFiles: files.length }, 'listening')
     if (options.tls === 'throwaway') showThrowaway(url, options)

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers'
 import { connect } from 'node:tls'
 import t from 'tap'
+import { RELEASE_KINDS } from '../../src/adapters/registry.ts'
 import { ApiError } from '../../src/cluster/api-error.ts'
 import { refOf } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
@@ -8,6 +9,7 @@ import { PolicySet } from '../../src/policy/policy-set.ts'
 import { throwawayCertificate } from '../../src/webhook/certificates/issue.ts'
 import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
 import { standalone } from '../../src/webhook/state.ts'
+import { warmUp } from '../../src/webhook/warm-up.ts'
 import { recordingLogger } from '../support/log.ts'
 import { core, helmRelease, ours, policy, reviewOf } from './fixtures.ts'
 
@@ -308,4 +310,11 @@ t.test('a connection stays open when a large review follows a large patch at onc
   // Without waiting for answers, so that a review is sure to arrive while one is being sent.
   socket.write(call({ own: large }, 'keep-alive').repeat(19) + call({}, 'close'))
   t.equal((await text(socket)).match(/"patchType"/g)?.length, 20)
+})
+
+t.test("the warm-up takes each controller's release through mutation, a rule and the ratchet", async (t) => {
+  const seen = warmUp().flatMap(({ allowed, releases }) =>
+    releases.map(({ kind, findings }) => [kind, allowed, findings.map(({ rule }) => rule)]),
+  )
+  t.same(seen, RELEASE_KINDS.map((kind) => [kind, true, ['lock']]))
 })

@@ -1,0 +1,28 @@
+// Node compiles a function when it is first called. Made-up reviews pay for that, and not the first real one.
+import { RELEASE_KINDS, sampleObjects } from '../adapters/registry.ts'
+import { mutate, validate, type Verdict } from '../engine/index.ts'
+import type { KubeObject } from '../kube/object.ts'
+import { parseResource } from '../policy/parse.ts'
+import { PolicySet } from '../policy/policy-set.ts'
+
+const POLICY = {
+  apiVersion: 'valuesguard.dev/v1alpha1',
+  kind: 'ValuesPolicy',
+  metadata: { name: 'warm-up' },
+  spec: { defaults: { replicas: 2 }, enforce: { tls: { enabled: true } }, lock: ['host'] },
+}
+
+/** Updates one release of each controller. Nothing is read, logged or counted. */
+export function warmUp(): Verdict[] {
+  const context = {
+    policies: new PolicySet([parseResource(POLICY)]),
+    objects: { get: () => ({ state: 'missing' }) as const, overlays: () => [] },
+    now: Date.now(),
+  }
+  return RELEASE_KINDS.flatMap((kind) =>
+    sampleObjects('web', { kind, namespace: 'default', chart: 'web', values: { host: 'a' }, spec: {} }).map((sample) => {
+      const oldObject = mutate({ object: sample as KubeObject }, context).object
+      return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
+    }),
+  )
+}
