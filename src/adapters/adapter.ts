@@ -3,7 +3,7 @@ import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import type { Path } from '../values/tree.ts'
-import type { ValueMap } from '../values/value.ts'
+import type { Value, ValueMap } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import type { Release, Typo } from './model.ts'
 import type { Claim, Trail } from './status.ts'
@@ -77,6 +77,8 @@ export interface ReleaseResource extends Resource {
   labels?: readonly string[]
   /** The `spec` fields to which the usual rule, that a false or empty value equals none, does not apply. */
   comparisons?: Readonly<Record<string, Comparison>>
+  /** For a controller that respells fields of `spec`: equal for all spellings of a value, and nothing for one that it drops. */
+  meaningOf?: (path: Path, value: Value | undefined) => Value | undefined
   /** True for a kind with no status subresource, whose status writes arrive as updates. */
   statusInline?: boolean
   /** CEL over an admission request for this kind: it concerns the Helm release `<name>` in `<namespace>`, in this cluster. */

@@ -44,10 +44,15 @@ export function baselineOf(
   return {
     wouldWrite: (values, path) => {
       const value = getAt(values, path)
-      return value !== undefined && setsAnything(value) && forms().some((tree) => holds(tree, values, path))
+      if (value === undefined || !setsAnything(value)) return false
+      const ours = getAt(written(), path)
+      if (ours !== undefined && stack.sameMeaning?.(path, ours, value)) return true
+      return forms().some((tree) => holds(tree, values, path))
     },
     meets: (demand, value) =>
-      isEqual(demand.value, value) || (value !== undefined && formsOf(demand).some((form) => isEqual(form, value))),
+      isEqual(demand.value, value) ||
+      (demand.rule !== 'ensure' && stack.sameMeaning?.(demand.path, demand.value, value) === true) ||
+      (value !== undefined && formsOf(demand).some((form) => isEqual(form, value))),
     stored: (demand) => formsOf(demand).at(-1) ?? demand.value,
     imposedOn: (values) => {
       const tree = treeOf(

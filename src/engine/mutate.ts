@@ -3,7 +3,7 @@ import type { Release } from '../adapters/model.ts'
 import { adapterOf, releaseResourceOf, releasesOf } from '../adapters/registry.ts'
 import { foundObject, refOf, type KubeObject, type ObjectReader } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
-import { ValuesError } from '../values/value.ts'
+import { isEqual, ValuesError } from '../values/value.ts'
 import { isRefusal, noteOf, type Note } from './findings.ts'
 import { governanceOf, isGoverned } from './governance.ts'
 import { isInert } from './inert.ts'
@@ -11,6 +11,7 @@ import type { Context, Mutation, Write } from './model.ts'
 import { decideOverlays, overlaysOf, type OverlayDecision } from './overlays.ts'
 import { recordText } from './record.ts'
 import { findingsOf } from './report.ts'
+import { inOurSpelling, inStoredSpelling } from './spelling.ts'
 import { close } from './undo/close.ts'
 import { open, type Opened } from './undo/open.ts'
 import { assumingAll, changing, replacing } from './views.ts'
@@ -45,7 +46,17 @@ export function mutate(write: Write, context: Context): Mutation {
   return { object, releases: findingsOf(releases) }
 }
 
-export function rewrite({ object, oldObject }: Write, outer: Context): Rewrite {
+export function rewrite({ object, oldObject }: Write, context: Context): Rewrite {
+  const outcome = undoAndWrite(
+    { object: inOurSpelling(object), oldObject: oldObject && inOurSpelling(oldObject) },
+    context,
+  )
+  const output = inStoredSpelling(outcome.object, oldObject ?? object)
+  // Callers tell by reference that there is nothing to write.
+  return { ...outcome, object: output !== outcome.object && isEqual(output, object) ? object : output }
+}
+
+function undoAndWrite({ object, oldObject }: Write, outer: Context): Rewrite {
   const unchanged: Rewrite = { object, notes: new Map(), overlays: [] }
   const opened = hasWork(object, oldObject, outer) ? open(object, oldObject, outer.policies.mirrors) : undefined
   if (!opened) return unchanged

@@ -7,6 +7,7 @@ import { Unknowns } from '../values/unknowns.ts'
 import { isEqual, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import type { Binding } from './governance.ts'
 import type { Location } from './model.ts'
+import type { SameMeaning } from './spelling.ts'
 
 export interface StackSpec {
   /** What paths are shown with, and excepted by. */
@@ -18,6 +19,7 @@ export interface StackSpec {
   rulesOf: (binding: Binding) => RuleSet | undefined
   /** False for a path that we must not create. */
   isWritable?: (path: Path) => boolean
+  sameMeaning?: SameMeaning | undefined
   compose: (layers: readonly Layer[]) => ValueMap
   /** A rule that depends on what a value holds asks this first; see rules/unknown.ts. */
   unknowns?: Unknowns
@@ -32,7 +34,7 @@ export interface Stack extends StackSpec {
 }
 
 export function stackOf(
-  { prefix, base, vendored, rulesOf, isWritable, compose, unknowns }: StackSpec,
+  { prefix, base, vendored, rulesOf, isWritable, sameMeaning, compose, unknowns }: StackSpec,
   layers: readonly Layer[],
 ): Stack {
   let values: ValueMap
@@ -44,7 +46,7 @@ export function stackOf(
     failure = error
     values = compose(layers.filter((layer) => !layer.assignment))
   }
-  return { prefix, base, vendored, rulesOf, isWritable, compose, unknowns, layers, values, failure }
+  return { prefix, base, vendored, rulesOf, isWritable, sameMeaning, compose, unknowns, layers, values, failure }
 }
 
 /** False when a layer or the merge is broken, so that the effective values are only a best guess. */

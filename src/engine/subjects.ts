@@ -15,6 +15,7 @@ import type { Governance } from './governance.ts'
 import type { Context } from './model.ts'
 import { profileOf } from './profiles.ts'
 import { planPulls } from './pulls.ts'
+import { sameMeaningIn } from './spelling.ts'
 import { stackOf, type Stack, type StackSpec } from './stack.ts'
 
 export type ImagePlanner = (values: ValueMap, mirrors: readonly Mirror[]) => ImagePlan
@@ -74,6 +75,7 @@ export function specOf(object: KubeObject, release: Release | undefined, unknown
     rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
     isWritable: ([field]) =>
       !(releaseResourceOf(owner)?.alternatives ?? []).some((one) => one === field && !(one in layer.values)),
+    sameMeaning: sameMeaningIn(object),
     compose: ([only]) => only?.values ?? {},
   }
   return {

@@ -20,9 +20,11 @@ export function warmUp(): Verdict[] {
     now: Date.now(),
   }
   return RELEASE_KINDS.flatMap((kind) =>
-    sampleObjects('web', { kind, namespace: 'default', chart: 'web', values: { host: 'a' }, spec: {} }).map((sample) => {
-      const oldObject = mutate({ object: sample as KubeObject }, context).object
-      return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
-    }),
+    sampleObjects('web', { kind, namespace: 'default', chart: 'web', values: { host: 'a' }, spec: {} }).map(
+      (sample) => {
+        const oldObject = mutate({ object: sample as KubeObject }, context).object
+        return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
+      },
+    ),
   )
 }

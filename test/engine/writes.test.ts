@@ -108,3 +108,34 @@ t.test("a refusal for what another replica wrote says to retry, and one for the 
     ['b', 'deny', false],
   ])
 })
+
+const RESPELT = [
+  [{ timeout: '10m' }, { timeout: '10m0s' }],
+  [{ timeout: '1.5h' }, { timeout: '1h30m0s' }],
+  [{ createNamespace: false }, {}],
+  [{ podSecurityContext: { supplementalGroups: [], runAsUser: 1 } }, { podSecurityContext: { runAsUser: 1 } }],
+]
+const sentBack = (stored, spec) => ({ ...stored, spec: { chart: 'web', ...spec } })
+
+t.test('what k3s respells is still ours: it meets the rule, is not written again, and can be undone', async (t) => {
+  for (const [wanted, respelt] of RESPELT) {
+    for (const rules of [{ enforce: wanted }, { defaults: wanted, lock: Object.keys(wanted) }]) {
+      const context = world({ policy: { object: rules } })
+      const stored = sentBack(admit(helmChart(), context).stored, respelt)
+      t.same(findingsIn(validate({ object: stored }, context)), [], JSON.stringify(rules))
+      for (const request of [stored, helmChart()]) t.same(admit(request, context, stored).stored, stored)
+      t.same(admit(stored, world(), stored).stored, helmChart())
+    }
+  }
+})
+
+t.test('a respelt value follows its policy, and another value is still a violation', async (t) => {
+  const enforcing = (enforce) => world({ policy: { object: { enforce } } })
+  const stored = sentBack(admit(helmChart(), enforcing({ timeout: '10m' })).stored, { timeout: '10m0s' })
+  t.match(admit(stored, enforcing({ timeout: '15m' }), stored), { allowed: true, stored: { spec: { timeout: '15m' } } })
+  const own = helmChart({ timeout: '600s' })
+  t.match(admit(own, enforcing({ timeout: '10m' })), { allowed: true, stored: own })
+  t.same(admit(helmChart({ timeout: '10m1s' }), enforcing({ timeout: '10m' })).denied, ['enforce spec.timeout'])
+  const strict = enforcing({ securityContext: { allowPrivilegeEscalation: false } })
+  t.equal(validate({ object: helmChart({ securityContext: {} }) }, strict).allowed, false)
+})

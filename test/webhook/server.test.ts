@@ -316,5 +316,8 @@ t.test("the warm-up takes each controller's release through mutation, a rule and
   const seen = warmUp().flatMap(({ allowed, releases }) =>
     releases.map(({ kind, findings }) => [kind, allowed, findings.map(({ rule }) => rule)]),
   )
-  t.same(seen, RELEASE_KINDS.map((kind) => [kind, true, ['lock']]))
+  t.same(
+    seen,
+    RELEASE_KINDS.map((kind) => [kind, true, ['lock']]),
+  )
 })

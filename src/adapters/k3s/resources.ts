@@ -1,5 +1,6 @@
 import { fieldList, updateWhere, type ReleaseResource } from '../adapter.ts'
 import { HELM_API_VERSION, OWNER_GVK, OWNER_NAME, OWNER_NAMESPACE } from '../rancher/resources.ts'
+import { meaningOf } from './spelling.ts'
 
 export const UNMANAGED = 'helmcharts.helm.cattle.io/unmanaged'
 
@@ -31,6 +32,7 @@ export const HELM_CHART: ReleaseResource = {
     podSecurityContext: 'exact',
     securityContext: 'exact',
   },
+  meaningOf,
   installs: updateWhere(
     "r.metadata.name == '<name>' && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>'",
   ),

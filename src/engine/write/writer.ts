@@ -57,7 +57,9 @@ export class Writer {
       const held = heldAt(layer.values, path, anchor)
       if (!held || (layer.target && !startsWith(layer.target, held.path) && !startsWith(held.path, layer.target)))
         continue
-      const same = held.path.length === path.length && isEqual(held.value, value)
+      const same =
+        held.path.length === path.length &&
+        (this.own.sameMeaning?.(path, held.value, value) ?? isEqual(held.value, value))
       placed = same || this.replaceIn(layer, path, value, cause) || placed
     }
     if (!placed && home) this.draft.set([...home.place.field, ...path], value, cause)
