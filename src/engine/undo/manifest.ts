@@ -18,6 +18,15 @@ export function appliedBy(request: KubeObject, stored: KubeObject): (field: Path
   return (field) => clientSide(field) || serverSide(field)
 }
 
+/**
+ * Whether the manifest that was last applied is our own output. The next apply then takes the record out, with that
+ * output's values, and leaves those that we have added since.
+ */
+export function wasOutputApplied(stored: KubeObject): boolean {
+  const manifest = parseJson(textAt(stored, 'metadata', 'annotations', LAST_APPLIED) ?? 'null')
+  return getAt(manifest, RECORD) !== undefined || appliedFields(stored).some((fields) => lists(fields, RECORD))
+}
+
 function appliedClientSide(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
   const [text, oldText] = [request, stored].map((object) => textAt(object, 'metadata', 'annotations', LAST_APPLIED))
   const manifest = text === undefined || text === oldText ? undefined : parseJson(text)
@@ -40,18 +49,20 @@ function appliedServerSide(request: KubeObject, stored: KubeObject): (field: Pat
 }
 
 /** Whether a server-side apply holds a field. It holds a list whole, so the fields of an item never count. */
-function ownership({ metadata: { managedFields } }: KubeObject): (field: Path) => boolean {
-  const lists = (fields: Value | undefined, field: Path): boolean =>
-    getAt(
-      fields,
-      field.map((step) => `f:${step}`),
-    ) !== undefined
-  const applied = once(() =>
-    // The webhook leaves them as text, since few reviews get here.
-    listAt(typeof managedFields === 'string' ? parseJson(managedFields) : managedFields)
-      .filter((entry) => textAt(entry, 'operation') === 'Apply')
-      .map((entry) => getAt(entry, ['fieldsV1']))
-      .filter((fields) => !lists(fields, RECORD)),
-  )
+function ownership(object: KubeObject): (field: Path) => boolean {
+  const applied = once(() => appliedFields(object).filter((fields) => !lists(fields, RECORD)))
   return (field) => applied().some((fields) => lists(fields, field))
+}
+
+/** The fields that each server-side apply holds. */
+function appliedFields({ metadata: { managedFields } }: KubeObject): (Value | undefined)[] {
+  // The webhook leaves them as text, since few reviews get here.
+  return listAt(typeof managedFields === 'string' ? parseJson(managedFields) : managedFields)
+    .filter((entry) => textAt(entry, 'operation') === 'Apply')
+    .map((entry) => getAt(entry, ['fieldsV1']))
+}
+
+function lists(fields: Value | undefined, field: Path): boolean {
+  const steps = field.map((step) => `f:${step}`)
+  return getAt(fields, steps) !== undefined
 }

@@ -16,7 +16,7 @@ import {
   type RecordedEdit,
 } from '../record.ts'
 import { editsIn, textFieldsOf, withParsedText, type HeldEdit } from './held.ts'
-import { appliedBy } from './manifest.ts'
+import { appliedBy, wasOutputApplied } from './manifest.ts'
 
 export interface Ours {
   /** The request's record, with what the stored object's adds to it. */
@@ -44,9 +44,10 @@ export function oursIn(
   const present = editsIn(parsed, latest).filter(({ value }) => value !== undefined)
   if (own) return merged(own, withoutPins({ record: latest, held: present }, request, stored))
   // With all of our additions in it, it may be the stored object less its annotation.
-  const isManifest = editsIn(withParsedText(stored), latest).some(
+  const lacksAddition = editsIn(withParsedText(stored), latest).some(
     ({ edit, path }) => isAddition(edit) && getAt(parsed, path) === undefined,
   )
+  const isManifest = lacksAddition && !wasOutputApplied(stored)
   return withoutPins({ record: latest, held: present }, request, stored, isManifest)
 }
 
