@@ -35,6 +35,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A stored policy does not compile. Its Ready condition says why.
+      - alert: ValuesguardRolloutHalted
+        expr: max(valuesguard_halted_rollouts) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A change to a policy or mirror made releases fail. Its RolledOut condition names them.
       - alert: ValuesguardNoLeader
         expr: absent(valuesguard_leader == 1)
         for: 15m

@@ -6,7 +6,7 @@ import type { Path } from '../values/tree.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import type { Release, Typo } from './model.ts'
-import type { Claim, Trail } from './status.ts'
+import type { Claim, Health, Trail } from './status.ts'
 
 export interface Adapter {
   /** As JSON output spells it: in lower case, with hyphens. */
@@ -46,6 +46,11 @@ export interface Adapter {
   sample(wanted: Sample): { resource: Resource; spec: ValueMap }[]
   /** What an object of the first kind says of the releases that it declares, for `valuesguard releases`. */
   claims(object: KubeObject, declared: readonly Release[]): Claim[]
+  /**
+   * How an object of the first kind fares with the spec that it has now. A status about an earlier spec is `pending`.
+   * Without it, a rollout waits only for the object to be written.
+   */
+  health?(object: KubeObject): Health
   /** For a controller that keeps a history in its objects' status. */
   trail?(object: KubeObject, claim: Claim): Trail
   /** For a controller that runs Helm in a Job. */
@@ -132,7 +137,7 @@ export interface Sample {
 }
 
 export interface HelmJobs {
-  /** The label of a Job's pod that names the release object. */
+  /** The label of a Job, and of its pod, that names the release object. */
   podLabel: string
   container: string
   /** True when the pod reads values from a Secret of the team's, which Helm's errors may then quote. */

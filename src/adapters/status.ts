@@ -16,6 +16,15 @@ export interface Status {
   safe?: boolean
 }
 
+/** Kept for every release, so it holds no text from a status but a name. */
+export interface Health {
+  state: 'healthy' | 'pending' | 'failing' | 'suspended'
+  /** Since when it is pending, if the status says. */
+  since?: string
+  /** The Job, in the object's namespace, whose outcome decides in place of `state`. */
+  job?: string
+}
+
 export interface Owner {
   kind: string
   namespace: string

@@ -6,6 +6,7 @@ import type { Installation } from '../cluster/installation.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey, type ObjectRef } from '../kube/reference.ts'
 import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
+import { hasRollout } from '../policy/rollout.ts'
 import { Announcer } from './announcer.ts'
 import { ChartTracker, type ChartTrackerOptions } from './charts/tracker.ts'
 import { DeployedRecords } from './deployed-records.ts'
@@ -15,6 +16,8 @@ import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
 import { reconcile } from './reconcile.ts'
 import { ReportStore } from './report-store.ts'
 import { ReviewCache, type PolicyChange } from './review-cache.ts'
+import { ReleaseHealth } from './rollout/health.ts'
+import { needsFollowing, type Survey } from './rollout/situation.ts'
 import { StatusWriter } from './status-writer.ts'
 import { releaseKeyOfOverlay, Statuses } from './status.ts'
 import { digestOfRelease } from './subject.ts'
@@ -43,6 +46,9 @@ const PROGRESS_MS = 5000
 /** How long statuses wait for a pause in the reviews. */
 const OVERDUE_MS = 120_000
 
+/** How often a rollout looks at the time and at its releases' health. */
+const FOLLOW_MS = 1000
+
 const noChange = (): PolicyChange => ({ names: new Set(), charts: new Set(), withdrawal: false })
 
 /** Starts at once, and runs until `stop`. */
@@ -59,6 +65,7 @@ export class Controller {
   readonly #unreviewed = new Set<string>()
   readonly #jobs: JobFailures | undefined
   readonly #records: DeployedRecords | undefined
+  readonly #health: ReleaseHealth
   readonly #statusWriter: StatusWriter
   readonly #ticker: NodeJS.Timeout
   #change: PolicyChange | undefined = noChange()
@@ -72,9 +79,11 @@ export class Controller {
   #writingStatuses: Promise<void> | undefined
   #collecting: Promise<void> | undefined
   #collectAt = 0
+  #followAt = 0
 
   constructor(options: ControllerOptions) {
     this.#options = options
+    this.#health = new ReleaseHealth(options)
     const isOpen = (): boolean => this.working
     const onState = (): void => {
       this.#wake()
@@ -144,6 +153,11 @@ export class Controller {
     return this.#cache.policies.broken.length
   }
 
+  /** The policies and mirrors that have `rollout`, with their statuses. */
+  get rollouts(): KubeObject[] {
+    return Array.from(this.#cache.store.all(), ({ object }) => object).filter(hasRollout)
+  }
+
   /** Starts nothing more, and resolves once the work in hand is done: a pair is never left half written. */
   async stop(): Promise<void> {
     this.#stopped = true
@@ -157,6 +171,7 @@ export class Controller {
       this.#collecting,
     ])
     this.#cache.stop()
+    this.#health.follow(false)
     this.#reports.stop()
     this.#records?.stop()
   }
@@ -187,8 +202,10 @@ export class Controller {
 
   #onRelease(ref: ObjectRef, object?: KubeObject): void {
     const digest = object && digestOfRelease(object)
+    const edited = digest === undefined || this.#releaseDigests.get(refKey(ref)) !== digest
+    this.#health.update(ref, object, edited && this.#synced)
+    if (!edited) return
     if (digest === undefined) this.#releaseDigests.delete(refKey(ref))
-    else if (this.#releaseDigests.get(refKey(ref)) === digest) return
     else this.#releaseDigests.set(refKey(ref), digest)
     this.#reviews.add(releaseKeyOf(ref))
     this.#enqueueReaders(ref)
@@ -217,12 +234,30 @@ export class Controller {
       this.#synced = true
       this.#options.log.info({ subjects: this.#reviewed.entries.size }, 'reviewed everything')
     }
+    if (this.#followAt <= performance.now()) this.#followRollouts()
     if (!this.#writingStatuses && this.#statusesAreDue()) {
       this.#writingStatuses = this.#writeStatuses().finally(() => (this.#writingStatuses = undefined))
     }
     if (!this.#collecting && this.#collectAt <= performance.now() && this.#knowsEveryRelease()) {
       this.#collectAt = performance.now() + COLLECT_MS
       this.#collecting = this.#tracker.collectGarbage().finally(() => (this.#collecting = undefined))
+    }
+  }
+
+  #followRollouts(): void {
+    const underWay = this.rollouts.some(needsFollowing)
+    this.#followAt = performance.now() + FOLLOW_MS
+    this.#health.follow(underWay)
+    if (underWay) this.#staleSince ??= performance.now()
+  }
+
+  #survey(): Survey {
+    const isWhole = this.#unreviewed.size === 0 && this.#cache.seesReleases
+    return {
+      entries: this.#reviewed.entries,
+      health: this.#health,
+      labelsOf: (namespace) => this.#cache.labelsOf(namespace),
+      doubt: isWhole && this.#health.started ? undefined : 'Some releases have not been read yet.',
     }
   }
 
@@ -244,7 +279,12 @@ export class Controller {
     this.#readmitter.expectLag()
     const keys = this.#reviewed.concernedBy(change, policies, (namespace) => this.#cache.labelsOf(namespace), now)
     this.#options.log.info({ changed: [...change.names].slice(0, 10), concerned: keys.length }, 'policies changed')
-    for (const key of keys) this.#reviews.add(key)
+    for (const key of keys) {
+      const entry = this.#reviewed.entries.get(key)
+      if (entry) entry.stale = true
+      this.#reviews.add(key)
+    }
+    this.#followAt = 0
   }
 
   /** Counts are published only when the reviews behind them are done, so that they do not flicker. */
@@ -260,7 +300,7 @@ export class Controller {
     const { store } = this.#cache
     this.#staleSince = undefined
     const statuses = new Statuses(this.#reviewed.entries, store.policies, Date.now())
-    const complete = await this.#statusWriter.write(store.all(), statuses, () => this.working)
+    const complete = await this.#statusWriter.write(store.all(), statuses, this.#survey(), () => this.working)
     // Capped, since one status that cannot be written holds up the others for this long.
     this.#statusFailures = complete ? 0 : Math.min(this.#statusFailures + 1, 6)
     if (!complete) this.#staleSince = performance.now()

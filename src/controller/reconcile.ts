@@ -7,6 +7,7 @@ import type { Installation } from '../cluster/installation.ts'
 import { authorOf, type Finding } from '../engine/index.ts'
 import { refKey, refOfKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
+import { countAt } from '../values/fields.ts'
 import type { Announcer } from './announcer.ts'
 import { assess, type Assessment, type Summary } from './assess.ts'
 import type { ChartTracker } from './charts/tracker.ts'
@@ -40,7 +41,8 @@ export async function reconcile(key: string, parts: ReconcileContext): Promise<n
     parts,
     (context) => {
       const principal = principalOf(key, context.objects)
-      return principal && assess(principal, context, namespace, parts.records)
+      const generation = countAt(principal, 'metadata', 'generation') ?? 0
+      return principal && { ...assess(principal, context, namespace, parts.records), generation }
     },
     (ref) => {
       // Noted before the read, so that a change during the review is not missed.
@@ -69,7 +71,11 @@ function namespacesOf(key: string, { summary }: Assessment): ObjectRef[] {
   return [refOfKey(key).namespace, ...names].map((name) => refTo(NAMESPACE, '', name))
 }
 
-async function actOn(key: string, assessment: Assessment, parts: ReconcileContext): Promise<void> {
+async function actOn(
+  key: string,
+  assessment: Assessment & { generation: number },
+  parts: ReconcileContext,
+): Promise<void> {
   const { reviewed, readmitter, reports, announcer, tracker } = parts
   const { owner, summary, goal, findings, lasting } = assessment
   const charts = tracker.track(key, assessment.charts)
@@ -88,6 +94,9 @@ async function actOn(key: string, assessment: Assessment, parts: ReconcileContex
   const entry: CachedReview = {
     ...summary,
     ...withViolations(summary, rendered),
+    generation: assessment.generation,
+    outOfDate: goal !== undefined,
+    learning: charts.unrendered,
     obstacle,
     announced,
     reported: account.report !== undefined,

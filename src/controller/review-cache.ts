@@ -7,6 +7,14 @@ import { namesOf, type Summary } from './assess.ts'
 import type { Obstacle } from './plan.ts'
 
 export interface CachedReview extends Summary {
+  /** Of the principal object that was reviewed. */
+  generation: number
+  /** True when a re-admission would change it. */
+  outOfDate: boolean
+  /** True while its chart has yet to be learnt, which may change it again. */
+  learning: boolean
+  /** True from a change of policies that concerns it until its next review. */
+  stale?: boolean
   obstacle?: Obstacle
   /** Digests of the Events that its present state has had. Absent until this leader has told its team. */
   announced?: readonly string[]

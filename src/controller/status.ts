@@ -78,7 +78,7 @@ export class Statuses {
   }
 
   /** The fields of `status`; null for one that it should not have. */
-  of(stored: StoredResource): ValueMap {
+  of(stored: StoredResource, further: readonly Claim[] = []): ValueMap {
     const { object } = stored
     const overlay = overlayOf(stored)
     const { claims, fields } = object.kind === 'ValuesOverlay' ? this.#ofOverlay(overlay) : this.#ofPolicy(stored)
@@ -87,7 +87,7 @@ export class Statuses {
     return {
       ...fields,
       observedGeneration: object.metadata.generation ?? 0,
-      conditions: conditions.map((claim) => this.#condition(claim, object)),
+      conditions: [...conditions, ...further].map((claim) => this.#condition(claim, object)),
     }
   }
 

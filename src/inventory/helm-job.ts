@@ -2,11 +2,10 @@
 import type { Claim, Owner, Revision, Status } from '../adapters/status.ts'
 import { EVENT } from '../cluster/events.ts'
 import { conditionOf, namespaceOf, type KubeObject } from '../kube/object.ts'
-import { POD, type Resource } from '../kube/resources.ts'
+import { JOB, POD } from '../kube/resources.ts'
 import { countAt, listAt, textAt, timeAt } from '../values/fields.ts'
 import type { Reader } from './reader.ts'
 
-const JOB: Resource = { group: 'batch', versions: ['v1'], kind: 'Job', plural: 'jobs' }
 const FAILURE_EVENT = 'HelmJobFailed'
 
 /** Undefined when the Job has nothing to add to Helm's own record. */

@@ -11,10 +11,16 @@ export class MetricsRegistry extends Registry {
     return new Counter({ name: `valuesguard_${name}`, help, labelNames, registers: [this] })
   }
 
-  gauge(name: string, help: string, read: () => number): void {
+  /** A gauge with one series for each sample that `read` gives at the time. */
+  gauges(name: string, help: string, labelNames: string[], read: () => [Record<string, string>, number][]): void {
     const collect = (): void => {
-      gauge.set(read())
+      gauge.reset()
+      for (const [labels, value] of read()) gauge.set(labels, value)
     }
-    const gauge: Gauge = new Gauge({ name: `valuesguard_${name}`, help, registers: [this], collect })
+    const gauge: Gauge = new Gauge({ name: `valuesguard_${name}`, help, labelNames, registers: [this], collect })
+  }
+
+  gauge(name: string, help: string, read: () => number): void {
+    this.gauges(name, help, [], () => [[{}, read()]])
   }
 }

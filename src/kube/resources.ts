@@ -31,6 +31,7 @@ export const VALIDATING_WEBHOOKS: Resource = {
   scope: 'Cluster',
 }
 
+export const JOB: Resource = { group: 'batch', versions: ['v1'], kind: 'Job', plural: 'jobs' }
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 
 /** As kubectl and RBAC errors spell it: `jobs.batch`. */

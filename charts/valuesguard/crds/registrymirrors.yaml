@@ -837,6 +837,18 @@ spec:
                       description: Some of the releases that halted the rollout.
                       items:
                         type: string
+                    failingBefore:
+                      type: array
+                      maxItems: 1000
+                      description: The releases that failed before their wave opened. They neither halt nor hold it.
+                      items:
+                        type: string
+                    broken:
+                      type: array
+                      maxItems: 1000
+                      description: The releases that a change made fail, until they are healthy again.
+                      items:
+                        type: string
                     note:
                       type: string
                       description: What else is worth knowing, such as a wave that matched no release.

@@ -1,5 +1,6 @@
 import type { Adapter } from '../adapter.ts'
 import { argoPulls } from './chart.ts'
+import { argoHealth } from './health.ts'
 import { argoInstallation } from './installation.ts'
 import { argoReleases } from './releases.ts'
 import { APPLICATION } from './resources.ts'
@@ -25,5 +26,6 @@ export const argoCd: Adapter = {
     return [{ resource: APPLICATION, spec: { project: 'default', destination, source } }]
   },
   claims: argoClaims,
+  health: argoHealth,
   trail: argoTrail,
 }

@@ -6,7 +6,7 @@ import { fluxInstallation } from './installation.ts'
 import { postRendererImages } from './post-renderers.ts'
 import { fluxReferences, fluxRelease } from './releases.ts'
 import { HELM_RELEASE, HELM_REPOSITORY, OCI_REPOSITORY } from './resources.ts'
-import { fluxClaims, fluxTrail } from './status.ts'
+import { fluxClaims, fluxHealth, fluxTrail } from './status.ts'
 import { fluxStorage } from './storage.ts'
 
 export const flux: Adapter = {
@@ -33,5 +33,6 @@ export const flux: Adapter = {
     return [{ resource: HELM_RELEASE, spec: { interval: '10m', ...(spec.chartRef ? {} : template), values } }]
   },
   claims: fluxClaims,
+  health: fluxHealth,
   trail: fluxTrail,
 }

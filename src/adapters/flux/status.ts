@@ -4,7 +4,7 @@ import { conditionOf, namespaceOf, type KubeObject } from '../../kube/object.ts'
 import { countAt, listAt, textAt, timeAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import type { Release } from '../model.ts'
-import { ownerOf, type Claim, type Revision, type Status, type Trail } from '../status.ts'
+import { ownerOf, type Claim, type Health, type Revision, type Status, type Trail } from '../status.ts'
 import { shortened } from './installation.ts'
 
 const WAITING = ['DependencyNotReady', 'Progressing', 'SourceNotReady', 'HealthCheckCanceled']
@@ -35,6 +35,17 @@ export function fluxClaims(object: KubeObject, declared: readonly Release[]): Cl
 export function fluxTrail(object: KubeObject, { name }: Claim): Trail {
   const revisions = revisionsOf(object, name)
   return { source: 'flux', revisions, complete: revisions[0]?.revision === 1 }
+}
+
+/** `Ready` stays as it was until Flux acts on a new generation, and names the one that it is about. */
+export function fluxHealth(object: KubeObject): Health {
+  if (getAt(object, ['spec', 'suspend']) === true) return { state: 'suspended' }
+  const ready = conditionOf(object, 'Ready')
+  const seen = countAt(ready, 'observedGeneration') ?? countAt(object, 'status', 'observedGeneration')
+  if (seen !== countAt(object, 'metadata', 'generation')) return { state: 'pending' }
+  const state = statusOf(object)?.state
+  if (state === 'deployed') return { state: 'healthy' }
+  return state === 'failed' ? { state: 'failing' } : { state: 'pending', since: timeAt(ready, 'lastTransitionTime') }
 }
 
 /** Another cluster goes by the object that holds its kubeconfig, which we do not open. */

@@ -5,7 +5,7 @@ import { fieldList, type Adapter } from '../adapter.ts'
 import { secretKeysOf, VALUES_CONTENT } from './layers.ts'
 import { k3sPulls, k3sRelease } from './releases.ts'
 import { HELM_CHART, HELM_CHART_CONFIG } from './resources.ts'
-import { k3sClaims } from './status.ts'
+import { k3sClaims, k3sHealth } from './status.ts'
 import { k3sStorage } from './storage.ts'
 
 export const k3s: Adapter = {
@@ -35,6 +35,7 @@ export const k3s: Adapter = {
   },
   storage: k3sStorage,
   claims: k3sClaims,
+  health: k3sHealth,
   jobs: {
     podLabel: 'helmcharts.helm.cattle.io/chart',
     container: 'helm',

@@ -3,7 +3,7 @@ import { textAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import type { Release } from '../model.ts'
 import { projectRefOf } from '../rancher/releases.ts'
-import { ownerOf, type Claim, type Status } from '../status.ts'
+import { ownerOf, type Claim, type Health, type Status } from '../status.ts'
 import { UNMANAGED } from './resources.ts'
 
 /** A HelmChart's status says next to nothing: its Job and Helm's release Secrets tell the rest. */
@@ -29,4 +29,11 @@ export function k3sClaims(object: KubeObject, declared: readonly Release[]): Cla
       parent: projectRefOf(object),
     }
   })
+}
+
+/** No condition names a generation, and `Failed` only says that no Job could be made. */
+export function k3sHealth(object: KubeObject): Health {
+  if (getAt(object, ['metadata', 'annotations', UNMANAGED]) !== undefined) return { state: 'suspended' }
+  if (textAt(conditionOf(object, 'Failed'), 'status') === 'True') return { state: 'failing' }
+  return { state: 'pending', job: textAt(object, 'status', 'jobName') }
 }

@@ -1,7 +1,7 @@
 import type { Adapter } from '../adapter.ts'
 import { projectRelease } from './releases.ts'
 import { PROJECT_HELM_CHART } from './resources.ts'
-import { rancherClaims } from './status.ts'
+import { rancherClaims, rancherHealth } from './status.ts'
 
 export const rancher: Adapter = {
   name: 'rancher',
@@ -12,4 +12,5 @@ export const rancher: Adapter = {
   // By Rancher's Apps, and by Fleet.
   injectedIntoRecords: ['global.cattle', 'global.systemDefaultRegistry', 'global.fleet'],
   claims: rancherClaims,
+  health: rancherHealth,
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
 import type { Release } from '../model.ts'
-import { ownerOf, type Claim, type Status } from '../status.ts'
+import { ownerOf, type Claim, type Health, type Status } from '../status.ts'
 
 export function rancherClaims(object: KubeObject, declared: readonly Release[]): Claim[] {
   return declared.map(({ releaseName, identity, chart }) => {
@@ -17,6 +17,14 @@ export function rancherClaims(object: KubeObject, declared: readonly Release[]):
       job: 'unseen',
     }
   })
+}
+
+/** The status names no generation. The HelmChart that the operator generates is in the same wave, and its Job tells. */
+export function rancherHealth(object: KubeObject): Health {
+  // A project with no namespaces has no release.
+  if (textAt(object, 'status', 'status') === 'NoTargetProjectNamespaces') return { state: 'suspended' }
+  const state = statusOf(object)?.state
+  return { state: state === 'deployed' ? 'healthy' : state === 'failed' ? 'failing' : 'pending' }
 }
 
 function statusOf(object: KubeObject): Status | undefined {

@@ -47,6 +47,8 @@ export const ROLLOUT_STATUS = described(
     healthy: { ...COUNT, description: 'How many of them are healthy with it.' },
     failing: { ...COUNT, description: 'How many releases are newly failing.' },
     haltedBy: listOf('Some of the releases that halted the rollout.', STRING),
+    failingBefore: listOf('The releases that failed before their wave opened. They neither halt nor hold it.', STRING),
+    broken: listOf('The releases that a change made fail, until they are healthy again.', STRING),
     note: { ...STRING, description: 'What else is worth knowing, such as a wave that matched no release.' },
   }),
 )
