@@ -268,13 +268,13 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     for (const [namespace, reason] of Object.entries(reasons)) {
       t.match((await reported('held', namespace)).results, [{ result: 'skip', properties: { reason } }])
     }
-    await patch(suspended, { spec: { suspend: false } })
-    await stored(suspended, ({ spec }) => spec.values?.a === 1)
+    const resumed = await patch(suspended, { spec: { suspend: false } })
+    t.same(resumed.spec.values, { a: 1 }, 'the resume itself brings it up to date')
     await plane.createNamespace('bypassed')
     await stored(bypassed, ({ spec }) => spec.values?.a === 1)
     await statusOf(policy('held'), ({ wouldChange }) => wouldChange === 1)
     const patched = [...requests.writes('helmreleases'), ...requests.trials()].filter(({ name }) => name === 'held')
-    t.same([...new Set(patched.map(({ namespace }) => namespace))].sort(), ['bypassed', 'default'])
+    t.same([...new Set(patched.map(({ namespace }) => namespace))], ['bypassed'])
   })
 
   beside('an update that validation would refuse is reported and not sent', async (t) => {
