@@ -107,6 +107,7 @@ export async function restoresABackup(t, plane, arrived, webhook) {
   const edited = await patch(FLUX, { spec: { values: { note: 'later' } } })
   t.strictSame(valuesIn(edited), { ...valuesIn(releases[0]), note: 'later' }, 'an old violation blocks no later write')
 
+  await controller.stop()
   await plane.client.patch(resourceOf(paced('new')), '', 'paced', { status: null }, { subresource: 'status' })
   const unpaced = await eventually('the change arrives', async () => valuesIn(await patch(FLUX, {})).tier === 'new')
   t.ok(unpaced, 'without its status, a policy reaches every release at once')
