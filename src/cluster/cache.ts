@@ -43,8 +43,8 @@ type Selection = Omit<WatchOptions, 'client' | 'log' | 'onObject' | 'onDelete' |
 const POLL_MS = 20
 
 /**
- * Keeps our own kinds, Namespaces and chart sources, which are small. Of release objects it keeps what they refer to;
- * they, ConfigMaps and Secrets are read when a review asks. Starts watching at once, until `stop`.
+ * Keeps our own kinds, Namespaces and chart sources, which are small. Of release objects it keeps the names, and what
+ * they refer to; they, ConfigMaps and Secrets are read when a review asks. Starts watching at once, until `stop`.
  */
 export class ClusterCache implements ObjectSource {
   readonly store: PolicyStore
@@ -57,6 +57,7 @@ export class ClusterCache implements ObjectSource {
   readonly #policyWatches: Watch[] = []
   readonly #releaseWatches: Watch[] = []
   readonly #objects = new Map<string, KubeObject>()
+  readonly #releases = new Map<string, ObjectRef>()
   readonly #references = new ReferenceIndex()
   #ready = false
 
@@ -88,6 +89,8 @@ export class ClusterCache implements ObjectSource {
       for (const resource of CHART_SOURCES) this.#watch({ resource, namespace }, keep)
       for (const resource of RELEASE_RESOURCES) {
         const watch = this.#watch({ resource, namespace, pageSize }, (ref, object) => {
+          if (object) this.#releases.set(refKey(ref), ref)
+          else this.#releases.delete(refKey(ref))
           onRelease?.(ref, object)
           this.#references.update(ref, object)
         })
@@ -141,6 +144,10 @@ export class ClusterCache implements ObjectSource {
   labelsOf(namespace: string): Labels | undefined {
     const lookup = this.cached(refTo(NAMESPACE, '', namespace))
     return lookup?.state === 'found' ? ((lookup.object.metadata.labels ?? {}) as Labels) : undefined
+  }
+
+  releaseRefs(): ObjectRef[] {
+    return [...this.#releases.values()]
   }
 
   /** Lists every release object afresh, a page at a time. */

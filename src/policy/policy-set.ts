@@ -9,7 +9,7 @@ import type { Broken, Exception, Parsed, Resources } from './parse.ts'
 import type { ScopedMirror } from './read-mirror.ts'
 import { anySurelyHolds, ScopeIndex } from './scope-index.ts'
 import { sealRank } from './seal.ts'
-import { anyMayHold, type Scope } from './selector.ts'
+import { isInWave, type Scope } from './selector.ts'
 import { recordedVersions, type Holds, type Version } from './stages.ts'
 
 /** Gives at least the profiles of that chart. */
@@ -107,7 +107,7 @@ export class PolicySet {
   select(identities: readonly Identity[], labelsOf: LabelsOf, now: number): Selection {
     const policies: AppliedPolicy[] = []
     const exceptions: string[] = []
-    const holds: Holds = (selectors) => anyMayHold(selectors, identities, labelsOf)
+    const holds: Holds = (selectors) => isInWave(selectors, identities, labelsOf)
     for (const { whole } of this.#policyIndex.find(identities, labelsOf)) {
       if (!this.#reaches(whole.policy, holds)) continue
       const granted = whole.policy.seal ? undefined : this.#exceptionsByPolicy.get(whole.policy.name)
@@ -132,7 +132,7 @@ export class PolicySet {
 
   /** The policies and mirrors that may be meant for a release, but have no version that compiles for it. */
   brokenFor(identities: readonly Identity[], labelsOf: LabelsOf): Broken[] {
-    const holds: Holds = (selectors) => anyMayHold(selectors, identities, labelsOf)
+    const holds: Holds = (selectors) => isInWave(selectors, identities, labelsOf)
     const found = this.#brokenIndex.find(identities, labelsOf)
     return found.map(({ broken }) => broken).filter((broken) => this.#reaches(broken, holds))
   }

@@ -72,13 +72,23 @@ export function readSelectors(field: Path, selectors: readonly SelectorSpec[], p
   return problems.readEach(field, selectors, (spec, at) => readSelector(spec, at, problems))
 }
 
-/** Whether a release is in a wave. A release that another object generates has that object's identity too. */
+/** A release that another object generates has that object's identity too. */
 export function anyMayHold(
   selectors: readonly Selector[],
   identities: readonly Identity[],
   labelsOf: LabelsOf,
 ): boolean {
   return selectors.some((selector) => identities.some((identity) => mayHold(selector, identity, labelsOf)))
+}
+
+/** As `match`, except that a release whose version is in doubt waits for a later wave. */
+export function isInWave(selectors: readonly Selector[], identities: readonly Identity[], labelsOf: LabelsOf): boolean {
+  return identities.some((identity) =>
+    selectors.some(
+      (selector) =>
+        (selector.chartVersion?.contains(identity.chartVersion) ?? true) && mayHold(selector, identity, labelsOf),
+    ),
+  )
 }
 
 export function readScope(spec: { match?: SelectorSpec[]; exclude?: SelectorSpec[] }, problems: Problems): Scope {

@@ -39,7 +39,10 @@ export function reviewRolloutWrite(object: KubeObject, oldObject: KubeObject | u
   if (!recorded) {
     // A spec that does not compile is never recorded, and it must be possible to mend it.
     if (!parseResource(oldObject).ok) return warn(`No earlier spec is recorded, so this one ${AT_ONCE}.`)
-    return refuse(`its present spec is not recorded yet, so this change would reach every release at once. ${wait}`)
+    return refuse(
+      `its present spec is not recorded yet, so this change would reach every release at once. ${wait} ` +
+        'If no controller runs, or a policy file replaces this object, remove spec.rollout instead.',
+    )
   }
   if (specsInForce(oldObject) || recorded.stages.length === 0) return UNTOUCHED
   return refuse(`its status still lists the change that was undone, which this write would bring back. ${wait}`)

@@ -46,6 +46,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const state: ClusterState = cluster ?? standalone(new PolicySet([...files], bundledProfiles))
   const gate = options.releaseGate ? openGate(options, cluster) : undefined
   const stored: StoredReleases | undefined = cluster && {
+    refs: () => cluster.releaseRefs(),
+    labelsOf: (namespace) => cluster.labelsOf(namespace) ?? {},
     pages: (signal) => cluster.releasePages(signal),
     policiesWith: (ref, object) => cluster.store.policiesWith(ref, object),
   }

@@ -7,6 +7,7 @@ import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import type { KubeObject, Lookup } from '../kube/object.ts'
 import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, SECRET } from '../kube/resources.ts'
+import type { LabelsOf } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Deadline } from './deadline.ts'
 import type { SizeLimit } from './size.ts'
@@ -31,6 +32,9 @@ export interface ClusterState {
 
 /** What it takes to tell how a write to one of our kinds would change the releases in a cluster. */
 export interface StoredReleases {
+  /** From the watches, with no request. */
+  refs(): readonly ObjectRef[]
+  labelsOf: LabelsOf
   pages(signal: AbortSignal): AsyncIterable<readonly KubeObject[]>
   /** The policies once `object` is stored or, without one, deleted. Nothing when a file counts instead. */
   policiesWith(ref: ObjectRef, object: KubeObject | undefined): PolicySet | undefined

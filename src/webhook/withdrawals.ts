@@ -1,13 +1,16 @@
 // Counts the stored releases that a write to a policy, mirror or exception would take values out of.
 import { setImmediate } from 'node:timers/promises'
 import { releaseKeyOf, valueFieldsOf } from '../adapters/registry.ts'
+import { groupBy } from '../base/group-by.ts'
 import { count, oneLine } from '../base/text.ts'
 import { isGovernedAlike, RECORD_ANNOTATION, recordText, withdrawnFrom, type Context } from '../engine/index.ts'
 import { remembering, type ObjectSource } from '../io/object-source.ts'
-import { refOf, type KubeObject } from '../kube/object.ts'
+import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
 import { refOfKey, type ObjectRef } from '../kube/reference.ts'
+import { presumedScope } from '../policy/broken.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { hasRollout, specsInForce, specText } from '../policy/rollout.ts'
+import { ScopeIndex } from '../policy/scope-index.ts'
 import { textAt } from '../values/fields.ts'
 import { TreeEditor } from '../values/tree-editor.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
@@ -21,6 +24,8 @@ const COUNT_MS = 2000
 export const PARALLEL_COUNTS = 4
 /** Releases between two pauses in which other requests are served. */
 const BATCH = 16
+/** Releases that are read one by one, ahead of the list of all. */
+const MAX_SUSPECTS = 500
 const MAX_NAMED = 3
 /** A policy with none of these has no say in what is written. */
 const WRITING_FIELDS = ['defaults', 'enforce', 'each', 'ensure', 'atomic', 'immutable', 'object', 'sealed']
@@ -89,11 +94,12 @@ function mayWithdraw({ ref, object, oldObject }: Change, { broken }: PolicySet):
 
 async function countInto(
   tally: Tally,
-  { ref, object }: Change,
+  change: Change,
   cluster: ClusterState,
   stored: StoredReleases,
   deadline: Deadline,
 ): Promise<void> {
+  const { ref, object } = change
   // Without its status, a spec applies to all releases, as it does once its rollout is complete.
   const policies = stored.policiesWith(ref, object && { ...object, status: {} })
   if (!policies) return
@@ -103,7 +109,7 @@ async function countInto(
     const key = releaseKeyOf(refOf(release))
     return !seen.has(key) && Boolean(seen.add(key))
   }
-  for await (const page of stored.pages(deadline.signal)) {
+  for await (const page of suspectsFirst(change, cluster, stored, deadline)) {
     const releases = page.filter(isNew)
     for (let start = 0; start < releases.length; start += BATCH) {
       const source = remembering(cluster.objects(deadline))
@@ -122,6 +128,34 @@ async function countInto(
       await Promise.all(releases.slice(start, start + BATCH).map(countOne))
     }
   }
+}
+
+/** Time may run out before the list of all releases ends. A release may come twice. */
+async function* suspectsFirst(
+  change: Change,
+  cluster: ClusterState,
+  stored: StoredReleases,
+  deadline: Deadline,
+): AsyncGenerator<readonly KubeObject[]> {
+  const [suspects, source] = [suspectsOf(change, stored), cluster.objects(deadline)]
+  for (let start = 0; start < suspects.length; start += BATCH) {
+    const lookups = await Promise.all(suspects.slice(start, start + BATCH).map(async (ref) => source.get(ref)))
+    yield lookups.flatMap((lookup) => foundObject(lookup) ?? [])
+  }
+  yield* stored.pages(deadline.signal)
+}
+
+/** A guess from names and namespaces: the releases that leave or enter the object's scope, then those that stay in it. */
+function suspectsOf({ object, oldObject }: Change, stored: StoredReleases): ObjectRef[] {
+  const scopes = new ScopeIndex([oldObject, object].flatMap((one) => (one ? { scope: presumedScope(one) } : [])))
+  const refs = stored.refs()
+  const byScopes = groupBy(refs, ({ kind, namespace, name }) => {
+    const identity = { kind, names: [name], charts: [name], namespace, targetNamespace: namespace }
+    return scopes.find([identity], stored.labelsOf).length
+  })
+  // The list is the quicker way to most releases.
+  const few = [1, 2].map((number) => byScopes.get(number) ?? []).filter(({ length }) => length <= refs.length / 2)
+  return few.flat().slice(0, MAX_SUSPECTS)
 }
 
 /** Nothing for a release that would keep the main thread for too long. */

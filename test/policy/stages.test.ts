@@ -52,6 +52,17 @@ t.test('rollout is read with its defaults, and its faults are named', async (t) 
   t.same(fields({ waves: [{ match: within('{a}') }] }), ['spec.rollout.waves[0].match[0].namespaces[0]'])
 })
 
+t.test('a release whose version is in doubt is in no wave that asks for one', async (t) => {
+  const context = contextOf(setOf(stored(v(2), v(1), [{ match: [{ chartVersion: '>=2.1.0' }], spec: text(v(2)) }])))
+  const given = (version) => {
+    const chart = {
+      spec: { chart: 'web', ...(version && { version }), sourceRef: { kind: 'HelmRepository', name: 'charts' } },
+    }
+    return admit(release('prod', { chart }), context).stored.spec.values.version
+  }
+  t.same(['2.1.0', '3.x', '1.0.0', '2.x', '*', undefined].map(given), [2, 2, 1, 1, 1, 1])
+})
+
 t.test('a release gets the spec that its wave last had, on either thread', async (t) => {
   const cases = {
     'no status': [stored(v(2)), [2, 2, 2]],
@@ -207,7 +218,7 @@ t.test('a write cannot get around the waves unnoticed', async (t) => {
     [stored(v(1, off)), v(2), /^refused: .*in a write of its own/],
     [stored(v(2, off), v(1)), v(2), /^refused: .*left from an earlier rollout/],
     [stored(v(1, off), v(1)), v(1), /^admitted$/],
-    [stored(v(1)), v(2), /^refused: .*not recorded yet.*condition=RolledOut valuespolicy\/p/],
+    [stored(v(1)), v(2), /^refused: .*not recorded yet.*condition=RolledOut valuespolicy\/p.*remove spec.rollout/],
     [stored(v(1)), v(1, { rollout: { ...rollout, paused: true } }), /^admitted$/],
     [stored({ lok: [] }), v(1), /^warned: No earlier spec is recorded/],
     [stored(v(1), v(1)), v(2), /^admitted$/],

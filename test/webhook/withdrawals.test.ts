@@ -24,7 +24,7 @@ const exception = (spec) => ours('ValuesException', 'lab', { policy: 'base', ...
 const LIMITS = { match: [{ names: ['r1'] }], reason: 'A trial.' }
 
 /** A webhook whose cluster holds `objects`, each as it was admitted under the `stored` policies and the `files`. */
-function start(t, { stored = [policy('base', BASE)], files = [], objects = releases(5), pages, ...more } = {}) {
+function start(t, { stored = [policy('base', BASE)], files = [], objects = releases(5), pages, listed, ...more } = {}) {
   const store = new PolicyStore({ files: files.map(parseResource), bundledProfiles })
   for (const object of stored) store.update(refOf(object), withUid(object))
   const context = { ...world({ objects }), policies: store.policies }
@@ -34,8 +34,10 @@ function start(t, { stored = [policy('base', BASE)], files = [], objects = relea
     objects: () => world({ objects: admitted }).objects,
     stored: {
       policiesWith: (ref, object) => store.policiesWith(ref, object),
+      refs: () => admitted.filter(({ kind }) => kind.startsWith('Helm')).map(refOf),
+      labelsOf: () => ({}),
       async *pages(signal) {
-        yield admitted
+        yield admitted.slice(0, listed)
         await pages?.(signal)
       },
     },
@@ -162,6 +164,15 @@ t.test('under a rollout, it counts what the change takes out in the end', async 
     [],
   )
   t.ok((await warnings(policy('base', { enforce: { b: 1 } }))).includes(ALL_FIVE), 'taking the rollout off')
+})
+
+t.test('the releases that a write selects are counted, though the list never gets to them', async (t) => {
+  const pages = () => Promise.reject(new ApiError(504, 'timeout'))
+  const objects = [...releases(5), helmRelease('late', {}, 'lab')]
+  const { warnings } = start(t, { stored: [policy('base', { enforce: { a: 1 } })], objects, listed: 2, pages })
+  const lab = [{ namespaces: ['lab'] }]
+  for (const write of [exception({ ...LIMITS, match: lab }), policy('base', { enforce: { a: 1 }, exclude: lab })])
+    t.match(await warnings(write), ['at least 1 release: HelmRelease lab/late.', 'could not count all'])
 })
 
 t.test('a count that cannot be finished says so, and the write is admitted', async (t) => {

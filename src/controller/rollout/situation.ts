@@ -10,7 +10,7 @@ import type { StoredResource } from '../../policy/policy-store.ts'
 import { Problems } from '../../policy/problems.ts'
 import { hasRollout, specsInForce, specText } from '../../policy/rollout.ts'
 import { anySurelyHolds } from '../../policy/scope-index.ts'
-import { anyMayHold, readScope, readSelectors, type Scope, type Selector } from '../../policy/selector.ts'
+import { anyMayHold, isInWave, readScope, readSelectors, type Scope, type Selector } from '../../policy/selector.ts'
 import { recordedVersions } from '../../policy/stages.ts'
 import { getAt } from '../../values/tree.ts'
 import { isEqual, isMap, type Value } from '../../values/value.ts'
@@ -79,7 +79,7 @@ function membersOf(parsed: Parsed, status: RolloutStatus, survey: Survey): Membe
     return [
       {
         name,
-        isIn: (match) => selected.some((group) => anyMayHold(selectorsOf(match), group, labelsOf)),
+        isIn: (match) => selected.some((group) => isInWave(selectorsOf(match), group, labelsOf)),
         // Between rollouts, a release that waits for another policy's values is not this one's concern.
         update: versions || isOurs || entry.stale ? updateOf(entry) : 'done',
         health: isLeft ? 'exempt' : !isRelease ? 'healthy' : state === 'suspended' ? 'exempt' : state,
