@@ -7,6 +7,7 @@ import {
   describeFinding,
   exemptionOf,
   inspect,
+  isUnnamed,
   recordText,
   type Context,
   type Finding,
@@ -31,6 +32,8 @@ export interface Summary {
   violating: boolean
   /** True when it holds edits of ours. */
   edited: boolean
+  /** True while its chart's name is unknown, so that it keeps values which a rollout would change. */
+  unnamed: boolean
 }
 
 export type PartFinding = Finding & { part?: string }
@@ -105,8 +108,10 @@ function summarize(
   context: Context,
 ): Summary {
   const violations = [...findingsOf(stored), ...deployed].filter(({ violation }) => violation)
+  const releases = releasesOf(principal, context.objects)
   const summary: Summary = {
-    identities: releasesOf(principal, context.objects).flatMap(({ identity, parent, alias }) => [
+    unnamed: releases.some(isUnnamed),
+    identities: releases.flatMap(({ identity, parent, alias }) => [
       parent ? [identity, parent] : [identity],
       ...(alias ? [[alias]] : []),
     ]),

@@ -17,7 +17,7 @@ import { reconcile } from './reconcile.ts'
 import { ReportStore } from './report-store.ts'
 import { ReviewCache, type PolicyChange } from './review-cache.ts'
 import { ReleaseHealth } from './rollout/health.ts'
-import { needsFollowing, type Survey } from './rollout/situation.ts'
+import { needsFollowing, withdrawalDoubt, type Survey } from './rollout/situation.ts'
 import { StatusWriter } from './status-writer.ts'
 import { releaseKeyOfOverlay, Statuses } from './status.ts'
 import { digestOfRelease } from './subject.ts'
@@ -257,7 +257,8 @@ export class Controller {
       entries: this.#reviewed.entries,
       health: this.#health,
       labelsOf: (namespace) => this.#cache.labelsOf(namespace),
-      doubt: isWhole && this.#health.started ? undefined : 'Some releases have not been read yet.',
+      doubt:
+        isWhole && this.#health.started ? withdrawalDoubt(this.#cache.store) : 'Some releases have not been read yet.',
     }
   }
 

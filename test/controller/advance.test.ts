@@ -164,6 +164,7 @@ t.test('a release that the new spec no longer selects is watched, and a stale re
   }
   t.same(progress('failing').haltedBy, ['HelmRelease/a/cni'])
   t.match(progress('healthy', { stale: true }), { wave: 1, updated: 0 })
+  t.match(progress('healthy', { unnamed: true }), { wave: 1, updated: 0 }, 'it keeps its old values')
   t.equal(progress('healthy').wave, 2)
 })
 

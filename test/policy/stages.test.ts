@@ -3,6 +3,7 @@ import t from 'tap'
 import { assess } from '../../src/controller/assess.ts'
 import { accountOf } from '../../src/controller/report.ts'
 import { ReviewCache } from '../../src/controller/review-cache.ts'
+import { withdrawalDoubt } from '../../src/controller/rollout/situation.ts'
 import { Diagnostics } from '../../src/io/diagnostics.ts'
 import { refOf } from '../../src/kube/object.ts'
 import { describeError, parseResource } from '../../src/policy/parse.ts'
@@ -61,6 +62,21 @@ t.test('a release whose version is in doubt is in no wave that asks for one', as
     return admit(release('prod', { chart }), context).stored.spec.values.version
   }
   t.same(['2.1.0', '3.x', '1.0.0', '2.x', '*', undefined].map(given), [2, 2, 1, 1, 1, 1])
+})
+
+t.test('a release whose chart source is missing is known to keep what it has', async (t) => {
+  const isUnnamed = (spec) => assess(release('dev', spec), contextOf(setOf()), 'own').summary.unnamed
+  t.same([{}, { chart: undefined, chartRef: { kind: 'OCIRepository', name: 'gone' } }].map(isUnnamed), [false, true])
+})
+
+t.test('an object that does not compile holds every rollout, but a recorded spec does not', async (t) => {
+  const doubtWith = (object) => {
+    const store = new PolicyStore({})
+    store.update(refOf(object), object)
+    return withdrawalDoubt(store)
+  }
+  t.match(doubtWith(stored({ enfroce: {} })), 'ValuesPolicy/p does not compile')
+  t.equal(doubtWith(stored(v(2), { enfroce: {} })), undefined)
 })
 
 t.test('a release gets the spec that its wave last had, on either thread', async (t) => {
@@ -231,7 +247,7 @@ t.test('a write cannot get around the waves unnoticed', async (t) => {
   ]
   for (const [oldObject, spec, expected] of cases) {
     const request = { operation: oldObject ? 'UPDATE' : 'CREATE', object: stored(spec), oldObject }
-    const { refusal, warnings = [] } = await validatePolicy.review(request, { cluster: {} })
+    const { refusal, warnings = [] } = await validatePolicy.review(request, { cluster: { policies: setOf() } })
     const admitted = warnings.length > 0 ? `warned: ${warnings.join()}` : 'admitted'
     t.match(refusal ? `refused: ${refusal.message}` : admitted, expected, JSON.stringify([oldObject?.spec, spec]))
   }

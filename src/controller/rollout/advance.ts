@@ -25,7 +25,7 @@ export interface Situation {
   rollout: Omit<Rollout, 'waves'> & Pick<RolloutSpec, 'waves'>
   status: RolloutStatus
   members: readonly Member[]
-  /** Why `members` may be incomplete. No wave opens meanwhile. */
+  /** Why `members` may be incomplete, or lack a part of the change. No wave opens meanwhile. */
   doubt?: string
   now: number
 }

@@ -6,7 +6,7 @@ import type { RolloutSpec, RolloutStatus, SelectorSpec } from '../../policy/kind
 import type { Labels } from '../../policy/label-selector.ts'
 import type { LabelsOf } from '../../policy/model.ts'
 import type { Parsed } from '../../policy/parse.ts'
-import type { StoredResource } from '../../policy/policy-store.ts'
+import type { PolicyStore, StoredResource } from '../../policy/policy-store.ts'
 import { Problems } from '../../policy/problems.ts'
 import { hasRollout, specsInForce, specText } from '../../policy/rollout.ts'
 import { anySurelyHolds } from '../../policy/scope-index.ts'
@@ -34,6 +34,14 @@ export function rolloutStatusOf(object: KubeObject): RolloutStatus {
 export function needsFollowing(object: KubeObject): boolean {
   if (!hasRollout(object)) return false
   return specsInForce(object) !== undefined || rolloutStatusOf(object).broken !== undefined
+}
+
+/** While nothing is withdrawn, a wave would pass without what a change takes out, and all would lose that at once later. */
+export function withdrawalDoubt(store: PolicyStore): string | undefined {
+  // A recorded spec that does not compile goes only when its rollout ends, so it must not hold one.
+  const invalid = new Set(Array.from(store.all(), ({ parsed }) => (parsed.ok ? '' : `${parsed.kind}/${parsed.name}`)))
+  const first = store.policies.broken.map(({ kind, name }) => `${kind}/${name}`).find((name) => invalid.has(name))
+  return first && `${first} does not compile. No wave opens until it is fixed or deleted.`
 }
 
 /** Undefined while the reviews go by other stages than the object's: we wrote it, and the watch has yet to say so. */
@@ -81,7 +89,7 @@ function membersOf(parsed: Parsed, status: RolloutStatus, survey: Survey): Membe
         name,
         isIn: (match) => selected.some((group) => isInWave(selectorsOf(match), group, labelsOf)),
         // Between rollouts, a release that waits for another policy's values is not this one's concern.
-        update: versions || isOurs || entry.stale ? updateOf(entry) : 'done',
+        update: versions && entry.unnamed ? 'stuck' : versions || isOurs || entry.stale ? updateOf(entry) : 'done',
         health: isLeft ? 'exempt' : !isRelease ? 'healthy' : state === 'suspended' ? 'exempt' : state,
         pendingSince: since === undefined ? undefined : Date.parse(since),
         writtenAt,
