@@ -50,10 +50,18 @@ export class WriteTarget {
     return (edit) => movesAbove(edit) !== this.isBase
   }
 
-  /** The moves of the base object's own images that a higher object outranks. Nothing for any other object. */
-  get outrankedMoves(): ((edit: ImageEdit) => boolean) | undefined {
-    if (this.own === this.#stack || !this.isBase) return undefined
-    return ({ kind, path }) => kind === 'move' && this.#isSetAbove(path)
+  /** True for a base object that has a higher one. */
+  get isOutranked(): boolean {
+    return this.isBase && this.own !== this.#stack
+  }
+
+  /** Of the edits that it would get alone, those that a higher object outranks. They wait for the override to go. */
+  outrankedEdits(edits: readonly ImageEdit[]): ImageEdit[] {
+    const exposed = new Set(edits.filter(({ path }) => !this.#isSetAbove(path)).map(({ path }) => formatPath(path)))
+    const isWhole = ({ inputs }: ImageEdit): boolean => !inputs.some((input) => exposed.has(formatPath(input)))
+    return edits.filter(
+      (edit) => this.#isSetAbove(edit.path) && (edit.kind === 'move' || (edit.kind !== 'switch' && isWhole(edit))),
+    )
   }
 
   #isSetAbove(path: Path): boolean {

@@ -139,3 +139,17 @@ t.test('a respelt value follows its policy, and another value is still a violati
   const strict = enforcing({ securityContext: { allowPrivilegeEscalation: false } })
   t.equal(validate({ object: helmChart({ securityContext: {} }) }, strict).allowed, false)
 })
+
+t.test("a chart's default image stays on the mirror under a HelmChartConfig's override", async (t) => {
+  const profile = { chart: 'web', images: [{ path: 'image.repository', role: 'repository', default: 'acme/web' }] }
+  const setting = { mirror: MIRROR, profile, policy: { allowOnly: ['image'] } }
+  const { stored } = admit(helmChart(), world(setting))
+  t.match(valuesOf(stored), { image: { repository: 'm.example.com/docker.io/acme/web' } })
+  const override = config({ values: { image: { repository: 'ghcr.io/x/y' } } })
+  const objects = [admit(override, world({ ...setting, objects: [stored] })).stored]
+  for (const request of [helmChart(), stored]) {
+    const result = admit(request, world({ ...setting, objects }), stored)
+    t.same([result.denied, result.warned, result.stored], [[], [], stored])
+  }
+  t.same(valuesOf(stored, objects), { image: { repository: 'm.example.com/ghcr.io/x/y' } })
+})

@@ -23,13 +23,14 @@ export function writeImages(job: Job, kept: boolean): MadeEdit[] {
   const isInUse = ({ path }: PullSecretList): boolean =>
     history.wrote(writer.fieldOf(path)) || listAt(stack.values, ...path).length > 0
   const pullSecrets = kept ? plan.pullSecrets.filter(isInUse) : plan.pullSecrets
-  const { own, outrankedMoves } = writer.target
+  const { own, isOutranked } = writer.target
   const made = feasible(job, stack, edits)
     .filter(writer.target.imageEdits(edits))
     .map((edit) => writeImage(job, stack, edit))
   for (const list of pullSecrets) writePullSecrets(job, list)
-  if (!outrankedMoves) return made
-  for (const edit of feasible(job, own, required.images(own.values, mirrors).edits).filter(outrankedMoves))
+  if (!isOutranked) return made
+  const alone = required.images(own.values, mirrors).edits.filter(({ kind, tentative }) => kind === 'move' || !(kept && tentative))
+  for (const edit of writer.target.outrankedEdits(feasible(job, own, alone)))
     writeImage(job, own, edit)
   return made
 }
