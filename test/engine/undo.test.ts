@@ -201,3 +201,31 @@ t.test('an edited tag stays on the mirror while a policy does not compile', asyn
   const request = replaced(stored, ':1.0', ':2.0')
   t.strictSame(admit(request, world({ broken: true }), stored).stored.spec, request.spec)
 })
+
+t.test("a default that doubt keeps gives way to the team's ConfigMap", async (t) => {
+  const policy = { ...CILIUM, defaults: { d: 1, e: 1 } }
+  const manifest = flux({ ...byReference.spec, valuesFrom: FROM_CONFIG_MAP })
+  const { stored } = admit(manifest, world({ policy, objects: [repository, configMap('x: 1')] }))
+  const changed = configMap('{a: 1, d: 5}')
+  for (const doubt of [
+    { policy, objects: [changed] },
+    { broken: true, objects: [repository, changed] },
+    { policy, broken: true, objects: [repository, changed] },
+  ]) {
+    t.strictSame(readmitted(stored, doubt).spec.values, { a: 1, e: 1 })
+  }
+})
+
+t.test('restoring managedFields pins nothing, and applying the stored value does', async (t) => {
+  const fieldsV1 = { 'f:spec': { 'f:values': { 'f:image': {} } } }
+  const [creator, applier] = [
+    { manager: 'backup', operation: 'Update', fieldsV1 },
+    { manager: 'gitops', operation: 'Apply', fieldsV1 },
+  ]
+  const managed = (object, managedFields) => ({ ...object, metadata: { ...object.metadata, managedFields } })
+  const stored = managed(admit(TAGGED['a tree'], world(mirrorAt('m1.example.com'))).stored, [creator])
+  const teamImageAfter = (entries) =>
+    readmitted(admit(managed(stored, entries), world(mirrorAt('m1.example.com')), stored).stored, {}).spec.values.image
+  t.equal(teamImageAfter([applier]), `${WEB}:1.0`)
+  t.equal(teamImageAfter([creator, applier]), `m1.example.com/${WEB}:1.0`)
+})

@@ -62,7 +62,8 @@ t.test("no sequence loses a team's value, or stores anything but a fresh admissi
     t.comment([kind, ...needed.map(describeStep), failure].join('\n'))
     t.fail(`replay with VALUESGUARD_SEED=${seed} VALUESGUARD_CASES=1`, { diagnostic: false })
   }
-  t.ok(compared > 0, `${taken} steps, ${compared} of them compared with a fresh admission`)
+  // A single sequence may be in doubt throughout.
+  t.ok(compared > (CASES < 9 ? 0 : taken / 3), `${taken} steps, ${compared} of them compared with a fresh admission`)
 })
 
 t.test('a backup that is restored in the documented order comes back unchanged', real, (t) =>

@@ -40,11 +40,19 @@ function appliedClientSide(request: KubeObject, stored: KubeObject): (field: Pat
 
 function appliedServerSide(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
   const [owns, owned] = [ownership(request), ownership(stored)]
+  const [entries, oldEntries] = [once(() => entriesOf(request)), once(() => entriesOf(stored))]
+  // To apply the stored value takes it from no manager. Backup tools and Flux rewrite the entries themselves.
+  const keepsManagers = (field: Path): boolean => {
+    const managers = new Set(managersOf(entries(), field))
+    return managersOf(oldEntries(), field).every((manager) => managers.has(manager))
+  }
   return (field) => {
     const value = getAt(request, field)
     if (value === undefined) return owned(field) && !owns(field)
     // To own a map is not to own its keys. A write that is no apply takes over each field that it changes.
-    return !isMap(value) && owns(field) && (!owned(field) || !isEqual(value, getAt(stored, field)))
+    return (
+      !isMap(value) && owns(field) && (!isEqual(value, getAt(stored, field)) || (!owned(field) && keepsManagers(field)))
+    )
   }
 }
 
@@ -55,11 +63,21 @@ function ownership(object: KubeObject): (field: Path) => boolean {
 }
 
 /** The fields that each server-side apply holds. */
-function appliedFields({ metadata: { managedFields } }: KubeObject): (Value | undefined)[] {
-  // The webhook leaves them as text, since few reviews get here.
-  return listAt(typeof managedFields === 'string' ? parseJson(managedFields) : managedFields)
+function appliedFields(object: KubeObject): (Value | undefined)[] {
+  return entriesOf(object)
     .filter((entry) => textAt(entry, 'operation') === 'Apply')
     .map((entry) => getAt(entry, ['fieldsV1']))
+}
+
+function managersOf(entries: readonly Value[], field: Path): string[] {
+  return entries
+    .filter((entry) => lists(getAt(entry, ['fieldsV1']), field))
+    .map((entry) => JSON.stringify([textAt(entry, 'manager'), textAt(entry, 'operation')]))
+}
+
+function entriesOf({ metadata: { managedFields } }: KubeObject): readonly Value[] {
+  // The webhook leaves them as text, since few reviews get here.
+  return listAt(typeof managedFields === 'string' ? parseJson(managedFields) : managedFields)
 }
 
 function lists(fields: Value | undefined, field: Path): boolean {

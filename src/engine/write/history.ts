@@ -1,10 +1,11 @@
 // What our last write still means for this one.
+import type { Release } from '../../adapters/model.ts'
 import { once } from '../../base/once.ts'
 import { refOf, type KubeObject } from '../../kube/object.ts'
 import { sameRef } from '../../kube/reference.ts'
 import { listAt } from '../../values/fields.ts'
 import { PathIndex } from '../../values/path-index.ts'
-import { getAt, type Path } from '../../values/tree.ts'
+import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { isEqual, isMap } from '../../values/value.ts'
 import type { Cause, RecordedEdit } from '../record.ts'
 import { editsIn, withParsedText, type HeldEdit } from '../undo/held.ts'
@@ -53,6 +54,12 @@ export function heldEdits({ request, record }: Opened, stored: KubeObject | unde
   // An old output of ours brings its own edit for a place, and the stored one is newer.
   const places = new Set(inStored.map(({ edit }) => JSON.stringify(edit.at)))
   return [...inStored, ...inRequest.filter(({ edit }) => !places.has(JSON.stringify(edit.at)))]
+}
+
+/** The path in the values that a field of the release's slot sets. An item stands for its list. */
+export function stepsInSlot(field: Path, release: Release): Path | undefined {
+  const slot = release.layers().find((layer) => layer.slot && startsWith(field, layer.place.field))
+  return slot && field.slice(slot.place.field.length, typeof field.at(-1) === 'number' ? -1 : undefined)
 }
 
 /** Writes again the earlier edits that we must not withdraw. Today's edits win, except those whose cause `yields`. */

@@ -29,9 +29,10 @@ export function writeImages(job: Job, kept: boolean): MadeEdit[] {
     .map((edit) => writeImage(job, stack, edit))
   for (const list of pullSecrets) writePullSecrets(job, list)
   if (!isOutranked) return made
-  const alone = required.images(own.values, mirrors).edits.filter(({ kind, tentative }) => kind === 'move' || !(kept && tentative))
-  for (const edit of writer.target.outrankedEdits(feasible(job, own, alone)))
-    writeImage(job, own, edit)
+  const alone = required
+    .images(own.values, mirrors)
+    .edits.filter(({ kind, tentative }) => kind === 'move' || !(kept && tentative))
+  for (const edit of writer.target.outrankedEdits(feasible(job, own, alone))) writeImage(job, own, edit)
   return made
 }
 

@@ -13,7 +13,7 @@ import { isUnnamed, profileOf } from '../profiles.ts'
 import type { HeldEdit } from '../undo/held.ts'
 import type { Opened } from '../undo/open.ts'
 import type { History } from './demands.ts'
-import { heldEdits, retain } from './history.ts'
+import { heldEdits, retain, stepsInSlot } from './history.ts'
 
 const BY_MIRROR = 'RegistryMirror/'
 
@@ -73,11 +73,9 @@ function namesPullSecret(item: Value, mirrors: readonly Mirror[]): boolean {
 
 /** True when the team's value in another object is not the one that the edit was made for. */
 function shadows({ edit, path, value }: HeldEdit, release: Release, mirrors: readonly Mirror[]): boolean {
+  const steps = stepsInSlot(path, release)
+  if (!steps || edit.was !== undefined) return false
   const layers = release.layers()
-  const slot = layers.find((layer) => layer.slot && startsWith(path, layer.place.field))
-  if (!slot || edit.was !== undefined) return false
-  const isItem = typeof path.at(-1) === 'number'
-  const steps = path.slice(slot.place.field.length, isItem ? -1 : undefined)
   const theirs = getAt(layers.findLast((layer) => !layer.edit && getAt(layer.values, steps))?.values, steps)
   if (edit.from === undefined) return theirs !== undefined
   if (Array.isArray(theirs) && Array.isArray(value)) return !isCopyOf(theirs, value, mirrors)

@@ -1,15 +1,18 @@
 // Doubt withdraws nothing: which earlier edits stay although today's rules do not ask for them.
 import type { Release } from '../../adapters/model.ts'
 import { groupBy } from '../../base/group-by.ts'
+import { once } from '../../base/once.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import type { Scope } from '../../policy/selector.ts'
+import type { Path } from '../../values/tree.ts'
 import { governanceOf } from '../governance.ts'
 import type { Context } from '../model.ts'
 import { isUnnamed } from '../profiles.ts'
 import type { RecordedEdit } from '../record.ts'
+import { touches } from '../stack.ts'
 import type { Opened } from '../undo/open.ts'
 import type { Draft } from './draft.ts'
-import { retain } from './history.ts'
+import { heldEdits, retain, stepsInSlot } from './history.ts'
 
 const BY_POLICY = 'ValuesPolicy/'
 
@@ -22,17 +25,41 @@ export function retention(
   if (!opened.record) return () => undefined
   const undecided = new Set(releases.filter(isUnnamed).flatMap((release) => undecidedPolicies(release, context)))
   const keeps = context.policies.broken.length > 0 ? () => true : lackingInput(opened.record.edits, releases, context)
+  const overridden = once(() => overriddenDefaults(opened, stored, releases))
+  const stays = (edit: RecordedEdit): boolean => edit.rule !== 'defaults' || !overridden().has(edit)
   return (draft) => {
     // What such a policy wrote had won over the others, and must not give way to them meanwhile.
     retain(
       draft,
       opened,
       stored,
-      ({ by }) => undecided.has(by),
+      (edit) => undecided.has(edit.by) && stays(edit),
       ({ by, rule }) => by.startsWith(BY_POLICY) && rule !== 'withheld',
     )
-    retain(draft, opened, stored, keeps)
+    retain(draft, opened, stored, (edit) => keeps(edit) && stays(edit))
   }
+}
+
+/** Whatever is in doubt, a default gives way to a value that the team has since set in a lower layer. */
+function overriddenDefaults(
+  opened: Opened,
+  stored: KubeObject | undefined,
+  releases: readonly Release[],
+): Set<RecordedEdit> {
+  const hidesValue = (field: Path, release: Release): boolean => {
+    const steps = stepsInSlot(field, release)
+    const layers = release.layers()
+    const below = layers.slice(
+      0,
+      layers.findIndex(({ slot }) => slot),
+    )
+    return steps !== undefined && below.some((layer) => !layer.edit && touches(layer, steps))
+  }
+  return new Set(
+    heldEdits(opened, stored)
+      .filter(({ edit, path }) => edit.rule === 'defaults' && releases.some((release) => hidesValue(path, release)))
+      .map(({ edit }) => edit),
+  )
 }
 
 /** The policies of which only the chart's name or version can tell whether they apply. */
