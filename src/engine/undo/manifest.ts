@@ -41,7 +41,7 @@ function appliedClientSide(request: KubeObject, stored: KubeObject): (field: Pat
 function appliedServerSide(request: KubeObject, stored: KubeObject): (field: Path) => boolean {
   const [owns, owned] = [ownership(request), ownership(stored)]
   const [entries, oldEntries] = [once(() => entriesOf(request)), once(() => entriesOf(stored))]
-  // To apply the stored value takes it from no manager. Backup tools and Flux rewrite the entries themselves.
+  // To apply the stored value takes it from no manager. Backup and GitOps tools rewrite the entries themselves.
   const keepsManagers = (field: Path): boolean => {
     const managers = new Set(managersOf(entries(), field))
     return managersOf(oldEntries(), field).every((manager) => managers.has(manager))
