@@ -185,7 +185,9 @@ function describe({ losing, authors, gap }: Tally, { object, oldObject }: Change
   const warnings = gap ? [`valuesguard could not count all the releases that this may take values out of: ${gap}.`] : []
   if (losing.length === 0) return warnings
   const names = losing.map(refOfKey).map(({ kind, namespace, name }) => `${kind} ${namespace}/${name}`)
-  const subject = object && oldObject && hasRollout(object) ? 'Once its rollout has reached all releases, this' : 'This'
+  // A revert applies at once.
+  const isStaged = object && oldObject && specsInForce({ ...oldObject, spec: object.spec ?? {} })
+  const subject = isStaged ? 'Once its rollout has reached all releases, this' : 'This'
   const number = `${gap ? 'at least ' : ''}${count(losing.length, 'release')}`
   return [oneLine(`${subject} takes values of ${some([...authors])} out of ${number}: ${some(names)}.`), ...warnings]
 }

@@ -128,6 +128,25 @@ t.test('a wave with nothing to watch is passed with a note, and no soak', async 
   t.equal(world.status.note, 'Wave 1 matched no release. Wave 2 had only suspended or already failing releases.')
 })
 
+t.test('a wave is awaited even if the next one only repeats its selectors', async (t) => {
+  const world = cluster({ waves: [wave('dev'), wave('dev'), wave('stage')] })
+  t.same([world.step(), world.step({ dev1: queued }), world.held()], ['Progressing 1', 'Progressing 1', ['B: dev']])
+  t.same([world.step({ dev1: {} }), world.status.note], ['Progressing 3', 'Wave 2 matched no release.'])
+})
+
+t.test('a listed wave of all releases is awaited', async (t) => {
+  const world = cluster({ waves: [wave('dev'), { match: [{}] }] })
+  t.same([world.step(), world.step(), world.step({ prod1: queued })], ['Progressing 1', 'Progressing 2', 'Progressing 2'])
+  t.same([world.step({ prod1: failing }), world.step({ prod1: {} })], ['Halted 2', 'Complete'])
+})
+
+for (const update of ['queued', 'stuck']) {
+  t.test(`a release that was already failing is excused, also while its update is ${update}`, async (t) => {
+    const world = cluster()
+    t.same([world.step({ dev1: { ...failing, update } }), world.step()], ['Progressing 1', 'Progressing 2'])
+  })
+}
+
 t.test('a release is excused if it had been pending for longer than the timeout, until it is healthy', async (t) => {
   const world = Object.assign(cluster(), { now: 31 * MINUTE })
   world.step({ dev1: { ...pending, pendingSince: 0 }, dev2: { ...pending, pendingSince: 2 * MINUTE } })

@@ -166,6 +166,13 @@ t.test('under a rollout, it counts what the change takes out in the end', async 
   t.ok((await warnings(policy('base', { enforce: { b: 1 } }))).includes(ALL_FIVE), 'taking the rollout off')
 })
 
+t.test('a revert is said to take values out at once', async (t) => {
+  const rollout = { waves: [{ match: [{}] }] }
+  const [old, changed] = [{ a: 1 }, { a: 1, b: 1 }].map((enforce) => policy('base', { enforce, rollout }))
+  const status = { rollout: { completed: specText(old), stages: [{ match: [{}], spec: specText(changed) }] } }
+  t.strictSame(await start(t, { stored: [{ ...changed, status }] }).warnings({ ...old, status }), [ALL_FIVE])
+})
+
 t.test('the releases that a write selects are counted, though the list never gets to them', async (t) => {
   const pages = () => Promise.reject(new ApiError(504, 'timeout'))
   const objects = [...releases(5), helmRelease('late', {}, 'lab')]

@@ -90,7 +90,9 @@ function proceed(situation: Situation): Step {
   const opened = stages.slice(0, firstOlder < 0 ? undefined : firstOlder).flatMap(({ match }) => match)
   // The number follows from the selectors, so that an edit to the waves skips none.
   const firstClosed = waves.findIndex((match) => !covers(opened, match))
-  const wave = firstClosed < 0 ? waves.length : firstClosed
+  const openWaves = waves.slice(0, firstClosed < 0 ? undefined : firstClosed)
+  // A wave that only repeats earlier selectors opens with them, and must not end the wait for their releases.
+  const wave = openWaves.findLastIndex((match, index) => !covers(waves.slice(0, index).flat(), match)) + 1
 
   const excused = new Set(status.failingBefore)
   const counts = ({ name, health }: Member): boolean => health !== 'exempt' && !excused.has(name)
@@ -106,7 +108,7 @@ function proceed(situation: Situation): Step {
   const settled = !halted && awaited.length === 0 && doubt === undefined
   const healthyAt = halted || opened.length === 0 ? undefined : (status.healthyAt ?? (settled ? iso(now) : undefined))
 
-  const notes = waves.slice(0, Math.min(wave, rollout.waves.length)).flatMap((_, index) => {
+  const notes = openWaves.slice(0, rollout.waves.length).flatMap((_, index) => {
     const own = byWave.get(index + 1) ?? []
     if (own.length === 0) return `Wave ${index + 1} matched no release.`
     return own.some(counts) ? [] : `Wave ${index + 1} had only suspended or already failing releases.`
@@ -133,7 +135,7 @@ function proceed(situation: Situation): Step {
   if (rollout.paused) return stay('Paused', wave === 0 ? 'Paused before the first wave.' : `${title} is paused.`)
   if (!settled) return stay('Progressing', doubt ?? `${title} is open. Releases not yet healthy: ${awaited.length}.`)
 
-  const following = waves[wave]
+  const following = waves[openWaves.length]
   if (!following) {
     const done = { completed: spec, note: next.note }
     return { status: done, reason: 'Complete', message: completion(done.note) }
@@ -148,7 +150,7 @@ function proceed(situation: Situation): Step {
     status: {
       ...next,
       stages: staged(spec, [...opened, ...added], stages),
-      wave: wave + 1,
+      wave: openWaves.length + 1,
       openedAt: iso(now),
       healthyAt: undefined,
       releases: joining.length,
@@ -157,7 +159,7 @@ function proceed(situation: Situation): Step {
       failingBefore: remembered(status.failingBefore, alreadyFailing(joining, situation)),
     },
     reason: 'Progressing',
-    message: `${titleOf(wave + 1, rollout)} is open. Releases in it: ${joining.length}.`,
+    message: `${titleOf(openWaves.length + 1, rollout)} is open. Releases in it: ${joining.length}.`,
   }
 }
 
@@ -179,7 +181,7 @@ function alreadyFailing(joining: readonly Member[], { status, rollout, now }: Si
     health === 'pending' && now > pendingSince + rollout.timeoutMs
   return joining.filter(
     (member) =>
-      (isFailing(member) || isOverdue(member)) &&
+      (member.health === 'failing' || member.update === 'refused' || isOverdue(member)) &&
       !broken.has(member.name) &&
       !status.stages?.some(({ match }) => member.isIn(match)),
   )
