@@ -136,7 +136,10 @@ t.test('a wave is awaited even if the next one only repeats its selectors', asyn
 
 t.test('a listed wave of all releases is awaited', async (t) => {
   const world = cluster({ waves: [wave('dev'), { match: [{}] }] })
-  t.same([world.step(), world.step(), world.step({ prod1: queued })], ['Progressing 1', 'Progressing 2', 'Progressing 2'])
+  t.same(
+    [world.step(), world.step(), world.step({ prod1: queued })],
+    ['Progressing 1', 'Progressing 2', 'Progressing 2'],
+  )
   t.same([world.step({ prod1: failing }), world.step({ prod1: {} })], ['Halted 2', 'Complete'])
 })
 
