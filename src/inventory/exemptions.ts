@@ -6,7 +6,7 @@ import type { KubeObject, Lookup } from '../kube/object.ts'
 import { refTo } from '../kube/reference.ts'
 import { NAMESPACE, VALIDATING_WEBHOOKS } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
-import type { Reader } from './reader.ts'
+import type { Reader } from '../cluster/reader.ts'
 import type { Stored } from './storage.ts'
 
 interface Installed {

@@ -4,7 +4,7 @@ import { EVENT } from '../cluster/events.ts'
 import { conditionOf, namespaceOf, type KubeObject } from '../kube/object.ts'
 import { JOB, POD } from '../kube/resources.ts'
 import { countAt, listAt, textAt, timeAt } from '../values/fields.ts'
-import type { Reader } from './reader.ts'
+import type { Reader } from '../cluster/reader.ts'
 
 const FAILURE_EVENT = 'HelmJobFailed'
 

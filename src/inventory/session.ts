@@ -2,7 +2,7 @@
 import { asInputError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
-import { Reader } from './reader.ts'
+import { Reader } from '../cluster/reader.ts'
 
 export interface InventoryOptions {
   namespace?: string

@@ -7,7 +7,7 @@ import type { ListOptions } from '../cluster/client.ts'
 import { InputError } from '../io/input-error.ts'
 import { NO_OBJECTS, type KubeObject } from '../kube/object.ts'
 import { resourceName, SECRET, type Resource } from '../kube/resources.ts'
-import { inParallel } from './reader.ts'
+import { inParallel } from '../cluster/reader.ts'
 import type { Session } from './session.ts'
 import { RELEASE_SECRETS, storedOf, type Stored } from './storage.ts'
 

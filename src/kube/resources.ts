@@ -31,6 +31,8 @@ export const VALIDATING_WEBHOOKS: Resource = {
   scope: 'Cluster',
 }
 
+export const DEPLOYMENT: Resource = { group: 'apps', versions: ['v1'], kind: 'Deployment', plural: 'deployments' }
+export const DAEMON_SET: Resource = { group: 'apps', versions: ['v1'], kind: 'DaemonSet', plural: 'daemonsets' }
 export const JOB: Resource = { group: 'batch', versions: ['v1'], kind: 'Job', plural: 'jobs' }
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 

@@ -1,7 +1,7 @@
 // Reads a cluster with whatever rights the user has, and remembers what was refused.
-import { hasStatus, KindNotServedError } from '../cluster/api-error.ts'
-import type { ClusterClient, ListOptions } from '../cluster/client.ts'
-import type { KubeObject } from '../kube/object.ts'
+import { hasStatus, KindNotServedError } from './api-error.ts'
+import type { ClusterClient, ListOptions } from './client.ts'
+import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
 import type { Lister } from '../policy/policy-store.ts'
 
@@ -44,12 +44,17 @@ export class Reader {
 
   /** Undefined when the object is missing or refused. */
   async find(resource: Resource, namespace: string, name: string): Promise<KubeObject | undefined> {
+    return foundObject(await this.lookUp(resource, namespace, name))
+  }
+
+  async lookUp(resource: Resource, namespace: string, name: string): Promise<Lookup> {
     try {
-      return await this.client.find(resource, namespace, name)
+      const object = await this.client.find(resource, namespace, name)
+      return object ? { state: 'found', object } : { state: 'missing' }
     } catch (error) {
       if (!hasStatus(error, 403)) throw error
       this.refused(resourceName(resource), placeOf(namespace))
-      return undefined
+      return { state: 'unreadable', reason: 'you may not read it' }
     }
   }
 
