@@ -14,6 +14,7 @@ const PACKAGES = {
   flux: 'flux=2.8.8',
   kustomize: 'kustomize=5.8.1',
   opa: 'opa=1.17.0',
+  actionlint: 'actionlint=1.7.12',
 }
 
 /** `.ci/run` installs these with apt-get. */
