@@ -33,6 +33,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
 COPY policies policies
+COPY docs docs
 ENV NODE_ENV=production
 # Numeric, so that runAsNonRoot can be checked. This user owns no file. Only the renderer writes any, in TMPDIR.
 USER 65532:65532

@@ -3,7 +3,6 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import t from 'tap'
 import { RECORD_ANNOTATION } from '../src/engine/index.ts'
-import { RULES } from '../src/engine/model.ts'
 import { packagePath } from '../src/io/package-root.ts'
 import { tree } from './cli/tree.ts'
 import { admit, flux, world } from './engine/world.ts'
@@ -19,16 +18,6 @@ t.test("the README's example prints what it shows, and passes without the locked
   t.equal((await tree(t, files).run(args)).stdout, output)
   const mended = tree(t, { ...files, 'cilium.yaml': files['cilium.yaml'].replace(/ *ipam.*\n/, '') })
   t.match(await mended.run(args.replace('check', 'render')), { status: 0, stdout: /^ {4}kubeProxyReplacement: true$/m })
-})
-
-t.test('every rule of a finding is in the manual', async (t) => {
-  const rows = read('docs/how-it-works.md')
-    .split('## Findings')[1]
-    .match(/^\| `.*/gm)
-  t.same(
-    rows,
-    Object.entries(RULES).map(([rule, meaning]) => `| \`${rule}\` | ${meaning} |`),
-  )
 })
 
 t.test("the manual's record is the one that is written", async (t) => {

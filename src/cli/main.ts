@@ -15,6 +15,7 @@ import { register as pull } from './commands/pull.ts'
 import { register as releases } from './commands/releases.ts'
 import { register as render } from './commands/render.ts'
 import { register as renderer } from './commands/renderer.ts'
+import { register as rules } from './commands/rules.ts'
 import { register as serve } from './commands/serve.ts'
 import { register as test } from './commands/test.ts'
 import { register as values } from './commands/values.ts'
@@ -28,6 +29,7 @@ const COMMANDS = [
   explain,
   diff,
   test,
+  rules,
   values,
   profile,
   pull,

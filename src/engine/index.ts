@@ -1,6 +1,6 @@
 // The engine. Everything here is pure: the webhook, the controller and the command line supply the objects and the time.
 export { isInert, isResume } from './inert.ts'
-export { describeFinding, describeRelease, refusalMessage, warningsOf } from './messages.ts'
+export { describeFinding, describeRelease, helpFor, refusalMessage, warningsOf } from './messages.ts'
 export * from './model.ts'
 export { mutateOrResume as mutate } from './resume.ts'
 export { patchBetween, type PatchOperation } from './patch.ts'

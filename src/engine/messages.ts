@@ -17,6 +17,12 @@ export function describeRelease({ kind, namespace, name, part }: ReleaseName): s
   return oneLine(`${kind} ${namespace}/${name}${part === undefined ? '' : ` (${part})`}`)
 }
 
+/** The line that leads from findings to the manual. Empty without any. */
+export function helpFor(findings: readonly Pick<Finding, 'rule'>[]): string[] {
+  const rules = [...new Set(findings.map(({ rule }) => rule))].sort()
+  return rules.length > 0 ? [`For help, run: valuesguard rules ${rules.join(' ')}`] : []
+}
+
 export function refusalMessage({ releases }: Verdict): string {
   const lines: string[] = []
   let unlisted = 0
@@ -27,7 +33,8 @@ export function refusalMessage({ releases }: Verdict): string {
     if (listed.length === 0) continue
     lines.push(`${describeRelease(release)} breaks policy:`, ...listed.map((line) => `  - ${shorten(line, MAX_LINE)}`))
   }
-  return [...lines, ...(unlisted > 0 ? [`  and ${unlisted} more.`] : [])].join('\n')
+  const help = helpFor(releases.flatMap(({ findings }) => findings.filter(isRefusal)))
+  return [...lines, ...(unlisted > 0 ? [`  and ${unlisted} more.`] : []), ...help].join('\n')
 }
 
 export function warningsOf(releases: readonly ReleaseFindings[]): string[] {

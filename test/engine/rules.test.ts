@@ -266,6 +266,7 @@ t.test('a refusal lists every finding with its path, source, policy and remedy',
       'HelmRelease apps/app breaks policy:',
       '  - proxy is enforced as true, but HelmRelease/app spec.values sets it to something else. Remove it there. Ask the platform team. [policy p0]',
       '  - ipam.mode is locked, but ConfigMap/cm sets it. Remove it there. Ask the platform team. [policy p0]',
+      'For help, run: valuesguard rules enforce lock',
     ].join('\n'),
   )
 })

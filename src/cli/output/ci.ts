@@ -3,9 +3,10 @@ import { isAbsolute, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { jsonText, lines, printable } from '../../base/text.ts'
 import { findingsOf, identityOf, nameOf, skippedIn, type Results } from '../../check/results.ts'
-import { RULES } from '../../engine/index.ts'
 import { formatPosition, type Position } from '../../io/input-error.ts'
+import { packagePath } from '../../io/package-root.ts'
 import { STDIN_NAME } from '../../io/read-file.ts'
+import { linkTo, readRuleSections } from '../rule-docs.ts'
 import { version } from '../version.ts'
 import { asJunit, unreadableInputs } from './junit.ts'
 import { sentenceOf } from './terminal.ts'
@@ -19,7 +20,6 @@ interface Annotation {
 }
 
 const LEVELS = { deny: 'error', warn: 'warning', audit: 'note' } as const
-const DESCRIPTIONS = Object.entries({ ...RULES, file: 'An input file cannot be read, or is not used in full.' })
 
 function annotationsOf({ releases, diagnostics }: Results): Annotation[] {
   return [
@@ -34,7 +34,13 @@ function annotationsOf({ releases, diagnostics }: Results): Annotation[] {
 }
 
 export function asSarif(results: Results): string {
-  const rules = DESCRIPTIONS.map(([id, text]) => ({ id, shortDescription: { text } }))
+  const rules = Array.from(readRuleSections(), ([id, { meaning, remedy }]) => ({
+    id,
+    shortDescription: { text: meaning },
+    // A viewer on another machine cannot follow the link, so the report holds the text too.
+    help: { text: remedy.replace(/[{}]/g, '$&$&') },
+    helpUri: new URL(linkTo(id), pathToFileURL(packagePath('package.json'))).href,
+  }))
   const found = annotationsOf(results).map(({ rule, level, text, position }) => ({
     ruleId: rule,
     level,
@@ -93,7 +99,8 @@ export function asJson(results: Results): string {
   return jsonText({
     releases: releases.map((release) => {
       const { report } = release
-      return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings: findingsOf(release) }
+      const findings = findingsOf(release).map((finding) => ({ ...finding, help: linkTo(finding.rule) }))
+      return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings }
     }),
     skipped: skippedIn(results),
   })

@@ -1,7 +1,7 @@
 import { count, lines, printable } from '../../base/text.ts'
 import { findingsOf, isGoverned, nameOf, type Results } from '../../check/results.ts'
 import type { ReviewedRelease } from '../../check/review-manifests.ts'
-import type { Severity } from '../../engine/index.ts'
+import { helpFor, type Severity } from '../../engine/index.ts'
 import { formatPosition } from '../../io/input-error.ts'
 import { notJudged, sentenceOf, type Paint, type Style } from './terminal.ts'
 
@@ -43,5 +43,6 @@ export function summaryOf(results: Results): string {
 
 export function asText(results: Results, paint: Paint): string {
   if (results.releases.length === 0) return notJudged(results).length > 0 ? lines([summaryOf(results)]) : ''
-  return lines([...results.releases.flatMap((release) => releaseRows(release, paint)), '', summaryOf(results)])
+  const help = helpFor(results.releases.flatMap(({ report }) => report.findings))
+  return lines([...results.releases.flatMap((release) => releaseRows(release, paint)), '', ...help, summaryOf(results)])
 }
