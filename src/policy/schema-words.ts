@@ -14,6 +14,9 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 const LIMITS: Readonly<Record<string, string>> = {
   minimum: 'of at least %',
   maximum: 'of at most %',
+  exclusiveMinimum: 'above %',
+  exclusiveMaximum: 'below %',
+  multipleOf: 'that is a multiple of %',
   minLength: 'whose length is at least %',
   maxLength: 'whose length is at most %',
   minItems: 'whose length is at least %',
@@ -21,9 +24,15 @@ const LIMITS: Readonly<Record<string, string>> = {
   pattern: 'that matches %',
 }
 
+/** They ask nothing of a value. */
+const ANNOTATIONS = ['title', 'description', '$comment', 'default', 'examples', 'deprecated', 'readOnly', 'writeOnly']
+
 const show = (value: Value): string => JSON.stringify(value)
 const listOf = (value: Value | undefined): Value[] =>
   Array.isArray(value) ? value : value === undefined ? [] : [value]
+
+/** As its author wrote it: JSON would double each backslash. */
+export const showPattern = (pattern: string): string => `"${pattern}"`
 
 /** Such as `false or null`. Nothing when one of the schemas is too involved for a phrase. */
 export function describeSchemas(schemas: readonly Value[]): string | undefined {
@@ -39,7 +48,11 @@ function describeSchema(schema: Value): string | undefined {
     const phrase = describeSchema(properties[key] ?? null)
     return phrase && `whose ${show(key)} is ${phrase}`
   })
-  const bounds = Object.entries(limits).map(([keyword, limit]) => LIMITS[keyword]?.replace('%', () => show(limit)))
+  const bounds = Object.entries(limits)
+    .filter(([keyword]) => !ANNOTATIONS.includes(keyword))
+    .map(([keyword, limit]) =>
+      LIMITS[keyword]?.replace('%', () => (typeof limit === 'string' ? showPattern(limit) : show(limit))),
+    )
   const details = [...keys, ...bounds]
   if (details.includes(undefined)) return undefined
   const values = only === undefined ? listOf(allowed) : [only]

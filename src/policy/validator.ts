@@ -1,16 +1,19 @@
 // Runs a policy's JSON Schema on ajv, changed so that no value makes it slow, throw, or repeat itself.
 import type { Ajv, CodeKeywordDefinition, DefinedError, KeywordCxt } from 'ajv'
 import { ajv } from '../base/libraries.ts'
-import { shorten } from '../base/text.ts'
+import { count, shorten } from '../base/text.ts'
 import { pathOfPointer } from '../values/tree.ts'
 import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/value.ts'
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
-import { describeSchemas } from './schema-words.ts'
+import { describeSchemas, showPattern } from './schema-words.ts'
 import { AJV_OPTIONS } from './shape.ts'
 import { readable } from './variables.ts'
 
 const MAX_REASON = 300
+
+const COMPARISONS = { '<=': 'at most', '>=': 'at least', '<': 'below', '>': 'above' }
+const COUNTED = { Length: 'character', Items: 'item', Properties: 'key' }
 
 /** ajv tells compiled patterns apart by their text. */
 const regExp = Object.assign(
@@ -112,7 +115,28 @@ function reasonOf(error: DefinedError): string {
     case 'const':
       return `must be ${schema()}`
     case 'enum':
-      return `must be one of ${schema()}`
+    case 'type':
+      return `must be ${describeSchemas([{ [error.keyword]: error.schema as Value }]) ?? ''}`
+    case 'minimum':
+    case 'maximum':
+    case 'exclusiveMinimum':
+    case 'exclusiveMaximum':
+      return `must be ${COMPARISONS[error.params.comparison]} ${error.params.limit}`
+    case 'multipleOf':
+      return `must be a multiple of ${error.params.multipleOf}`
+    case 'minLength':
+    case 'maxLength':
+    case 'minItems':
+    case 'maxItems':
+    case 'minProperties':
+    case 'maxProperties': {
+      const noun = COUNTED[error.keyword.slice('min'.length) as keyof typeof COUNTED]
+      return `must have at ${error.keyword.startsWith('min') ? 'least' : 'most'} ${count(error.params.limit, noun)}`
+    }
+    case 'additionalItems':
+      return `must have at most ${count(error.params.limit, 'item')}`
+    case 'pattern':
+      return `must match ${showPattern(error.params.pattern)}`
     case 'required':
       return 'must be set'
     case 'dependencies':

@@ -49,7 +49,7 @@ t.test('a finding leads with the message, for a rule and for a schema', async (t
   const messageOf = (entry) =>
     w.check(w.flux({ values: { a: 2 } }), { policy: { validate: [{ path: 'a', ...entry }] } }).findings[0].message
   t.match(messageOf({ rule: 'self < 2', message: 'Ask first' }), /^Ask first\. a must meet this rule\. Change it in /)
-  t.match(messageOf({ schema: { maximum: 1 }, message: 'Ask first.' }), /^Ask first\. a must be <= 1\./)
+  t.match(messageOf({ schema: { maximum: 1 }, message: 'Ask first.' }), /^Ask first\. a must be at most 1\./)
   t.match(messageOf({ rule: 'self < 2' }), /^a must meet the rule self < 2\./)
 })
 

@@ -2,6 +2,7 @@ import { Ajv } from 'ajv'
 import fc from 'fast-check'
 import t from 'tap'
 import { parse } from 'yaml'
+import { KEYWORDS } from '../../src/policy/schema-keywords.ts'
 import { formatPath } from '../../src/values/pattern.ts'
 import { errorsOf, rulesOf } from './support.ts'
 
@@ -16,8 +17,8 @@ t.test('every violation comes back, at its own path', async (t) => {
     'r must be set',
     'extra must not be set',
     '0 must be "x"',
-    'a/b[1] must be <= 3',
-    'a/b[2] must be <= 3',
+    'a/b[1] must be at most 3',
+    'a/b[2] must be at most 3',
   ])
 })
 
@@ -42,6 +43,53 @@ t.test('a failed choice is one violation, also behind a reference', async (t) =>
   ])
 })
 
+t.test('every keyword that can fail is put into words', async (t) => {
+  const cases = [
+    ['type: [array, "null"]', 1, 'must be a list or null'],
+    ['const: a', 1, 'must be "a"'],
+    ['enum: [Low, 2, null]', 1, 'must be "Low" or 2 or null'],
+    ['minimum: 2', 1, 'must be at least 2'],
+    ['maximum: 0', 1, 'must be at most 0'],
+    ['exclusiveMinimum: 1', 1, 'must be above 1'],
+    ['exclusiveMaximum: 1', 1, 'must be below 1'],
+    ['multipleOf: 2', 1, 'must be a multiple of 2'],
+    ['minLength: 1', '', 'must have at least 1 character'],
+    ['maxLength: 2', 'abc', 'must have at most 2 characters'],
+    ["pattern: '^a\\.b$'", 'x', 'must match "^a\\.b$"'],
+    ['minItems: 2', [], 'must have at least 2 items'],
+    ['maxItems: 0', [1], 'must have at most 0 items'],
+    ['uniqueItems: true', [1, 1], 'must not hold an item twice'],
+    ['items: {type: string}', [1], '[0] must be text'],
+    ['{items: [true], additionalItems: false}', [1, 2], 'must have at most 1 item'],
+    ['contains: {exclusiveMinimum: 1}', [1], 'must hold an item that is a value above 1'],
+    ['minProperties: 1', {}, 'must have at least 1 key'],
+    ['maxProperties: 0', { a: 1 }, 'must have at most 0 keys'],
+    ['required: [a]', {}, 'a must be set'],
+    ['dependencies: {a: [b]}', { a: 1 }, 'b must be set when a is'],
+    ['properties: {a: false}', { a: 1 }, 'a must not be set'],
+    ['patternProperties: {^a: false}', { a: 1 }, 'a must not be set'],
+    ['additionalProperties: false', { a: 1 }, 'a must not be set'],
+    ['propertyNames: {not: {const: a}}', { a: 1 }, 'a must have a name that the policy allows'],
+    ["not: {type: string, pattern: '\\{'}", '{', 'must not be text that matches "\\{"'],
+    ['allOf: [{type: boolean}]', 1, 'must be true or false'],
+    ['anyOf: [{const: 2, title: Two}, {type: string}]', 1, 'must be 2, or text'],
+    ['oneOf: [{items: false}, {items: false}]', 1, 'must meet exactly one of the forms that the policy allows'],
+    ['{if: {const: 1}, then: {type: string}}', 1, 'must be text'],
+    ['{if: {const: 2}, else: {type: object}}', 1, 'must be a map'],
+    ['{$ref: "#/$defs/a", $defs: {a: {type: integer}}}', 'x', 'must be a whole number'],
+  ]
+  for (const [schema, value, reason] of cases) t.strictSame(violations(schema, value), [reason], schema)
+  const tried = cases.flatMap(([schema]) => Object.keys(parse(schema)))
+  t.same(
+    Object.keys(KEYWORDS.properties)
+      .filter((keyword) => !tried.includes(keyword))
+      .sort()
+      .join(' '),
+    '$comment $id $schema default definitions deprecated description examples nullable readOnly title writeOnly',
+    'the other keywords cannot fail',
+  )
+})
+
 t.test('a reason never quotes the value', async (t) => {
   const schema =
     '{const: a, enum: [a], pattern: ^a, maxLength: 1, type: number, not: {}, anyOf: [false], oneOf: [false]}'
@@ -53,7 +101,7 @@ t.test('a reason never quotes the value', async (t) => {
 t.test("keys that JavaScript's objects have too are plain data", async (t) => {
   t.same(violations('required: [constructor]', {}), ['constructor must be set'])
   t.same(violations('properties: {toString: false}', {}), [])
-  t.same(violations('enum: [{a: 1}]', { valueOf: 1 }), ['must be one of [{"a":1}]'])
+  t.same(violations('enum: [{a: 1}]', { valueOf: 1 }), ['must be {"a":1}'])
   t.same(
     violations('uniqueItems: true', [
       { valueOf: 1, b: 2 },

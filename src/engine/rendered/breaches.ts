@@ -148,7 +148,9 @@ function expressionFaults({ object, group, kind }: Item, { rules, release, budge
     }
     const { holds, error } = expression.evaluate(scope, budgets[i])
     if (holds) return []
-    const says = `${error === undefined ? 'fails' : 'cannot be checked by'} the rule ${shorten(text)}${error === undefined ? '' : `: ${error}`}.`
+    // The author's message says what the rule is for better than its code does.
+    const fails = message === undefined ? `fails the rule ${shorten(text)}.` : 'fails a rule.'
+    const says = error === undefined ? fails : `cannot be checked by the rule ${shorten(text)}: ${error}.`
     // An object that went unseen is an old finding only as long as it stays the same.
     const check = budgets[i]?.failure ? JSON.stringify([text, object]) : text
     return { check, says: message === undefined ? says : `${says} ${message}` }
