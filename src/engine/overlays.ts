@@ -14,7 +14,8 @@ import type { Context } from './model.ts'
 import { fingerprint } from './ratchet.ts'
 import { winnerAt } from './stack.ts'
 import { valuesOf } from './subjects.ts'
-import type { Composition, OverlayWrite, Team } from './write/compose.ts'
+import type { Composition, Team } from './write/compose.ts'
+import type { OverlayWrite } from './write/overlays.ts'
 import { Writer } from './write/writer.ts'
 
 /** For one release. Each overlay is tried on top of those before it, and each key takes room in the record. */

@@ -3,6 +3,7 @@ import { inspect, validateOverlay } from '../../src/engine/index.ts'
 import {
   admit,
   application,
+  argo,
   check,
   config,
   findingsIn,
@@ -10,6 +11,7 @@ import {
   helmChart,
   overlay,
   packaged,
+  project,
   source,
   summary,
   world,
@@ -102,4 +104,30 @@ t.test("an overlay past a release's limits is refused, and the others stay", asy
   t.same(denied({ object: overlay('b', { x: 1 }) }, { objects: [flux(), ...many] }), ['overlay'])
   const wide = overlay('b', Object.fromEntries(Array.from({ length: 2000 }, (_, i) => [`w${i}`, 1])))
   t.same(admit(flux(), world({ objects: [many[0], wide] })).stored.spec.values, { k0: 1 })
+})
+
+t.test('a write is told of each of its values that an overlay replaces', async (t) => {
+  const values = { a: 'own', same: 1, scalar: 1, bare: null, back: 1, other: 1 }
+  const valuesContent = JSON.stringify(values)
+  const writes = [
+    [config({ valuesContent }), 'HelmChart', helmChart()],
+    [helmChart({ valuesContent }), 'HelmChart'],
+    [flux({ values }), 'HelmRelease'],
+    [argo({ valuesObject: values }), 'Application'],
+    [project(values), 'ProjectHelmChart'],
+  ]
+  for (const [object, kind, ...peers] of writes) {
+    const overlays = [
+      overlay('first', { a: 1, back: 2 }, {}, kind),
+      overlay('last', { a: 2, back: 1, same: 1, scalar: { x: 1, y: 1 }, bare: { x: 1 }, added: 1 }, {}, kind),
+    ]
+    const context = world({ objects: [...peers, ...overlays] })
+    const { allowed, warned, findings, stored } = admit(object, context)
+    t.same([allowed, warned], [true, ['overlay a', 'overlay scalar']], object.kind)
+    t.match(findings[0].message, new RegExp(`^a in ${object.kind}/app .* was replaced by ValuesOverlay/last\\.`))
+    t.same(admit(object, context, stored).warned, warned, 'the same manifest is told again')
+    t.same(admit(stored, context, stored).warned, [], 'a write without the value is not')
+  }
+  const shipped = packaged({ valuesContent })
+  t.same(admit(shipped, world({ objects: [onChart('o', { a: 1 })] })).warned, [], 'nor is a distribution')
 })

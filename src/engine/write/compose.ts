@@ -4,7 +4,6 @@ import type { Release } from '../../adapters/model.ts'
 import { adapterOf, releasesOf } from '../../adapters/registry.ts'
 import { refOf, type KubeObject } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
-import type { Leaf } from '../../values/tree.ts'
 import type { Note } from '../findings.ts'
 import { govern, governanceOf, inForce, isGoverned, unite, type Governance } from '../governance.ts'
 import type { Context } from '../model.ts'
@@ -16,15 +15,9 @@ import { Draft } from './draft.ts'
 import { followImages, type MadeEdit } from './image-selectors.ts'
 import { writeImages } from './images.ts'
 import { sparingImmutable, storedIfImmutable } from './immutable.ts'
+import { writeOverlays, type OverlayWrite } from './overlays.ts'
 import type { Withheld } from './withheld.ts'
 import { Writer } from './writer.ts'
-
-/** The keys of an overlay that go into one release. */
-export interface OverlayWrite {
-  name: string
-  part: string | undefined
-  leaves: readonly Leaf[]
-}
 
 /** An object without our edits. */
 export interface Team {
@@ -84,11 +77,7 @@ export function compose(
     const subject = (): Subject => valuesOf(releases()[index] ?? release, context)
     const own = overlays.filter(({ part }) => part === release.part)
     const governance = inForce(governing.get(release) ?? governanceOf(release, context))
-    const writer = own.length > 0 ? new Writer(draft, subject().stack) : undefined
-    for (const { name, leaves } of own) {
-      const cause = { by: `ValuesOverlay/${name}`, rule: 'overlay' }
-      if (writer?.slot) for (const { path, value } of leaves) draft.set(writer.fieldOf(path), value, cause)
-    }
+    if (own.length > 0) notesOf(release.part).push(...writeOverlays(own, new Writer(draft, subject().stack), history))
     const keepImages = (): MadeEdit[] => history.keepImages(draft, release, governance.mirrors)
     const stored = storedIfImmutable(release, governance, context)
     moved.push(
