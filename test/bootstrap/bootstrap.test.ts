@@ -17,6 +17,7 @@ import { eventually } from '../support/eventually.ts'
 import { freePort } from '../support/ports.ts'
 import { succeeded } from '../support/process.ts'
 import { needs } from '../support/tools.ts'
+import { quoted } from '../support/troubleshooting.ts'
 
 const BASE = { kubeProxyReplacement: true, k8sServiceHost: 'localhost', k8sServicePort: '6443' }
 const CILIUM = 'rke2-cilium'
@@ -83,7 +84,8 @@ t.test(
     await plane.installCrds('k3s')
     const { resourceVersion } = (await plane.client.pages(HELM_CHART).next()).value
     const refusals = await pass(ourCrds)
-    for (const name of Object.keys(NODE_FILES)) t.match(refusals[name], 'failed calling webhook', `${name} has to wait`)
+    for (const name of Object.keys(NODE_FILES))
+      t.match(refusals[name], quoted('releases.valuesguard.dev'), `${name} has to wait`)
 
     let [webhook] = await Promise.all([
       start('daemonset/valuesguard-webhook'),
@@ -136,7 +138,7 @@ t.test(
       await dropCaBundle()
       return rewrite().then(() => false, String)
     })
-    t.match(refusal, /failed calling webhook.*x509/, 'without caBundle, a change is refused')
+    t.match(refusal, quoted('x509'), 'without caBundle, a change is refused')
     t.same(await pass(/^(?!.*-access)/), {})
     const restored = await eventually('the running webhook restores caBundle', rewrite)
     t.has(parse(restored.spec.valuesContent), BASE)

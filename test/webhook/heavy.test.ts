@@ -20,6 +20,7 @@ import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
 import { standalone } from '../../src/webhook/state.ts'
 import { eventually } from '../support/eventually.ts'
 import { recordingLogger } from '../support/log.ts'
+import { quoted } from '../support/troubleshooting.ts'
 import { core, helmRelease, ours, policy, reviewOf } from './fixtures.ts'
 
 const certificates = { current: await throwawayCertificate(), ready: true }
@@ -230,6 +231,7 @@ t.test('a namespace with too much waiting is told when to retry, and others are 
     { allowed, ...status },
     { allowed: false, code: 429, reason: 'TooManyRequests', details: { retryAfterSeconds: 1 } },
   )
+  t.match(status.message, quoted('did not review'))
   t.match(status.message, /namespace default .* retry the write in \d+ s/)
   t.match(await metrics(), 'phase="validate",kind="HelmRelease",outcome="throttled"} 1')
   t.equal((await padded('/mutate', helmRelease('web'))).status.code, 429)

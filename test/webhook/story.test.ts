@@ -9,6 +9,7 @@ import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { eventually } from '../support/eventually.ts'
 import { run, succeeded } from '../support/process.ts'
 import { tool } from '../support/tools.ts'
+import { quoted } from '../support/troubleshooting.ts'
 import { startWebhook } from '../support/webhook.ts'
 import { core, helmRelease, ours, policy, through } from './fixtures.ts'
 
@@ -209,7 +210,9 @@ t.test('a new field manager conflicts over what we rewrote, and forcing it chang
   for (const [name, [verb, ...flags]] of Object.entries(firstWrites)) {
     const team = release(name)
     succeeded(await kubectl(verb, team, ...flags))
-    t.match((await kubectl('apply', team, '--server-side')).stderr, /conflict[^]*values\.args[^]*values\.image/, name)
+    const { stderr } = await kubectl('apply', team, '--server-side')
+    t.match(stderr, quoted('Apply failed'))
+    t.match(stderr, /conflict[^]*values\.args[^]*values\.image/, name)
     succeeded(await kubectl('apply', team, '--server-side', '--force-conflicts'))
     succeeded(await kubectl('apply', team, '--server-side'))
     const { spec, metadata } = await get(team)
