@@ -250,6 +250,15 @@ await t.test('a policy from a file is not held against what its stored version w
     releases.map(({ name, verdict }) => `${name} ${verdict}`),
     ['app admitted', 'own denied'],
   )
+
+  const spec = { action: 'Audit', match: [{ names: ['own'] }], lock: ['tier'] }
+  const audit = { ...next, metadata: { name: 'trial' }, spec }
+  writeFileSync(join(plane.folder, 'audit.json'), JSON.stringify(audit))
+  const audited = 'releases -n trial -p audit.json'
+  const [{ stdout }, listed] = await Promise.all([cli(audited), json(audited)])
+  t.match(stdout, /POLICY +AUDIT\ntrial +app .* admitted +-\ntrial +own .* admitted +1\n/)
+  t.match(stdout, /^ {2}audit: tier is locked.*\[trial\/lock\]/m)
+  t.match(listed.releases[1].findings, [{ rule: 'lock', severity: 'audit', policy: 'trial', path: 'tier' }])
 })
 
 await t.test('a corrupt or over-large Secret is one warning each', options, async (t) => {

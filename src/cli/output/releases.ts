@@ -6,6 +6,9 @@ import { sentenceOf, type Paint, type Style } from './terminal.ts'
 
 const MAX_FINDINGS = 5
 
+/** Strictest first. */
+const SEVERITY_STYLES = { deny: 'red', warn: 'yellow', audit: 'cyan' } as const
+
 const STYLES: Record<string, Style | undefined> = {
   failed: 'red',
   degraded: 'red',
@@ -19,14 +22,19 @@ const STYLES: Record<string, Style | undefined> = {
 /** The table, then what needs attention: reasons are too long for a column. */
 export function releasesText(releases: readonly ReleaseRow[], paint: Paint): string {
   const remote = releases.some(({ cluster }) => cluster !== null)
-  const header = ['NAMESPACE', 'NAME', 'CHART', 'VERSION', 'OWNER', 'STATE', 'POLICY']
-  const rows = releases.map((release) => [...(remote ? [release.cluster ?? '-'] : []), ...cellsOf(release)])
+  const audited = releases.some((release) => auditCount(release) > 0)
+  const header = ['NAMESPACE', 'NAME', 'CHART', 'VERSION', 'OWNER', 'STATE', 'POLICY', ...(audited ? ['AUDIT'] : [])]
+  const rows = releases.map((release) => [...(remote ? [release.cluster ?? '-'] : []), ...cellsOf(release), ...(audited ? [String(auditCount(release) || '-')] : [])])
   const painted = table([remote ? ['CLUSTER', ...header] : header, ...rows], (cell, row, column) => {
     const isStatus = column >= header.indexOf('STATE') + Number(remote)
     const style = row === 0 ? 'bold' : isStatus ? STYLES[cell.trim()] : undefined
     return style ? paint(style, cell) : cell
   })
   return lines([...painted, ...releases.flatMap((release) => notesOn(release, paint))])
+}
+
+function auditCount({ findings }: ReleaseRow): number {
+  return findings.filter(({ severity }) => severity === 'audit').length
 }
 
 function cellsOf(release: ReleaseRow): string[] {
@@ -48,13 +56,13 @@ function notesOn(release: ReleaseRow, paint: Paint): string[] {
     `  ${paint(style, `${label}:`)} ${printable(text)}`
   const { state, reason, otherOwners } = release
   const rivals = otherOwners.map(({ owner }) => describeOwner(owner)).join(', ')
-  const findings = release.findings.filter(({ severity }) => severity !== 'audit')
+  const findings = Object.keys(SEVERITY_STYLES).flatMap((one) => release.findings.filter(({ severity }) => severity === one))
   const notes = [
     ...(reason === null ? [] : [note(STYLES[state] ?? 'dim', state, reason)]),
     ...(rivals === '' ? [] : [note('red', 'conflict', `the release is also owned by ${rivals}`)]),
     ...findings
       .slice(0, MAX_FINDINGS)
-      .map((finding) => note(finding.severity === 'deny' ? 'red' : 'yellow', finding.severity, sentenceOf(finding))),
+      .map((finding) => note(SEVERITY_STYLES[finding.severity], finding.severity, sentenceOf(finding))),
     ...(findings.length > MAX_FINDINGS ? [`  and ${findings.length - MAX_FINDINGS} more; -o json lists them all`] : []),
   ]
   if (notes.length === 0) return []
