@@ -3,7 +3,6 @@ import type { Identity } from '../adapters/model.ts'
 import { releasesOf } from '../adapters/registry.ts'
 import { clip } from '../base/text.ts'
 import {
-  authorOf,
   describeFinding,
   exemptionOf,
   inspect,
@@ -17,7 +16,9 @@ import {
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { chartUsesOf, type ChartUse } from './charts/use.ts'
+import { violationsIn, type Violations } from './compliance.ts'
 import type { DeployedRecords } from './deployed-records.ts'
+import { passesOf, type Pass } from './passes.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
 
 /** Policies, mirrors, exceptions, profiles and overlays are named as `Kind/name`. */
@@ -25,11 +26,10 @@ export interface Summary {
   /** What selectors see. Each inner list is selected as one. Empty for a chart source. */
   identities: Identity[][]
   matched: string[]
-  violated: string[]
+  violations: Violations
   changedBy: string[]
   ties: ReleaseReport['ties']
   overlays: (Omit<OverlayOutcome, 'findings'> & { rejected: { path?: string; message: string }[] })[]
-  violating: boolean
   /** True when it holds edits of ours. */
   edited: boolean
   /** True while its chart's name is unknown, so that it keeps values which a rollout would change. */
@@ -45,6 +45,8 @@ export interface Assessment {
   findings: PartFinding[]
   /** The findings that a re-admission would not mend. */
   lasting: PartFinding[]
+  /** What has nothing to say of it, before its chart is examined. */
+  passes: () => Pass[]
   /** Present when the stored form would change. */
   goal?: string
   obstacle?: Obstacle
@@ -64,7 +66,8 @@ export function assess(
   const stored = inspect(principal, context)
   const missing = stored.flatMap((report) => report.missingPullSecrets().map((one) => ({ ...one, part: report.part })))
   const isGoverned = stored.some(({ matched }) => matched.policies.length + matched.mirrors.length > 0)
-  const deployed = records && isGoverned ? records.findingsOn(principal, context) : []
+  const ofRecord = isGoverned ? records?.findingsOn(principal, context) : undefined
+  const deployed = ofRecord ?? []
   const withheld = findingsOf(plan.preview.releases).filter(({ rule }) => rule === 'withheld')
   const findings = [...findingsOf(stored), ...withheld, ...missing, ...deployed]
   const afterwards = new Set([...findingsOf(plan.preview.releases), ...missing, ...deployed].map(placeOf))
@@ -76,6 +79,12 @@ export function assess(
     summary: summarize(principal, stored, deployed, plan, context),
     findings,
     lasting: findings.filter((finding) => afterwards.has(placeOf(finding))),
+    passes: () =>
+      passesOf(stored, findings, {
+        changedBy: plan.preview.changedBy,
+        exceptions: context.policies.exceptions,
+        recordJudged: ofRecord !== undefined,
+      }),
     goal: due ? plan.goal : undefined,
     obstacle: plan.obstacle,
     charts: exempt ? [] : chartUsesOf(principal, stored, context, !due || plan.obstacle !== undefined),
@@ -107,7 +116,6 @@ function summarize(
   plan: ReadmissionPlan,
   context: Context,
 ): Summary {
-  const violations = [...findingsOf(stored), ...deployed].filter(({ violation }) => violation)
   const releases = releasesOf(principal, context.objects)
   const summary: Summary = {
     unnamed: releases.some(isUnnamed),
@@ -116,11 +124,10 @@ function summarize(
       ...(alias ? [[alias]] : []),
     ]),
     matched: [...new Set(stored.flatMap(({ matched }) => namesOf(matched)))],
-    violated: [...new Set(violations.flatMap((finding) => authorOf(finding) ?? []))],
+    violations: violationsIn([...findingsOf(stored), ...deployed]),
     changedBy: [...plan.preview.changedBy],
     ties: stored.flatMap(({ ties }) => ties).slice(0, MAX_LISTED),
     overlays: stored.flatMap(({ overlays }) => overlays).map(summarizeOverlay),
-    violating: violations.some(({ severity }) => severity !== 'audit'),
     edited: plan.preview.objects.some(({ before }) => recordText(before) !== undefined),
   }
   // A string cut from a longer one keeps that alive, and it may be the text of a Secret.

@@ -9,13 +9,14 @@ import { overlayOf, type StoredResource } from '../policy/policy-store.ts'
 import { hasRollout } from '../policy/rollout.ts'
 import { Announcer } from './announcer.ts'
 import { ChartTracker, type ChartTrackerOptions } from './charts/tracker.ts'
+import { isViolating } from './compliance.ts'
 import { DeployedRecords } from './deployed-records.ts'
 import { JobFailures } from './job-failures.ts'
 import { backoffMs, WorkQueue } from './queue.ts'
 import { Readmitter, type ReadmitterOptions } from './readmitter.ts'
 import { reconcile } from './reconcile.ts'
 import { ReportStore } from './report-store.ts'
-import { ReviewCache, type PolicyChange } from './review-cache.ts'
+import { ReviewCache, type CachedReview, type PolicyChange } from './review-cache.ts'
 import { ReleaseHealth } from './rollout/health.ts'
 import { needsFollowing, withdrawalDoubt, type Survey } from './rollout/situation.ts'
 import { StatusWriter } from './status-writer.ts'
@@ -31,6 +32,7 @@ export interface ControllerOptions
   jobLogs: boolean
   /** Also judge the record that Helm has deployed. */
   releaseRecords?: boolean
+  reportPasses?: boolean
   isLeader: () => boolean
 }
 
@@ -146,7 +148,12 @@ export class Controller {
   }
 
   get violatingReleases(): number {
-    return [...this.#reviewed.entries.values()].filter(({ violating }) => violating).length
+    return [...this.#reviewed.entries.values()].filter(isViolating).length
+  }
+
+  /** By the key of each subject. */
+  get reviews(): ReadonlyMap<string, CachedReview> {
+    return this.#reviewed.entries
   }
 
   get brokenPolicies(): number {

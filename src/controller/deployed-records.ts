@@ -50,16 +50,16 @@ export class DeployedRecords {
     return this.#watches.every(({ state }) => state !== 'starting')
   }
 
-  /** The findings on what an object's release has deployed. The record is read through the context. */
-  findingsOn(owner: KubeObject, context: Context): Finding[] {
+  /** The findings on what an object's release has deployed, if it has a record. That is read through the context. */
+  findingsOn(owner: KubeObject, context: Context): Finding[] | undefined {
     const storage = storageOf(owner, context.objects)
-    if (!storage) return []
+    if (!storage) return undefined
     const revisionOf = (ref: ObjectRef): number => this.#records.get(refKey(ref))?.revision ?? 0
     const [newest] = Array.from(this.#byStorage.get(refKey(storageRef(storage.namespace, storage.name))), refOfKey)
       .filter(({ kind }) => kind === storage.kind)
       .sort((a, b) => revisionOf(b) - revisionOf(a))
     const record = newest && foundObject(context.objects.get(newest))
-    return record ? inspectDeployed(openRecord(record), owner, context).findings : []
+    return record ? inspectDeployed(openRecord(record), owner, context).findings : undefined
   }
 
   stop(): void {

@@ -1,7 +1,9 @@
+import type { Sample } from '../io/fold-series.ts'
 import { MetricsRegistry } from '../io/metrics.ts'
 import type { KubeObject } from '../kube/object.ts'
 import type { RolloutStatus } from '../policy/kinds.ts'
 import { LEARNING_OUTCOMES } from './charts/examiner.ts'
+import { COMPLIANCE_GAUGES, samplesOf } from './compliance.ts'
 import type { Controller } from './controller.ts'
 import { OUTCOMES } from './readmitter.ts'
 import { rolloutStatusOf } from './rollout/situation.ts'
@@ -15,8 +17,6 @@ const GAUGES: [name: string, help: string, read: (leader: Controller) => number]
   ['broken_policies', 'Stored policies that do not compile.', (it) => it.brokenPolicies],
   ['halted_rollouts', 'Rollouts that failing releases have halted.', (it) => it.rollouts.filter(isHalted).length],
 ]
-
-type Sample = [labels: Record<string, string>, value: number]
 
 const COUNTS = ['releases', 'updated', 'healthy', 'failing'] as const
 
@@ -58,7 +58,7 @@ export class Metrics {
 
   readonly learningSeconds = this.registry.counter('chart_learning_seconds_total', 'The time that those attempts took.')
 
-  /** On a standby, `leader` gives nothing and every gauge is 0. */
+  /** On a standby, `leader` gives nothing and every gauge is 0 or has no series. */
   constructor(leader: () => Controller | undefined) {
     for (const outcome of OUTCOMES) this.readmissions.inc({ outcome }, 0)
     for (const outcome of LEARNING_OUTCOMES) this.learnings.inc({ outcome }, 0)
@@ -73,6 +73,12 @@ export class Metrics {
           ])
         }),
       )
+    }
+    for (const gauge of COMPLIANCE_GAUGES) {
+      this.registry.gauges(gauge.name, gauge.help, [...gauge.labels, 'namespace'], () => {
+        const controller = leader()
+        return controller ? samplesOf(gauge, controller.reviews) : []
+      })
     }
     for (const [name, help, read] of GAUGES) {
       this.registry.gauge(name, help, () => {

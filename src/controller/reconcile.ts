@@ -4,14 +4,15 @@ import { clip } from '../base/text.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache } from '../cluster/cache.ts'
 import type { Installation } from '../cluster/installation.ts'
-import { authorOf, type Finding } from '../engine/index.ts'
 import { refKey, refOfKey, refTo, type ObjectRef } from '../kube/reference.ts'
 import { NAMESPACE } from '../kube/resources.ts'
 import { countAt } from '../values/fields.ts'
 import type { Announcer } from './announcer.ts'
-import { assess, type Assessment, type Summary } from './assess.ts'
+import { assess, type Assessment } from './assess.ts'
 import type { ChartTracker } from './charts/tracker.ts'
+import { violationsIn } from './compliance.ts'
 import type { DeployedRecords } from './deployed-records.ts'
+import { confirmedBy } from './passes.ts'
 import type { Readmitter } from './readmitter.ts'
 import type { ReportStore } from './report-store.ts'
 import { accountOf, digestOfNotice, type Account } from './report.ts'
@@ -26,6 +27,8 @@ export interface ReconcileContext extends Installation {
   announcer: Announcer
   tracker: ChartTracker
   records?: DeployedRecords | undefined
+  /** Reports also name the policies that a release meets. */
+  reportPasses?: boolean
 }
 
 /** How often an object is read again when no watch covers it. */
@@ -87,13 +90,14 @@ async function actOn(
   const coming = due && !obstacle
   // What the coming re-admission mends, or may mend, is not worth a team's attention.
   const rendered = coming ? [] : charts.findings
-  const account = accountOf(owner, coming ? lasting : [...findings, ...rendered], obstacle, charts.faults)
+  const passes = parts.reportPasses ? confirmedBy(charts, assessment.passes()) : []
+  const account = accountOf(owner, coming ? lasting : [...findings, ...rendered], obstacle, charts.faults, passes)
 
   const stored = reports.get(key)
   const announced = reviewed.entries.get(key)?.announced
   const entry: CachedReview = {
     ...summary,
-    ...withViolations(summary, rendered),
+    violations: violationsIn(rendered, summary.violations),
     generation: assessment.generation,
     outOfDate: goal !== undefined,
     learning: charts.unrendered,
@@ -114,14 +118,6 @@ async function actOn(
   const complete = await announce(entry, assessment, account, known, announcer)
   await reports.put(key, releaseResourceOf(refOfKey(key)) ? account.report : undefined)
   if (!complete) throw new ApiError(0, 'an Event could not be written')
-}
-
-function withViolations(summary: Summary, more: readonly Finding[]): Pick<Summary, 'violated' | 'violating'> {
-  const authors = more.flatMap((finding) => (finding.violation ? (authorOf(finding) ?? []) : []))
-  return {
-    violated: [...new Set([...summary.violated, ...authors])],
-    violating: summary.violating || authors.length > 0,
-  }
 }
 
 async function announce(

@@ -7,6 +7,7 @@ import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 import type { PartFinding } from './assess.ts'
 import type { ChartFault } from './charts/examiner.ts'
+import type { Pass } from './passes.ts'
 import { isFault, type Obstacle } from './plan.ts'
 import { digestOf } from './subject.ts'
 
@@ -27,11 +28,13 @@ export function accountOf(
   findings: readonly PartFinding[],
   obstacle?: Obstacle,
   chartFaults: readonly (ChartFault & { part?: string })[] = [],
+  passes: readonly Pass[] = [],
 ): Account {
   const all = [
     ...(obstacle ? [resultOfObstacle(obstacle)] : []),
     ...chartFaults.map(resultOfChartFault),
     ...findings.toSorted((a, b) => Number(b.violation) - Number(a.violation)).map(resultOf),
+    ...passes.map(resultOfPass),
   ]
   if (all.length === 0) return { notices: [] }
   const count = (result: string): number => all.filter((one) => one.result === result).length
@@ -81,6 +84,19 @@ function resultOf(finding: PartFinding): ValueMap {
     severity: violation ? SEVERITIES[severity] : 'info',
     message: clip(prefix + describeFinding(finding)),
     properties: Object.fromEntries(properties),
+  }
+}
+
+function resultOfPass({ kind, name, exceptions }: Pass): ValueMap {
+  const apart = exceptions.length > 0 ? `, apart from what is excepted by ${exceptions.join(', ')}` : ''
+  return {
+    source: SOURCE,
+    policy: name,
+    rule: 'all',
+    result: 'pass',
+    severity: 'info',
+    message: clip(`It meets ${kind}/${name}${apart}.`),
+    properties: { kind },
   }
 }
 

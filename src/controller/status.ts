@@ -12,6 +12,7 @@ import { recordedSpecs } from '../policy/rollout.ts'
 import { sealedAgainst } from '../policy/rivals.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import type { Value, ValueMap } from '../values/value.ts'
+import { violatedIn } from './compliance.ts'
 import { isFault } from './plan.ts'
 import type { CachedReview } from './review-cache.ts'
 
@@ -91,7 +92,7 @@ export class Statuses {
     }
   }
 
-  #count(key: string, { identities, matched, violated, changedBy, ties, obstacle, unknownPaths }: CachedReview): void {
+  #count(key: string, { identities, matched, violations, changedBy, ties, obstacle, unknownPaths }: CachedReview): void {
     const tally = (name: string): Tally => {
       const known = this.#tallies.get(name) ?? emptyTally()
       this.#tallies.set(name, known)
@@ -101,7 +102,7 @@ export class Statuses {
     // A chart source is no release.
     if (identities.length === 0) return
     for (const name of matched) tally(name).matched++
-    for (const name of violated) tally(name).violating++
+    for (const name of violatedIn(violations)) tally(name).violating++
     for (const name of changedBy) tally(name).wouldChange++
     if (!unknownPaths) for (const name of matched) tally(name).unread = true
     for (const { policy, message } of unknownPaths ?? []) tally(`ValuesPolicy/${policy}`).unknownPaths.add(message)

@@ -20,6 +20,8 @@ const overlay = (name, release, spec) => {
     { namespace: metadata.namespace },
   )
 }
+const violating = (name, action, namespace = 'default') =>
+  `policy_violating_releases{kind="ValuesPolicy",policy="${name}",action="${action}",namespace="${namespace}"}`
 const BYPASS = 'valuesguard.dev/bypass'
 
 t.setTimeout(900_000)
@@ -36,10 +38,10 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     })
   const reported = (name, namespace?) => until('has a report', name, Boolean, namespace)
   const cleared = (name) => until('has no report', name, (report) => !report)
-  const restart = async (meanwhile = async () => {}) => {
+  const restart = async (meanwhile = async () => {}, ...flags) => {
     t.equal((await controller.process.stop('SIGTERM')).status, 0)
     await meanwhile()
-    controller = start()
+    controller = start(...flags)
     await controller.says('reviewed everything')
   }
   const options = { timeout: 300_000 }
@@ -62,6 +64,7 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     t.match((await asTenant('valuespolicies')).stderr, /Forbidden/)
     t.match(await statusOf(policy('web')), { matched: 1, violating: 1, wouldChange: 0, Ready: { status: 'True' } })
     t.equal(await controller.metric('violating_releases'), 1)
+    t.equal(await controller.metric(violating('web', 'deny', 'shop')), 1)
 
     const requests = stage.record()
     await restart()
@@ -90,11 +93,13 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     const [{ metadata }] = await Promise.all(['fixed', 'unmatched', 'gone'].map((name) => reported(name)))
     await plane.client.patch(REPORT, 'default', metadata.name, { results: [] })
     await until('has its results again', 'fixed', (report) => report.results.length === 1)
+    t.equal(await controller.metric(violating('clearing', 'deny')), 3)
     await patch(fixed, { spec: { values: null } })
     await remove(gone)
     await apply(rule(['fixed', 'gone']))
     await Promise.all(['fixed', 'unmatched', 'gone'].map(cleared))
     t.match(await statusOf(policy('clearing'), ({ violating }) => violating === 0), { matched: 1 })
+    t.notMatch(await (await controller.get('/metrics')).text(), /policy_violating_releases.*"clearing"/)
   })
 
   beside('three overlays land in order on one HelmChart, its HelmChartConfig first', async (t) => {
@@ -314,8 +319,13 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
   })
 
   await step('a report whose release went while no controller ran is deleted', async (t) => {
-    await restart(() => remove(helmRelease('web', {}, 'shop')))
+    await restart(() => remove(helmRelease('web', {}, 'shop')), '--report-passes')
     t.equal(await reportOn('web', 'shop'), undefined)
+  })
+
+  await step('with --report-passes, a release that meets its policy has a report', async (t) => {
+    t.match(await reported('fixed'), { summary: { pass: 1, fail: 0 }, results: [{ policy: 'clearing', result: 'pass' }] })
+    t.equal(await reportOn('unmatched'), undefined)
   })
 
   await step('a webhook that stores something else is reported, and not written to in vain', async (t) => {
@@ -327,6 +337,7 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
     const requests = stage.record()
     controller = start('--policies', file)
     await controller.says('backing off')
+    await cleared('fixed')
     t.match((await reported('unseen')).results, [{ result: 'error', properties: { reason: 'ReadmissionFailed' } }])
     t.match(await eventsAbout('unseen'), [{ reason: 'ReadmissionFailed' }])
     t.match((await statusOf(policy('unseen'), ({ Ready }) => Ready.status === 'False')).Ready.reason, 'ReplacedByFile')

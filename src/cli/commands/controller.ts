@@ -6,6 +6,7 @@ interface ControllerFlags extends ClusterOptions {
   rate: number
   jobLogs?: boolean
   releaseRecords?: boolean
+  reportPasses?: boolean
   renderer?: string
   chartOrigins?: string
   chartRefresh: number
@@ -27,6 +28,7 @@ export function register(program: Command): void {
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
     .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
     .option('--release-records', "also judge what Helm has deployed, and report drift from a release's object")
+    .option('--report-passes', 'also give a `pass` result for each policy that a release meets')
     .option('--renderer <socket>', 'the socket of `valuesguard renderer`, which learns charts (default: none)')
     .option('--chart-origins <a,b>', "the only origins to fetch charts from (default: that of the charts' controller)")
     .option('--chart-credentials <file>', 'logins and CAs for those origins')
