@@ -17,6 +17,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Writes pass {{ $labels.name }} without an answer.
+      - alert: ValuesguardWebhookDown
+        # Only the webhook serves this metric. A frozen process answers no scrape, so this needs no write to fail.
+        expr: absent(valuesguard_certificate_expiry_timestamp_seconds)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the webhook answers Prometheus. Changes to releases are probably refused.
+      - alert: ValuesguardWebhookReplicaDown
+        expr: up == 0 and on (job, instance) last_over_time(valuesguard_certificate_expiry_timestamp_seconds[1d])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook at {{ $labels.instance }} is dead or frozen.
       - alert: ValuesguardSlowReviews
         expr: histogram_quantile(0.99, sum by (le, phase) (rate(valuesguard_review_duration_seconds_bucket[5m]))) > 1
         for: 15m

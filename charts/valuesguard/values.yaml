@@ -93,6 +93,8 @@ controller:
   jobLogs: false
   # Also judges what Helm has deployed, and reports drift. Needs readSecrets.
   releaseRecords: false
+  # Adds a `pass` result for each policy that a release meets, so releases without findings get a report too.
+  reportPasses: false
   podDisruptionBudget:
     enabled: true
     maxUnavailable: 1
@@ -164,3 +166,12 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+# A ConfigMap with a Grafana dashboard, for Grafana's sidecar to load.
+dashboard:
+  enabled: false
+  # Empty means the release's namespace.
+  namespace: ""
+  # What the sidecar looks for. Empty means grafana_dashboard: "1".
+  labels: {}
+  annotations: {}

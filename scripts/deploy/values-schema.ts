@@ -114,6 +114,7 @@ export const VALUES_SCHEMA: Schema = {
       },
       jobLogs: BOOLEAN,
       releaseRecords: BOOLEAN,
+      reportPasses: BOOLEAN,
     }),
     renderer: struct({
       enabled: BOOLEAN,
@@ -138,5 +139,11 @@ export const VALUES_SCHEMA: Schema = {
       controllerEgress: list(OBJECT),
     }),
     serviceMonitor: struct({ enabled: BOOLEAN, interval: text('^([0-9]+(ms|s|m|h))+$'), labels: STRINGS }),
+    dashboard: struct({
+      enabled: BOOLEAN,
+      namespace: { anyOf: [NAMESPACE, oneOf('')] },
+      labels: STRINGS,
+      annotations: STRINGS,
+    }),
   }),
 }

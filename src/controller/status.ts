@@ -92,7 +92,10 @@ export class Statuses {
     }
   }
 
-  #count(key: string, { identities, matched, violations, changedBy, ties, obstacle, unknownPaths }: CachedReview): void {
+  #count(
+    key: string,
+    { identities, matched, violations, changedBy, ties, obstacle, unknownPaths }: CachedReview,
+  ): void {
     const tally = (name: string): Tally => {
       const known = this.#tallies.get(name) ?? emptyTally()
       this.#tallies.set(name, known)

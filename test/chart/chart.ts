@@ -87,7 +87,7 @@ export const VARIANTS = {
         },
       },
     },
-    controller: { ...scheduling, jobLogs: true, rate: 0.5 },
+    controller: { ...scheduling, jobLogs: true, reportPasses: true, rate: 0.5 },
     charts: {
       origins: [
         SOURCE_CONTROLLER,
@@ -106,5 +106,6 @@ export const VARIANTS = {
       controllerEgress: [{ to: [PEER] }],
     },
     serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
+    dashboard: { enabled: true, annotations: { grafana_folder: 'Policy' } },
   },
 }

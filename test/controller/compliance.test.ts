@@ -16,7 +16,13 @@ t.test('releases are counted by policy, namespace and action, Audit too', async 
   const match = [{ namespaces: ['a', 'b'] }]
   const policy = ['Deny', 'Warn', 'Audit'].map((action) => ({ match, action, lock: [`${action}.*`] }))
   const two = { x: 1, y: 1 }
-  const all = [['a', { Deny: two, Audit: two }], ['a', { Audit: two }], ['b', { Warn: two }], ['b', {}], ['c', { Deny: two }]]
+  const all = [
+    ['a', { Deny: two, Audit: two }],
+    ['a', { Audit: two }],
+    ['b', { Warn: two }],
+    ['b', {}],
+    ['c', { Deny: two }],
+  ]
   const reviews = new Map(
     all.map(([namespace, values], i) => {
       const release = flux({ values }, { namespace, name: `r${i}` })
@@ -24,15 +30,31 @@ t.test('releases are counted by policy, namespace and action, Audit too', async 
     }),
   )
   t.same(table(samplesOf(RELEASES, reviews)), ['audit a 1', 'deny a 1', 'none b 1', 'unmatched c 1', 'warn b 1'])
-  t.same(table(samplesOf(VIOLATING, reviews)), ['ValuesPolicy p0 deny a 1', 'ValuesPolicy p1 warn b 1', 'ValuesPolicy p2 audit a 2'])
-  t.same(table(samplesOf(MATCHED, reviews)), ['p0', 'p1', 'p2'].flatMap((p) => [`ValuesPolicy ${p} a 2`, `ValuesPolicy ${p} b 2`]))
+  t.same(table(samplesOf(VIOLATING, reviews)), [
+    'ValuesPolicy p0 deny a 1',
+    'ValuesPolicy p1 warn b 1',
+    'ValuesPolicy p2 audit a 2',
+  ])
+  t.same(
+    table(samplesOf(MATCHED, reviews)),
+    ['p0', 'p1', 'p2'].flatMap((p) => [`ValuesPolicy ${p} a 2`, `ValuesPolicy ${p} b 2`]),
+  )
   t.same([...reviews.values()].map(isViolating), [true, false, true, false, false])
   const image = { rule: 'mirror', policy: 'm', severity: 'audit', violation: true }
-  t.notOk(isViolating({ violations: violationsIn([image]) }), 'nor does a rendered image under Audit count as violating')
+  t.notOk(
+    isViolating({ violations: violationsIn([image]) }),
+    'nor does a rendered image under Audit count as violating',
+  )
 })
 
 t.test('past the limit, series are folded and totals stay exact', async (t) => {
-  for (const [namespaces, policies] of [[2000, 1], [2001, 1], [3000, 5], [3000, 3000], [1, 5000]]) {
+  for (const [namespaces, policies] of [
+    [2000, 1],
+    [2001, 1],
+    [3000, 5],
+    [3000, 3000],
+    [1, 5000],
+  ]) {
     const entry = (i, name = `r${i}`) => {
       const author = `ValuesPolicy/p${i % policies}`
       const review = { identities: [[]], matched: [author], violations: { audit: [author] } }
@@ -46,8 +68,15 @@ t.test('past the limit, series are folded and totals stay exact', async (t) => {
       const isOver = (gauge === RELEASES ? namespaces : size) > MAX_SERIES
       t.ok(samples.length <= MAX_SERIES, about)
       t.equal(total(samples), entries.length, about)
-      t.equal(samples.some(([{ namespace }]) => namespace === '_other'), isOver, about)
-      t.ok(samples.some(([{ namespace }, value]) => namespace === `n${999 % namespaces}` && value > 1), 'the largest stays')
+      t.equal(
+        samples.some(([{ namespace }]) => namespace === '_other'),
+        isOver,
+        about,
+      )
+      t.ok(
+        samples.some(([{ namespace }, value]) => namespace === `n${999 % namespaces}` && value > 1),
+        'the largest stays',
+      )
       t.equal(table(samplesOf(gauge, new Map(entries.toReversed()))).join(), table(samples).join(), 'in any order')
     }
   }
@@ -69,7 +98,9 @@ t.test('only what was judged and met passes', async (t) => {
   t.same(names({}, { policy }, { findingsOn: () => [] }), ['p0', 'p1'])
 
   const excepted = passes({ values: { a: 1 } }, { policy: lock, exception: { policy: 'p0', paths: ['a'] } })
-  t.match(accountOf(flux(), [], undefined, [], excepted).report.results, [{ result: 'pass', message: /excepted by p0/ }])
+  t.match(accountOf(flux(), [], undefined, [], excepted).report.results, [
+    { result: 'pass', message: /excepted by p0/ },
+  ])
 
   const ofMirror = passes({ chart: { spec: { chart: 'web' } } }, { mirror: MIRROR })
   t.same(ofMirror, [], 'a chart whose images are unknown')

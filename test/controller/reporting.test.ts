@@ -324,7 +324,10 @@ void t.test('the controller', { ...needsControlPlane('helm'), timeout: 900_000 }
   })
 
   await step('with --report-passes, a release that meets its policy has a report', async (t) => {
-    t.match(await reported('fixed'), { summary: { pass: 1, fail: 0 }, results: [{ policy: 'clearing', result: 'pass' }] })
+    t.match(await reported('fixed'), {
+      summary: { pass: 1, fail: 0 },
+      results: [{ policy: 'clearing', result: 'pass' }],
+    })
     t.equal(await reportOn('unmatched'), undefined)
   })
 

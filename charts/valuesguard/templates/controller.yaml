@@ -1,6 +1,7 @@
 {{- if .Values.controller.enabled }}
 {{- $args := list "controller" (printf "--rate=%v" .Values.controller.rate) }}
 {{- if .Values.controller.jobLogs }}{{ $args = append $args "--job-logs" }}{{ end }}
+{{- if .Values.controller.reportPasses }}{{ $args = append $args "--report-passes" }}{{ end }}
 {{- if .Values.controller.releaseRecords }}
 {{- if not .Values.readSecrets }}{{ fail "controller.releaseRecords needs readSecrets, since Helm keeps its records in Secrets" }}{{ end }}
 {{- $args = append $args "--release-records" }}

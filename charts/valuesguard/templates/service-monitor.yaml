@@ -27,6 +27,8 @@ spec:
     {{- end }}
     {{- if .Values.controller.enabled }}
     - port: http
+      {{- /* Else Prometheus renames a release's `namespace`, to make room for the pod's. */}}
+      honorLabels: true
       interval: {{ .Values.serviceMonitor.interval }}
     {{- end }}
 {{- end }}

@@ -24,7 +24,11 @@ export function releasesText(releases: readonly ReleaseRow[], paint: Paint): str
   const remote = releases.some(({ cluster }) => cluster !== null)
   const audited = releases.some((release) => auditCount(release) > 0)
   const header = ['NAMESPACE', 'NAME', 'CHART', 'VERSION', 'OWNER', 'STATE', 'POLICY', ...(audited ? ['AUDIT'] : [])]
-  const rows = releases.map((release) => [...(remote ? [release.cluster ?? '-'] : []), ...cellsOf(release), ...(audited ? [String(auditCount(release) || '-')] : [])])
+  const rows = releases.map((release) => [
+    ...(remote ? [release.cluster ?? '-'] : []),
+    ...cellsOf(release),
+    ...(audited ? [String(auditCount(release) || '-')] : []),
+  ])
   const painted = table([remote ? ['CLUSTER', ...header] : header, ...rows], (cell, row, column) => {
     const isStatus = column >= header.indexOf('STATE') + Number(remote)
     const style = row === 0 ? 'bold' : isStatus ? STYLES[cell.trim()] : undefined
@@ -56,7 +60,9 @@ function notesOn(release: ReleaseRow, paint: Paint): string[] {
     `  ${paint(style, `${label}:`)} ${printable(text)}`
   const { state, reason, otherOwners } = release
   const rivals = otherOwners.map(({ owner }) => describeOwner(owner)).join(', ')
-  const findings = Object.keys(SEVERITY_STYLES).flatMap((one) => release.findings.filter(({ severity }) => severity === one))
+  const findings = Object.keys(SEVERITY_STYLES).flatMap((one) =>
+    release.findings.filter(({ severity }) => severity === one),
+  )
   const notes = [
     ...(reason === null ? [] : [note(STYLES[state] ?? 'dim', state, reason)]),
     ...(rivals === '' ? [] : [note('red', 'conflict', `the release is also owned by ${rivals}`)]),
