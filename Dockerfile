@@ -34,6 +34,15 @@ COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
 COPY policies policies
 COPY docs docs
+ARG VERSION=""
+ARG REVISION=""
+ARG SOURCE=""
+LABEL org.opencontainers.image.title="valuesguard" \
+      org.opencontainers.image.description="Policy for Helm values" \
+      org.opencontainers.image.licenses="Apache-2.0" \
+      org.opencontainers.image.version="${VERSION}" \
+      org.opencontainers.image.revision="${REVISION}" \
+      org.opencontainers.image.source="${SOURCE}"
 ENV NODE_ENV=production
 # Numeric, so that runAsNonRoot can be checked. This user owns no file. Only the renderer writes any, in TMPDIR.
 USER 65532:65532

@@ -38,6 +38,7 @@ t.test('every link between pages leads to a file, and to a heading in it', async
   const pages = [
     'README.md',
     'CONTRIBUTING.md',
+    'SECURITY.md',
     'policies/profiles/README.md',
     ...readdirSync(packagePath('docs'))
       .filter((name) => name.endsWith('.md'))
