@@ -83,7 +83,11 @@ t.test('the pushed chart runs the pushed image', needs('helm', 'docker-registry'
 
   const path = `/v2/acme/guard/charts/valuesguard/manifests/${version}`
   const digest = (await registry.call('GET', path, undefined, OCI_MANIFEST)).headers['docker-content-digest']
-  t.equal(read(root, 'output'), `name=${IMAGE}/charts/valuesguard\ndigest=${digest}\n`, 'what is signed is what is stored')
+  t.equal(
+    read(root, 'output'),
+    `name=${IMAGE}/charts/valuesguard\ndigest=${digest}\n`,
+    'what is signed is what is stored',
+  )
   const chart = [`oci://${IMAGE}/charts/valuesguard`, '--version', version]
   const manifests = succeeded(await run(tool('helm'), ['template', ...chart], { env }))
   t.same([...new Set(manifests.match(/(?<=^ +image: ").*(?=")/gm))], [`${IMAGE}:${version}@sha256:${hash}`])
