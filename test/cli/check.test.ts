@@ -30,6 +30,7 @@ t.test("the JSON report has the design's fields, and a finding points into a Con
           message,
           file: 'v.yml',
           line: 7,
+          help: 'docs/findings.md#lock',
         },
       ],
     },

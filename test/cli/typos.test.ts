@@ -49,6 +49,7 @@ t.test('values that a slip hides, and an exception for no policy, are named', as
     'warning: in/1.yaml:6: a HelmRelease has no spec field "value"; did you mean "values"?',
     'warning: in/2.yaml:7: values is not read here; indent it under "spec"',
     'error: in/3.yaml:5: values.yaml must be text; put | after its colon',
+    'warning: p.yaml:10: spec: this exception has no match that limits it, so it covers every release; it has no paths, so it lifts the whole policy; it has no expires, so it never ends; it gives no reason',
     'warning: p.yaml:11: no ValuesPolicy is called "bsae"; did you mean "base"?',
   ])
 })
