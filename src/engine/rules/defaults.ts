@@ -1,9 +1,10 @@
 import { covers } from '../../values/pattern.ts'
-import type { Path } from '../../values/tree.ts'
+import { getAt, type Path } from '../../values/tree.ts'
 import { showPath, showValue } from '../findings.ts'
 import { yieldsToDefault } from '../ownership.ts'
 import type { Demand } from '../priority.ts'
-import { blindSpot, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
+import type { Requirements } from '../requirements.ts'
+import { blindSpot, heldAt, setsAnything, touches, winnerAt, type Stack } from '../stack.ts'
 import { hasBase } from '../write-target.ts'
 import type { Check } from './check.ts'
 import { isWaived } from './enforce.ts'
@@ -34,11 +35,20 @@ export function isTaken(stack: Stack, demand: Demand): boolean {
   return stack.layers.some((layer) => (isUnit || !yieldsToDefault(layer, path)) && touches(layer, path, anchor))
 }
 
+/** True when the slot holds another policy's default there. A team's own copy of that value looks the same. */
+function replacesDefault({ stack, baseline }: Requirements, demand: Demand): boolean {
+  const { path } = demand
+  const isOurs = winnerAt(stack, path)?.slot === true && baseline.wouldWrite(stack.values, path)
+  return isOurs && !baseline.meets(demand, getAt(stack.values, path))
+}
+
 /** A missing default is no finding, but a policy in Audit says what it would write. */
-export function previewDefaults({ binding, required: { stack }, demands, report }: Check): void {
+export function previewDefaults({ binding, required, demands, report }: Check): void {
+  const { stack } = required
   if (binding.policy.action !== 'Audit' || blindSpot(stack) || !hasBase(stack)) return
   for (const demand of demands) {
-    if (demand.rule !== 'defaults' || isWaived(stack, demand) || isTaken(stack, demand)) continue
+    if (demand.rule !== 'defaults' || isWaived(stack, demand)) continue
+    if (isTaken(stack, demand) && !replacesDefault(required, demand)) continue
     const message = `Would set ${showPath(stack, demand.path)} to ${showValue(demand.value)} by default.`
     report({ rule: 'defaults', path: demand.path, message, advisory: true, pending: true })
   }
