@@ -4,6 +4,7 @@ import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
+import { register as completion } from './commands/completion.ts'
 import { register as controller } from './commands/controller.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as explain } from './commands/explain.ts'
@@ -41,6 +42,7 @@ const COMMANDS = [
   controller,
   renderer,
   bootstrap,
+  completion,
 ]
 
 // A reader such as `head` may leave early. The exit status still tells the verdict.
