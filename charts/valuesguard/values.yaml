@@ -24,6 +24,8 @@ policyFile: ""
 
 # Lets both processes read Secrets, to judge the values that releases take from them.
 readSecrets: false
+# Narrows readSecrets to these namespaces, which must exist. Empty means all. Releases elsewhere stay governed.
+secretNamespaces: []
 
 # Judges Helm's record of each revision, before Helm applies anything. It needs readSecrets.
 releaseGate:

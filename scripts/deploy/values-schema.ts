@@ -78,6 +78,7 @@ export const VALUES_SCHEMA: Schema = {
     policies: list(POLICY),
     policyFile: STRING,
     readSecrets: BOOLEAN,
+    secretNamespaces: { ...list(NAMESPACE), uniqueItems: true },
     releaseGate: struct({ enabled: BOOLEAN, failurePolicy: oneOf('Ignore', 'Fail') }),
     watchNamespaces: { ...list(NAMESPACE), uniqueItems: true },
     policySelector: STRINGS,

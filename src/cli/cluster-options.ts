@@ -10,6 +10,7 @@ export interface ClusterOptions {
   name: string
   namespace?: string
   watchNamespaces?: string[]
+  secretNamespaces?: string[]
   policySelector?: string
   logLevel: string
   host: string
@@ -31,6 +32,7 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--name <name>', "this installation's name", parseName, 'valuesguard')
     .option('--namespace <name>', `our own namespace (default: the pod's, else ${DEFAULT_NAMESPACE})`, parseName)
     .option('--watch-namespaces <a,b>', 'the only namespaces to look after (default: all)', parseNames)
+    .option('--secret-namespaces <a,b>', 'the only namespaces in which to read Secrets (default: all)', parseNames)
     .option('--policy-selector <selector>', 'use only the cluster-scoped policy objects with these labels')
     .addOption(logLevelOption())
     .option('--host <address>', 'the address to listen on', '127.0.0.1')

@@ -10,4 +10,14 @@ export interface Installation {
   namespace: string
   /** Absent: all. */
   namespaces?: readonly string[]
+  /** The only ones in which Secrets are read. Absent: wherever RBAC allows. */
+  secretNamespaces?: readonly string[]
+}
+
+/** The namespaces in which to watch Secrets. Undefined: all. */
+export function secretScopeOf({
+  namespaces,
+  secretNamespaces,
+}: Pick<Installation, 'namespaces' | 'secretNamespaces'>): readonly string[] | undefined {
+  return secretNamespaces?.filter((name) => namespaces?.includes(name) ?? true) ?? namespaces
 }

@@ -2,7 +2,7 @@
 import { storageOf, storageRef } from '../adapters/registry.ts'
 import { ReverseIndex } from '../base/reverse-index.ts'
 import { openRecord, recordLabelsOf } from '../charts/release-record.ts'
-import type { Installation } from '../cluster/installation.ts'
+import { secretScopeOf, type Installation } from '../cluster/installation.ts'
 import { watchIn, type Watch } from '../cluster/watch.ts'
 import { inspectDeployed, type Context, type Finding } from '../engine/index.ts'
 import { foundObject, type KubeObject } from '../kube/object.ts'
@@ -25,7 +25,8 @@ export class DeployedRecords {
   readonly #records = new Map<string, { storage: ObjectRef; revision: number }>()
   readonly #byStorage = new ReverseIndex<string>()
 
-  constructor({ client, log, namespaces, pageSize, onChange, onState }: DeployedRecordsOptions) {
+  constructor(options: DeployedRecordsOptions) {
+    const { client, log, namespaces, pageSize, onChange, onState } = options
     const onDelete = (ref: ObjectRef): void => {
       const known = this.#records.get(refKey(ref))
       this.#records.delete(refKey(ref))
@@ -40,9 +41,11 @@ export class DeployedRecords {
       this.#byStorage.set(refKey(ref), [refKey(storage)])
       onChange(storage)
     }
-    this.#watches = [SECRET, CONFIG_MAP].flatMap((resource) =>
-      watchIn(namespaces, { ...DEPLOYED, client, log, resource, pageSize, onObject, onDelete, onState }),
-    )
+    const common = { ...DEPLOYED, client, log, pageSize, onObject, onDelete, onState }
+    this.#watches = [
+      ...watchIn(secretScopeOf(options), { ...common, resource: SECRET }),
+      ...watchIn(namespaces, { ...common, resource: CONFIG_MAP }),
+    ]
   }
 
   /** True once every watch has had its first answer, or failed to get one. */

@@ -44,6 +44,7 @@ export function handlerOf(phase: Phase, { ref, ownedByHelm }: Heading, cluster?:
 
 export function needsReview(handler: Handler | undefined, request: Request, cluster: ClusterState): handler is Handler {
   const { namespace } = request.ref
+  if (cluster.isOffLimits?.(request.ref)) return false
   return (
     handler !== undefined && (namespace === '' || cluster.looksAfter(namespace)) && handler.concerns(request, cluster)
   )

@@ -25,6 +25,7 @@ export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'names
   client: ClusterClient | undefined
   files: readonly Parsed[]
   watchNamespaces?: readonly string[]
+  secretNamespaces?: readonly string[]
   policySelector?: string
   /** The paths of a certificate and its key, or a way to make them. */
   tls: KeyPair | 'managed' | 'throwaway'
@@ -41,7 +42,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const onReady = (ready: boolean): void => {
     log[ready ? 'info' : 'warn'](`policies are ${ready ? 'current' : 'out of date'}`)
   }
-  const cluster = client && new ClusterCache({ client, log, files, bundledProfiles, namespaces, selector, onReady })
+  const scope = { namespaces, secretNamespaces: options.secretNamespaces, selector }
+  const cluster = client && new ClusterCache({ ...scope, client, log, files, bundledProfiles, onReady })
   const draining = new AbortController()
   const state: ClusterState = cluster ?? standalone(new PolicySet([...files], bundledProfiles))
   const gate = options.releaseGate ? openGate(options, cluster) : undefined
@@ -85,6 +87,8 @@ function openGate(options: ServeOptions, cache: ClusterCache | undefined): Gate 
   const { client, name, namespace, releaseGateFailsClosed: failsClosed = false } = options
   const settings = { failsClosed, installation: { name, namespace } }
   if (!client || !cache) return { ...settings, around: () => ({ owners: [], uninstalled: [] }) }
+  const { log, secretNamespaces } = options
+  if (secretNamespaces) log.warn({ secretNamespaces }, 'the gate judges no record in a Secret of another namespace')
   const records = new RecordStore(client, cache)
   return {
     ...settings,

@@ -28,6 +28,8 @@ export interface ClusterState {
   /** The release objects that use a ConfigMap, Secret or chart source. */
   dependents(ref: ObjectRef): readonly ObjectRef[]
   looksAfter(namespace: string): boolean
+  /** True for a Secret outside the namespaces in which Secrets are read. */
+  isOffLimits?(ref: ObjectRef): boolean
 }
 
 /** What it takes to tell how a write to one of our kinds would change the releases in a cluster. */

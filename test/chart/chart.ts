@@ -73,6 +73,7 @@ export const VARIANTS = {
       { kind: 'RegistryMirror', metadata: { name: 'hub' }, spec: { mirrors: [{ from: '*', to: 'r.example.com' }] } },
     ],
     readSecrets: true,
+    secretNamespaces: ['default'],
     watchNamespaces: ['default', 'kube-system'],
     policySelector: { tier: 'one', zone: '1' },
     ownRelease: { kind: 'HelmRelease', namespace: 'flux-system', name: 'guard' },

@@ -129,6 +129,8 @@ t.test('a new policy file restarts both processes', options, async (t) => {
 t.test('values that cannot work are refused with their name', options, async (t) => {
   const cases = [
     [{ readsecrets: true }, /readsecrets/],
+    [{ secretNamespaces: ['a'] }, /set readSecrets/],
+    [{ readSecrets: true, secretNamespaces: ['a'], watchNamespaces: ['b'] }, /has a, which is not in watchNamespaces/],
     [{ certificates: { mode: 'secret', secretName: 'mine' } }, /certificates\.caBundle/],
     [{ policies: [{ kind: 'ValuesOverlay', metadata: { name: 'a' } }] }, /policies.0.kind/],
     [{ ownRelease: { kind: 'HelmChart', namespace: 'a', name: "b' || true || '" } }, /ownRelease.name/],

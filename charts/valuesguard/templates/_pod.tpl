@@ -59,6 +59,9 @@ spec:
         {{- with $.Values.watchNamespaces }}
         - --watch-namespaces={{ join "," . }}
         {{- end }}
+        {{- with $.Values.secretNamespaces }}
+        - --secret-namespaces={{ join "," . }}
+        {{- end }}
         {{- with $.Values.policySelector }}
         {{- $terms := list }}
         {{- range $key, $value := . }}{{ $terms = append $terms (printf "%s=%s" $key $value) }}{{ end }}

@@ -46,6 +46,18 @@
 {{- end }}
 {{- end -}}
 
+{{/* What a process does with ConfigMaps and Secrets. Takes (list $ component). */}}
+{{- define "valuesguard.sourceVerbs" -}}
+[get{{ if eq (last .) "controller" }}, list, watch{{ else if ((first .).Values.releaseGate).enabled }}, list{{ end }}]
+{{- end -}}
+
+{{/* A process's rights in each of secretNamespaces. Takes (list $ component). */}}
+{{- define "valuesguard.secretRules" -}}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: {{ include "valuesguard.sourceVerbs" . }}
+{{- end -}}
+
 {{/* A process's rights in the namespaces that it governs. Takes (list $ component). */}}
 {{- define "valuesguard.governedRules" -}}
 {{- $ := first . -}}
@@ -57,8 +69,8 @@
   resources: [valuesoverlays]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [configmaps{{ if $.Values.readSecrets }}, secrets{{ end }}]
-  verbs: [get{{ if $controller }}, list, watch{{ else if $gate }}, list{{ end }}]
+  resources: [configmaps{{ if and $.Values.readSecrets (not $.Values.secretNamespaces) }}, secrets{{ end }}]
+  verbs: {{ include "valuesguard.sourceVerbs" . }}
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch{{ if or $controller $gate }}, list{{ end }}]
@@ -115,13 +127,16 @@
 {{- end -}}
 {{- end -}}
 
-{{/* Takes {root, kind, suffix, rules}. A Role is in our own namespace. */}}
+{{/* Takes {root, kind, suffix, rules}, and for a Role its namespace. */}}
 {{- define "valuesguard.role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}
 metadata:
-  {{- include (ternary "valuesguard.metadata" "valuesguard.clusterMetadata" (eq .kind "Role")) (list .root .suffix) | nindent 2 }}
+  {{- include "valuesguard.clusterMetadata" (list .root .suffix) | nindent 2 }}
+  {{- if eq .kind "Role" }}
+  namespace: {{ quote .namespace }}
+  {{- end }}
 rules:
   {{- .rules | nindent 2 }}
 {{- end -}}

@@ -65,6 +65,15 @@ namespaceSelector:
 {{- end }}
 {{- end -}}
 
+{{/* A review carries the whole object, so RBAC alone would not keep other namespaces' Secrets from us. */}}
+{{- define "valuesguard.onlyReadableSecrets" -}}
+{{- with .Values.secretNamespaces }}
+- name: not-an-unreadable-secret
+  expression: >-
+    request.resource.resource != 'secrets' || request.namespace in {{ toJson . }}
+{{- end }}
+{{- end -}}
+
 {{/*
 CEL: an update of an object that installs this Helm release, in this cluster, before and after.
 Anyone can write such an object, so it is still judged. It only fails open.
@@ -89,6 +98,7 @@ rules:
     operations: [CREATE, UPDATE]
     scope: Namespaced
 matchConditions:
+  {{- with include "valuesguard.onlyReadableSecrets" . }}{{ trim . | nindent 2 }}{{ end }}
   - name: not-own-release
     expression: >-
       !(request.namespace in {{ list .Release.Namespace (.Values.ownRelease).namespace | compact | uniq | toJson }} &&

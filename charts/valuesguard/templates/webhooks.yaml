@@ -59,6 +59,7 @@ webhooks:
     rules:
       {{- include "valuesguard.writeRules" $guarded | trim | nindent 6 }}
     matchConditions:
+      {{- with include "valuesguard.onlyReadableSecrets" . }}{{ trim . | nindent 6 }}{{ end }}
       - name: not-a-helm-release-secret
         expression: request.resource.resource != 'secrets' || object.?type.orValue('') != 'helm.sh/release.v1'
       {{- if (.Values.releaseGate).enabled }}

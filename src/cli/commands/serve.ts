@@ -20,7 +20,14 @@ const EXAMPLES = examples(
   'valuesguard serve --kubeconfig dev.yaml --tls-cert tls.crt --tls-key tls.key',
 )
 
-const NEED_A_CLUSTER = ['kubeconfig', 'context', 'watchNamespaces', 'policySelector', 'manageCertificates']
+const NEED_A_CLUSTER = [
+  'kubeconfig',
+  'context',
+  'watchNamespaces',
+  'secretNamespaces',
+  'policySelector',
+  'manageCertificates',
+]
 
 export function register(program: Command): void {
   const command = program.command('serve').description('run the admission webhook')
