@@ -1,40 +1,15 @@
 // Carries out the policies' demands on one object.
-import type { Layer, Release } from '../../adapters/model.ts'
-import type { Mirror } from '../../policy/model.ts'
-import { getAt, type Path } from '../../values/tree.ts'
+import { getAt } from '../../values/tree.ts'
 import { conflictsWith, obstaclesIn, type Conflict } from '../conflicts.ts'
-import { noteOf, showPath, showValue, type Note } from '../findings.ts'
-import type { Governance } from '../governance.ts'
+import { noteOf, showPath, showValue } from '../findings.ts'
 import { isSameItem, type Demand } from '../priority.ts'
 import type { Cause } from '../record.ts'
-import type { Requirements } from '../requirements.ts'
 import { isTaken, unitOf } from '../rules/defaults.ts'
 import { isWaived } from '../rules/enforce.ts'
-import { blindSpot, heldAt, setsAnything, touches, type Stack } from '../stack.ts'
-import type { Subject } from '../subjects.ts'
-import { Draft } from './draft.ts'
+import { blindSpot, heldAt, setsAnything, touches } from '../stack.ts'
 import { noteHidden } from './hidden.ts'
-import type { MadeEdit } from './image-selectors.ts'
+import type { Job } from './job.ts'
 import type { Writer } from './writer.ts'
-
-/** What mutation knows of the release's past. */
-export interface History {
-  /** Puts back the earlier edits that immutable values rest on, and names any team's value that they hide. */
-  keepImmutable: (draft: Draft, subject: () => Subject, governance: Governance, stored: Stack) => Note[]
-  /** True when we last wrote at, or under, this field of the object. */
-  wrote(field: Path): boolean
-  /** True when undoing our edits put a team's value back at this place. */
-  restored(layer: Layer, path: Path): boolean
-  /** Writes a release's earlier image edits again, if its profile is in doubt. Returns them. */
-  keepImages(draft: Draft, release: Release, mirrors: readonly Mirror[]): MadeEdit[]
-}
-
-export interface Job {
-  required: Requirements
-  writer: Writer
-  history: History
-  notes: Note[]
-}
 
 function causeOf({ binding, rule, path, anchor }: Demand, writer: Writer): Cause {
   const by = `ValuesPolicy/${binding.policy.name}`

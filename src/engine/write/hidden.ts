@@ -2,7 +2,7 @@
 import type { Path } from '../../values/tree.ts'
 import { noteOf, showPath, type Author } from '../findings.ts'
 import type { RuleName } from '../model.ts'
-import type { Job } from './demands.ts'
+import type { Job } from './job.ts'
 
 export function noteHidden(
   { required: { stack }, writer, notes }: Job,

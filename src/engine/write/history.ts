@@ -11,7 +11,7 @@ import type { Cause, RecordedEdit } from '../record.ts'
 import { editsIn, withParsedText, type HeldEdit } from '../undo/held.ts'
 import { pathResolver } from '../undo/item-identity.ts'
 import type { Opened } from '../undo/open.ts'
-import type { History } from './demands.ts'
+import type { History } from './job.ts'
 import type { Draft } from './draft.ts'
 
 export function indexOf(paths: readonly Path[]): PathIndex<true> {

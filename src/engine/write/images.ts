@@ -8,7 +8,7 @@ import { isEqual } from '../../values/value.ts'
 import { noteOf, showPath, showValue } from '../findings.ts'
 import type { Cause } from '../record.ts'
 import { blindSpot, heldAt, isFromSecret, setsAnything, winnerAt, type Stack } from '../stack.ts'
-import type { Job } from './demands.ts'
+import type { Job } from './job.ts'
 import { noteHidden } from './hidden.ts'
 import type { MadeEdit } from './image-selectors.ts'
 

@@ -17,7 +17,7 @@ import { changesTo, fixedValuesOf } from '../rules/immutable.ts'
 import { touches, type Stack } from '../stack.ts'
 import { storedValuesOf } from '../stored.ts'
 import type { Opened } from '../undo/open.ts'
-import type { History } from './demands.ts'
+import type { History } from './job.ts'
 import { heldEdits, indexOf, retain } from './history.ts'
 
 /** The stored values, if any of them can be immutable. */

@@ -12,7 +12,7 @@ import type { Context } from '../model.ts'
 import { isUnnamed, profileOf } from '../profiles.ts'
 import type { HeldEdit } from '../undo/held.ts'
 import type { Opened } from '../undo/open.ts'
-import type { History } from './demands.ts'
+import type { History } from './job.ts'
 import { heldEdits, retain, stepsInSlot } from './history.ts'
 
 const BY_MIRROR = 'RegistryMirror/'

@@ -5,7 +5,7 @@ import type { Leaf } from '../../values/tree.ts'
 import { isEqual } from '../../values/value.ts'
 import { noteOf, showPath, type Note } from '../findings.ts'
 import { heldAt, setsAnything } from '../stack.ts'
-import type { History } from './demands.ts'
+import type { History } from './job.ts'
 import type { Writer } from './writer.ts'
 
 /** The keys of an overlay that go into one release. */
