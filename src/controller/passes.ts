@@ -1,7 +1,6 @@
 // The policies and mirrors that a release meets. What was not judged never passes. Pure.
 import { authorOf, type Finding, type ReleaseReport } from '../engine/index.ts'
 import type { Exception } from '../policy/parse.ts'
-import type { ChartAccount } from './charts/tracker.ts'
 
 export interface Pass {
   kind: 'ValuesPolicy' | 'RegistryMirror'
@@ -15,6 +14,13 @@ interface Circumstances {
   exceptions: readonly Exception[]
   /** Only Helm's deployed record shows what `rendered` rules are about. */
   recordJudged: boolean
+}
+
+/** What the examination of a release's chart has shown. */
+interface Examined {
+  findings: readonly Finding[]
+  faults: readonly unknown[]
+  unrendered: boolean
 }
 
 export function passesOf(
@@ -37,7 +43,7 @@ export function passesOf(
 }
 
 /** Under `learn`, a mirror is met only once the chart has been rendered. */
-export function confirmedBy({ findings, faults, unrendered }: ChartAccount, passes: readonly Pass[]): Pass[] {
+export function confirmedBy({ findings, faults, unrendered }: Examined, passes: readonly Pass[]): Pass[] {
   const inDoubt = unrendered || faults.length > 0
   return despite(findings, passes).filter(({ kind }) => !inDoubt || kind !== 'RegistryMirror')
 }
