@@ -14,6 +14,7 @@ import { refKey } from '../kube/reference.ts'
 import { isPolicyKind } from '../policy/kinds.ts'
 import type { Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
+import { withAction } from '../policy/with-action.ts'
 import { loadInputs } from '../repo/inputs.ts'
 import { manifestOf, type Manifest } from '../repo/manifests.ts'
 import { bundledProfiles, parseOurs, readPolicyFiles } from '../repo/policies.ts'
@@ -40,10 +41,8 @@ export async function runTest(
   diagnostics: Diagnostics,
   shelf?: ChartShelf,
 ): Promise<CaseResult[]> {
-  const paths = [...besideTest(test, test.spec.policies), ...(options.policies ?? [])]
-  if (paths.length === 0)
-    throw new InputError('name the policies to test in spec.policies, or with -p', positionOf(test.document))
-  const { parsed } = readPolicyFiles(paths, await stdinAmong(options.policies))
+  const { action } = test.spec
+  const parsed = (await policiesOf(test, options)).map((one) => (action ? withAction(one, action) : one))
   const results: CaseResult[] = []
   for (const [i, testCase] of test.spec.cases.entries()) {
     const own = new Diagnostics()
@@ -59,6 +58,13 @@ export async function runTest(
     results.push({ group: test.name, name: testCase.name, position: positionOf(test.document, at), failures })
   }
   return results
+}
+
+async function policiesOf(test: Test, options: InputOptions): Promise<Parsed[]> {
+  const named = [...besideTest(test, test.spec.policies), ...(options.policies ?? [])]
+  if (named.length > 0) return readPolicyFiles(named, await stdinAmong(options.policies)).parsed
+  if (test.policiesBeside) return test.policiesBeside()
+  throw new InputError('name the policies to test in spec.policies, or with -p', positionOf(test.document))
 }
 
 interface Run {

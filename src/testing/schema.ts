@@ -4,7 +4,7 @@ import { ADAPTERS } from '../adapters/list.ts'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { RULES } from '../engine/index.ts'
 import { API_VERSION, TEST_KIND } from '../policy/kinds.ts'
-import { described, struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
+import { ACTION, described, struct, TEXT, TEXTS, type Schema } from '../policy/schema/common.ts'
 
 const MAP = { type: 'object' } as const
 
@@ -82,7 +82,11 @@ const CASE = struct(['name', 'expect'], {
 const SPEC = described(
   'Unit tests of policies, for `valuesguard test`.',
   struct(['cases'], {
-    policies: { ...TEXTS, description: 'Files or folders of policies, relative to this file.' },
+    policies: {
+      ...TEXTS,
+      description: 'Files or folders of policies, relative to this file. With neither this nor -p, those in this file.',
+    },
+    action: { ...ACTION, description: 'Tests each ValuesPolicy of those files as if it had this action.' },
     release: RELEASE,
     objects: OBJECTS,
     cases: { type: 'array', description: 'The cases.', minItems: 1, items: CASE },

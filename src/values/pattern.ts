@@ -8,7 +8,7 @@ export const ANY_DEPTH = Symbol('**')
 export type PatternStep = Step | typeof ANY_KEY | typeof ANY_ITEM | typeof ANY_DEPTH
 export type Pattern = readonly PatternStep[]
 
-const MAX_STEPS = 64
+export const MAX_STEPS = 64
 const SEGMENT = /((?:\\[^]|[^\\.[\]])*)((?:\[(?:\d{1,5}|\*)\])*)(\.|$)/y
 
 /** Reads a path as policies write it: `a.b\.c[0].*.**`. Throws a ValuesError that says what is wrong. */
