@@ -1,5 +1,5 @@
 // The chart's own installation as files for an RKE2 or k3s server's manifests folder.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { jsonText } from '../base/text.ts'
 import { HelmError, helmTemplate, RenderError } from '../charts/helm.ts'
@@ -7,7 +7,7 @@ import { parseImage, splitVersion } from '../images/reference.ts'
 import type { Diagnostic } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { packagePath } from '../io/package-root.ts'
-import { accessing, readText } from '../io/read-file.ts'
+import { accessing } from '../io/read-file.ts'
 import { readValueFlags, type ValueFlags } from '../io/value-flags.ts'
 import { readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
@@ -56,7 +56,6 @@ export async function bootstrap(options: BootstrapOptions): Promise<Bootstrap> {
   const rendered = await renderChart(valuesFor(options, policies), namespace)
   const files = intoFiles([
     ...rendered,
-    ...crds(),
     ...(namespace === 'kube-system' ? [] : [namespaceManifest(namespace, 'privileged')]),
   ])
   const image = /^ +image: "(.*)"$/m.exec(rendered.find(({ kind }) => kind === 'DaemonSet')?.text ?? '')?.[1] ?? ''
@@ -160,13 +159,6 @@ async function renderChart(values: ValueMap, namespace: string): Promise<Manifes
     const fromHelm = error instanceof HelmError || error instanceof RenderError
     throw fromHelm ? new InputError(error.message.replace(/\s*\n\s*/g, ' ')) : error
   }
-}
-
-function crds(): Manifest[] {
-  const folder = packagePath(CHART, 'crds')
-  return readdirSync(folder)
-    .sort()
-    .flatMap((name) => splitManifests(readText(join(folder, name))))
 }
 
 function intoFiles(manifests: readonly Manifest[]): Map<string, Manifest[]> {
