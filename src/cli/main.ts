@@ -7,6 +7,7 @@ import { register as check } from './commands/check.ts'
 import { register as completion } from './commands/completion.ts'
 import { register as controller } from './commands/controller.ts'
 import { register as diff } from './commands/diff.ts'
+import { register as doctor } from './commands/doctor.ts'
 import { register as explain } from './commands/explain.ts'
 import { register as history } from './commands/history.ts'
 import { register as images } from './commands/images.ts'
@@ -38,6 +39,7 @@ const COMMANDS = [
   mirror,
   releases,
   history,
+  doctor,
   serve,
   controller,
   renderer,

@@ -213,6 +213,13 @@ export class ClusterClient {
     return this.#object(resource, { ...writing(options), method: 'POST', namespace, body: object })
   }
 
+  /** For a kind that is a question and is never stored, such as SubjectAccessReview. Resolves with its `status`. */
+  async ask(resource: Resource, spec: ValueMap, options: CallOptions = {}): Promise<Value | undefined> {
+    const { response, signal } = await this.#call(resource, { ...options, method: 'POST', body: { spec } })
+    const answer = parseJson(await this.#read(response, signal))
+    return isMap(answer) ? answer.status : undefined
+  }
+
   /** Fails with 409 when the object's `resourceVersion` is no longer the stored one. */
   replace(resource: Resource, object: ValueMap, options: WriteOptions = {}): Promise<KubeObject> {
     return this.#object(resource, { ...writing(options), ...addressOf(object), method: 'PUT', body: object })

@@ -9,18 +9,21 @@ import type { KubeObject } from '../kube/object.ts'
 import type { Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
+import { isMap, type ValueMap } from '../values/value.ts'
 
 export const LEASE: Resource = { group: 'coordination.k8s.io', versions: ['v1'], kind: 'Lease', plural: 'leases' }
 
 export interface LeaseOptions extends Installation {
   /** Where the Lease goes when `namespace` does not exist. */
   fallbackNamespace?: string
+  /** What the holder says of itself at each renewal. An undefined value takes the annotation off. */
+  annotations?: () => Promise<Record<string, string | undefined>>
 }
 
 const DURATION_SECONDS = 15
 /** A leader that could not renew stops well before another may start. */
 const GIVE_UP_MS = 10_000
-const RENEW_MS = 3000
+export const RENEW_MS = 3000
 const POLL_MS = 1000
 const CALL_MS = 5000
 
@@ -117,8 +120,11 @@ export class Lease {
       renewTime: now,
       leaseTransitions: (numberAt(lease, 'leaseTransitions') ?? 0) + Number(lease !== undefined && !renewing),
     }
-    if (lease) await client.replace(LEASE, { ...lease, spec }, { signal })
-    else await client.create(LEASE, { metadata: { namespace: this.#namespace, name }, spec }, { signal })
+    const earlier = lease?.metadata.annotations
+    const annotations = { ...(isMap(earlier) && earlier), ...(await this.#options.annotations?.()) } as ValueMap
+    const metadata = { ...lease?.metadata, namespace: this.#namespace, name, annotations }
+    if (lease) await client.replace(LEASE, { ...lease, metadata, spec }, { signal })
+    else await client.create(LEASE, { metadata, spec }, { signal })
     this.#renewedAt = started
   }
 

@@ -4,6 +4,7 @@ import { addProbes, listen } from '../io/http.ts'
 import { Controller, type ControllerOptions } from './controller.ts'
 import { Lease, type LeaseOptions } from './lease.ts'
 import { Metrics } from './metrics.ts'
+import { rendererAnnotations } from './renderer-state.ts'
 
 export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutcome' | 'onLearning'> {
   lease: Pick<LeaseOptions, 'namespace' | 'fallbackNamespace'>
@@ -14,7 +15,13 @@ export interface RunOptions extends Omit<ControllerOptions, 'isLeader' | 'onOutc
 
 export async function runController(options: RunOptions): Promise<void> {
   const { client, log, name, host, port } = options
-  const lease = new Lease({ client, log, name, ...options.lease })
+  const lease = new Lease({
+    client,
+    log,
+    name,
+    ...options.lease,
+    annotations: rendererAnnotations(options.charts?.renderer),
+  })
   const ending = new AbortController()
   let controller: Controller | undefined
   const metrics = new Metrics(() => (lease.held ? controller : undefined))

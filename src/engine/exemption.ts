@@ -2,7 +2,7 @@
 import { labelsOf } from './governance.ts'
 import type { ObjectView } from './model.ts'
 
-const BYPASS_LABEL = 'valuesguard.dev/bypass'
+export const BYPASS_LABEL = 'valuesguard.dev/bypass'
 
 /** Why the webhook is not called for a namespace, if it is not. `ownNamespace` is where valuesguard runs. */
 export function exemptionOf(namespace: string, objects: ObjectView, ownNamespace?: string): string | undefined {

@@ -33,6 +33,21 @@ export const VALIDATING_WEBHOOKS: Resource = {
 
 export const DEPLOYMENT: Resource = { group: 'apps', versions: ['v1'], kind: 'Deployment', plural: 'deployments' }
 export const DAEMON_SET: Resource = { group: 'apps', versions: ['v1'], kind: 'DaemonSet', plural: 'daemonsets' }
+export const MUTATING_WEBHOOKS: Resource = {
+  ...VALIDATING_WEBHOOKS,
+  kind: 'MutatingWebhookConfiguration',
+  plural: 'mutatingwebhookconfigurations',
+}
+
+export const CRD: Resource = {
+  group: 'apiextensions.k8s.io',
+  versions: ['v1'],
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  scope: 'Cluster',
+}
+
+export const SERVICE: Resource = { group: '', versions: ['v1'], kind: 'Service', plural: 'services' }
 export const JOB: Resource = { group: 'batch', versions: ['v1'], kind: 'Job', plural: 'jobs' }
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
 

@@ -4,6 +4,7 @@ import { gateRecord } from './gate.ts'
 import type { Handler } from './handler.ts'
 import type { Reviewed } from './heavy/messages.ts'
 import { Throttled } from './heavy/queue.ts'
+import { answerProbe } from './probe.ts'
 import {
   formatResponse,
   headingOf,
@@ -23,6 +24,8 @@ import { isPassing, type ClusterState } from './state.ts'
 export interface AdmissionOptions extends Reporters {
   cluster: ClusterState
   dispatcher: Dispatcher
+  /** The installation's. */
+  name?: string
 }
 
 /** A smaller body is parsed about as quickly as its envelope. */
@@ -41,6 +44,9 @@ export function respond(call: Call, options: AdmissionOptions): string | Promise
     envelope &&
     (body.length > LARGE_BODY || !needsReview(handlerOf(phase, envelope, options.cluster), envelope, options.cluster))
   const request = envelopeWillDo ? envelope : parseRequest(body)
+  const probed = answerProbe(phase, request, options.cluster, options.name)
+  // Not reported: it would count as a denial.
+  if (probed) return formatResponse(request.uid, probed)
   const handler = handlerOf(phase, request, options.cluster)
   if (!needsReview(handler, request, options.cluster)) return finish({ request, answer: UNTOUCHED })
 

@@ -55,6 +55,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
   const app = createServer({
     log,
+    name,
     certificates,
     cluster: Object.assign(state, { gate, stored }),
     events: client && new EventWriter({ client, log, component: name }),

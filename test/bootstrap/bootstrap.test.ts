@@ -6,10 +6,12 @@ import t from 'tap'
 import { parse, stringify } from 'yaml'
 import { HELM_CHART, HELM_CHART_CONFIG } from '../../src/adapters/k3s/resources.ts'
 import { OWNER_GVK } from '../../src/adapters/rancher/resources.ts'
+import { diagnose } from '../../src/doctor/doctor.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../../src/webhook/certificates/ca-bundle.ts'
 import { named, NAMESPACE } from '../chart/chart.ts'
 import { getJson, startPod } from '../chart/pod.ts'
+import { leavesNothing, remains, uninstall } from '../chart/uninstall.ts'
 import { runCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { objectsIn } from '../support/crds.ts'
@@ -146,7 +148,7 @@ t.test(
     await bake({ enforce: { ...BASE, mtu: 1400 } })
     t.same(await pass(), {})
     await Promise.all([webhook.process.stop(), controller.process.stop('SIGTERM')])
-    await Promise.all([start('daemonset/valuesguard-webhook'), start('deployment/valuesguard-controller')])
+    const pods = await Promise.all([start('daemonset/valuesguard-webhook'), start('deployment/valuesguard-controller')])
     const updated = await eventually('new files reach the stored chart', async () => {
       const object = await stored(HELM_CHART)
       return parse(object.spec.valuesContent).mtu && object
@@ -161,6 +163,18 @@ t.test(
       t.has(parse(object.spec.valuesContent), BASE, `every stored version has the base: ${type}`)
       if (object.metadata.resourceVersion === updated.metadata.resourceVersion) break
     }
+
+    await eventually('doctor finds it healthy', async () => {
+      const { healthy, checks } = await diagnose({ kubeconfig: plane.kubeconfig, timeout: 60 })
+      if (!healthy) throw new Error(JSON.stringify(checks.flatMap(({ problems }) => problems)))
+      return true
+    })
+
+    await plane.installCrds('openreports')
+    t.ok((await remains(plane)).includes('ClusterRole/valuesguard-webhook'))
+    await Promise.all(pods.map(({ process }) => process.stop()))
+    await uninstall(plane, 'bootstrap.md', plane.folder)
+    await leavesNothing(t, plane)
   },
 )
 
@@ -172,6 +186,7 @@ t.test('the pods need no CNI, kube-proxy, cluster DNS or pull, and mount the pol
   const objects = objectsIn(stdout)
   t.match(stderr, image)
   t.equal(objects[0].kind, 'ValidatingWebhookConfiguration')
+  t.equal(objects.filter(({ kind }) => kind === 'CustomResourceDefinition').length, 5, 'each CRD once')
   for (const entry of objects.flatMap(({ webhooks = [] }) => webhooks)) {
     t.match(entry.clientConfig.url, 'https://127.0.0.1:9643/')
   }
@@ -202,7 +217,7 @@ t.test("the manual's command writes the files that it lists, the same each time"
     )
   }
   const files = await written('one')
-  t.same(Object.keys(files), manual.match(/00-valuesguard-\d-\w+\.yaml/g))
+  t.same(Object.keys(files), manual.match(/(?<=`)00-valuesguard-\d-\w+\.yaml/g))
   t.same(await written('two'), files)
 })
 

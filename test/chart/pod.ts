@@ -31,7 +31,7 @@ export async function startPod(t, plane, namespace, workload, address = '127.0.0
       writeFileSync(join(root, mountPath, key), content)
   }
   const KUBECONFIG = await plane.serviceAccountKubeconfig(namespace, pod.serviceAccountName)
-  const [process] = pod.containers.map(({ args }, i) => {
+  const [process, ...sidecars] = pod.containers.map(({ args }, i) => {
     const expanded = args.map((arg) => arg.replace('$(POD_IP)', address).replace('=/', `=${root}/`))
     const started = startCli(expanded, { env: i === 0 ? { KUBECONFIG } : { TMPDIR: join(root, 'tmp') } })
     t.teardown(() => started.stop())
@@ -42,5 +42,5 @@ export async function startPod(t, plane, namespace, workload, address = '127.0.0
   const url = `${scheme}://${host}:${ports.find(({ name }) => name === port).containerPort}`
   const probe = scheme === 'HTTPS' ? call : fetch
   await process.until(`${workload} is ready`, async () => (await probe(url + path)).status === 200)
-  return { process, url, root }
+  return { process, sidecars, url, root }
 }

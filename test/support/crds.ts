@@ -5,15 +5,10 @@ import { parseAllDocuments } from 'yaml'
 import * as kinds from './kinds.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { isKubeObject, type KubeObject } from '../../src/kube/object.ts'
-import type { Resource } from '../../src/kube/resources.ts'
+import { CRD, type Resource } from '../../src/kube/resources.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 
-export const CRD: Resource = {
-  group: 'apiextensions.k8s.io',
-  versions: ['v1'],
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-}
+export { CRD }
 
 const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }
 const HELM_JOB_SPEC = { ...OPEN, properties: { failurePolicy: { type: 'string', default: 'reinstall' } } }

@@ -72,6 +72,17 @@ export class Renderer {
     })
   }
 
+  /** Resolves once the renderer has answered anything at all. It starts no job. */
+  async ping(signal: AbortSignal): Promise<void> {
+    await new Promise((resolve, reject) => {
+      request({ socketPath: this.#socket, method: 'HEAD', agent: false, signal }, (response) => {
+        resolve(response.resume())
+      })
+        .on('error', reject)
+        .end()
+    })
+  }
+
   async #run(archive: Buffer, task: Task, signal?: AbortSignal): Promise<Value | undefined> {
     if (archive.length > MAX_ARCHIVE_MIB * 2 ** 20)
       throw new RendererError(`the archive is larger than ${MAX_ARCHIVE_MIB} MiB`)

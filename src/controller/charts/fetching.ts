@@ -4,7 +4,7 @@ import { ChartFetcher, readChartCredentials, type FetcherOptions } from '../../c
 import { parseOrigins } from '../../charts/fetch/origins.ts'
 import { hasStatus } from '../../cluster/api-error.ts'
 import type { ClusterClient } from '../../cluster/client.ts'
-import type { Resource } from '../../kube/resources.ts'
+import { SERVICE } from '../../kube/resources.ts'
 import { textAt } from '../../values/fields.ts'
 
 export interface FetchOptions {
@@ -13,7 +13,6 @@ export interface FetchOptions {
   credentials: () => FetcherOptions['credentials']
 }
 
-const SERVICE: Resource = { group: '', versions: ['v1'], kind: 'Service', plural: 'services' }
 
 /** Throws an InputError for a flag or a file that is wrong at the start. */
 export function fetchOptionsOf(flags: { chartOrigins?: string; chartCredentials?: string }): FetchOptions {

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClusterClient } from '../../cluster/client.ts'
-import { VALIDATING_WEBHOOKS, type Resource } from '../../kube/resources.ts'
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, type Resource } from '../../kube/resources.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 
 /** Mutating first: a write that is validated but was not mutated loses its defaults. */
-export const WEBHOOK_CONFIGURATIONS: readonly Resource[] = [
-  { ...VALIDATING_WEBHOOKS, kind: 'MutatingWebhookConfiguration', plural: 'mutatingwebhookconfigurations' },
-  VALIDATING_WEBHOOKS,
-]
+export const WEBHOOK_CONFIGURATIONS: readonly Resource[] = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]
 
 /** API servers learn of a change from a watch of their own. */
 const PROPAGATION_MS = 250
