@@ -16,6 +16,7 @@ const LAYERS = [
   ['charts'],
   ['cluster'],
   ['repo'],
+  ['live'],
   ['check', 'inventory', 'bootstrap'],
   ['testing', 'mirror'],
   ['webhook', 'controller'],

@@ -224,6 +224,20 @@ rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments, daemonsets]
+    resourceNames: [valuesguard-webhook, valuesguard-controller]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [valuesguard-policies]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -237,6 +251,20 @@ rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments, daemonsets]
+    resourceNames: [valuesguard-webhook, valuesguard-controller]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [valuesguard-policies]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

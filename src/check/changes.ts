@@ -4,12 +4,15 @@ import { sep } from 'node:path'
 import type { ReleaseName } from '../engine/index.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
-import { STDIN } from '../io/read-file.ts'
+import { STDIN, stdinAmong } from '../io/read-file.ts'
+import type { LiveCluster } from '../live/live-cluster.ts'
+import { readPolicyFiles } from '../repo/policies.ts'
 import { formatPath } from '../values/pattern.ts'
 import { childOf, type Path, type Step } from '../values/tree.ts'
 import { isEqual, isMap, type Value } from '../values/value.ts'
 import { withShelf } from './charts/chart-shelf.ts'
 import type { InputOptions } from './input-options.ts'
+import { noteUnread, wantsCluster, withCluster } from './policy-source.ts'
 import { findingsOf, identityOf, nameOf, type PlacedFinding, type Results } from './results.ts'
 import type { ReviewedRelease } from './review-manifests.ts'
 import { reviewPaths, type ReviewedPaths } from './review-paths.ts'
@@ -36,39 +39,72 @@ export interface Change extends ReleaseName {
   place?: string | undefined
   change: 'added' | 'removed' | 'changed'
   allowed: Pair<boolean>
+  /** Present when the verdict of a side is unknown. `allowed` is false for that side. */
+  unknown?: Pair<boolean>
   /** The chart with its version, such as `podinfo 6.7.1`. */
   installs: Pair<string>
   values: ({ path: string } & Pair<Value>)[]
   findings: { gone: PlacedFinding[]; new: PlacedFinding[] }
 }
 
-/** `results` are the new side's, with the faults in the input of both. */
-export async function diffPaths(
-  oldPath: string,
-  newPath: string,
-  options: DiffOptions,
-): Promise<{ results: Results; changes: Change[] }> {
-  const { policies, repo, oldPolicies = policies, oldRepo = repo } = options
-  if (oldPath === STDIN && newPath === STDIN) throw new InputError('standard input can be only one of the two trees')
-  const oldOptions = { ...options, policies: oldPolicies, repo: oldRepo }
+export interface Diff {
+  /** The new side's, with the faults in the input of both. */
+  results: Results
+  /** Absent when a file cannot be read, whose releases would show as added or removed. */
+  changes: Change[] | undefined
+}
+
+/** Compares two trees or, under two sets of policies, one tree or the releases in a cluster. */
+export async function diffPaths(paths: readonly string[], options: DiffOptions): Promise<Diff> {
+  if (paths[0] === STDIN && paths.at(-1) === STDIN)
+    throw new InputError('standard input can be only one of the two trees')
   const diagnostics = new Diagnostics()
+  const run = (cluster?: LiveCluster): Promise<Diff> => diffSides(paths, options, diagnostics, cluster)
+  return wantsCluster(options) ? withCluster(options, diagnostics, run) : run()
+}
+
+async function diffSides(
+  paths: readonly string[],
+  options: DiffOptions,
+  diagnostics: Diagnostics,
+  cluster: LiveCluster | undefined,
+): Promise<Diff> {
+  const [oldPath, newPath = oldPath] = paths
+  const { policies, repo, oldRepo = repo } = options
+  // With one tree or none, it is the policies that change, and the cluster has the old ones.
+  const oldOptions = { ...options, policies: options.oldPolicies ?? (paths.length > 1 ? policies : []), repo: oldRepo }
+  const listed =
+    cluster && oldPath === undefined
+      ? await (await import('../live/stored-releases.ts')).listStoredReleases(cluster.reader, options.namespace)
+      : undefined
   const { before, after } = await withShelf(options, diagnostics, async (shelf) => {
-    const old = await reviewPaths([oldPath], oldOptions, { shelf, needsRelease: false })
+    const common = { shelf, cluster, stored: listed?.manifests, live: listed && ('readmitted' as const) }
+    const old = await reviewPaths(paths.slice(0, 1), oldOptions, { ...common, needsRelease: false })
+    const kept = cluster ? readPolicyFiles(policies ?? [], await stdinAmong(policies)).parsed : []
+    const deleted = cluster
+      ? old.policyFiles.parsed.filter((one) => !kept.some((it) => it.kind === one.kind && it.name === one.name))
+      : []
     const needsRelease = old.releases.length === 0
-    return { before: old, after: await reviewPaths([newPath], options, { shelf, diagnostics, needsRelease }) }
+    return {
+      before: old,
+      after: await reviewPaths(paths.slice(-1), options, { ...common, diagnostics, needsRelease, deleted }),
+    }
   })
   const { releases } = after
   // What the old side does not show would pass for a change.
   for (const { skipped, reason, position } of before.diagnostics.all)
     if (skipped === 'chart') diagnostics.skip(skipped, reason, position)
-  for (const { reason, position } of before.diagnostics.errors) diagnostics.error(reason, position)
-  if (before.releases.length === 0) diagnostics.warn('no release found', { file: oldPath })
-  const changes = diagnostics.errors.length > 0 ? [] : changesBetween(sideOf(before, oldPath), sideOf(after, newPath))
+  for (const { reason, position, skipped } of before.diagnostics.errors)
+    diagnostics.error(reason, position, skipped === 'unreadable' ? skipped : undefined)
+  if (before.releases.length === 0) diagnostics.warn('no release found', { file: oldPath ?? 'cluster' })
+  const isReadable = diagnostics.errors.every(({ skipped, position }) => skipped === 'unreadable' && !position)
+  const changes = isReadable ? changesBetween(sideOf(before, oldPath), sideOf(after, newPath)) : undefined
+  if (cluster) noteUnread([...before.releases, ...releases], cluster, diagnostics, listed?.complete)
   return { results: { releases, diagnostics: diagnostics.all }, changes }
 }
 
-function sideOf({ releases }: ReviewedPaths, path: string): Side {
-  const depth = existsSync(path) ? realpathSync(path).split(sep).length : 1
+function sideOf({ releases }: ReviewedPaths, path: string | undefined): Side {
+  const depth = path !== undefined && existsSync(path) ? realpathSync(path).split(sep).length : 1
   return { releases, placeOf: ({ manifest }) => manifest.scope.slice(depth).join('/') }
 }
 
@@ -101,6 +137,7 @@ function compare({ old, new: now }: Pair<ReviewedRelease>): Omit<Change, keyof R
   return {
     change: old && now ? 'changed' : now ? 'added' : 'removed',
     allowed: { old: old?.report.allowed, new: now?.report.allowed },
+    ...([old, now].some((one) => one?.unknown) && { unknown: { old: old?.unknown, new: now?.unknown } }),
     installs: { old: chartOf(old), new: chartOf(now) },
     values: valueChanges(old?.report.values() ?? {}, now?.report.values() ?? {}, []),
     findings: { gone: without(was, is), new: without(is, was) },

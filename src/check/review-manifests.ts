@@ -1,9 +1,12 @@
 // Previews every release among the inputs, once each.
 import { adapterOf, membersOfNamed, releaseResourceOf } from '../adapters/registry.ts'
+import { FORBIDDEN } from '../cluster/read-live.ts'
 import {
   describeRelease,
   exemptionOf,
+  inspect,
   preview,
+  previewReadmission,
   previewUnseen,
   type Context,
   type Location,
@@ -15,6 +18,8 @@ import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
 import { foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
+import { certainFindings, type ClusterView } from '../live/cluster-view.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import { FileSource, type FileSourceOptions } from '../repo/file-source.ts'
 import { closeness } from '../repo/manifest-index.ts'
@@ -26,6 +31,10 @@ import { noteUnreadFiles } from './unread-files.ts'
 
 export interface ReviewOptions extends FileSourceOptions {
   policies: PolicySet
+  /** With it, a release gets those of `policies` that are in force in its namespace. */
+  cluster?: Pick<ClusterView, 'coverage' | 'loadOverlays'> | undefined
+  /** For inputs that a cluster holds: whether to judge them as they stand, or as the policies would leave them. */
+  live?: 'stored' | 'readmitted' | undefined
   now: number
   /** With it, releases are judged as updates. */
   base?: BaseTree | undefined
@@ -35,6 +44,8 @@ export interface ReviewOptions extends FileSourceOptions {
 
 export interface ReviewedRelease {
   report: ReleaseReport
+  /** True when what could not be read decides its verdict. It then counts as neither admitted nor denied. */
+  unknown?: boolean
   /** The input that led to it: the first of its objects, or an overlay on a release in the cluster. */
   manifest: Manifest
   /** Its objects as they would be stored. */
@@ -57,30 +68,49 @@ interface Outcome {
   previewed: Preview
   exemption: string | undefined
   doubts: string[]
+  /** The objects that the verdict depends on, and the user may not read. */
+  refused: ObjectRef[]
 }
 
-export function isRelease({ object }: Manifest): boolean {
+interface Judged {
+  objects: Preview['objects']
+  releases: Pick<ReviewedRelease, 'report' | 'unknown'>[]
+}
+
+export function isRelease({ object }: Pick<Manifest, 'object'>): boolean {
   return releaseResourceOf(refOf(object)) !== undefined
 }
 
 export async function reviewManifests(manifests: readonly Manifest[], options: ReviewOptions): Promise<Review> {
-  const { diagnostics, policies, now, base, charts } = options
+  const { diagnostics, policies, cluster, now, base, charts } = options
   const source = new FileSource(manifests, options)
   const unknowns = unknownsAmong(manifests)
   const selectors = new LabelSelectors(policies)
   const outcomeOf = (object: KubeObject, from: Manifest, objects: ObjectView, stored?: ObjectView): Outcome => {
-    const context = { policies, objects, now, unknowns, ...charts?.(from) }
-    const exemption = exemptionOf(namespaceOf(object), objects)
-    const review = (assumed: Context): Preview => preview(object, assumed, stored)
+    const namespace = namespaceOf(object)
+    const asked: ObjectRef[] = []
+    const get: ObjectView['get'] = (ref) => {
+      const lookup = objects.get(ref)
+      if (lookup === FORBIDDEN) asked.push(ref)
+      return lookup
+    }
+    const inForce = cluster?.coverage.inForceIn(namespace).policies ?? policies
+    const context = { policies: inForce, objects: { ...objects, get }, now, unknowns, ...charts?.(from) }
+    const exemption = cluster?.coverage.exemptionOf(namespace) ?? exemptionOf(namespace, objects)
+    const review = (assumed: Context): Preview =>
+      options.live ? previewLive(object, assumed, options.live) : preview(object, assumed, stored)
     const previewed = exemption ? previewUnseen(object, context) : review(context)
+    const refused = exemption ? [] : [...asked]
     // The layers of a release that nothing governs are read only on demand, which must not come too late.
     for (const report of previewed.releases) report.values()
     for (const report of charts ? previewed.releases : []) report.renderRequest()
-    return { previewed, exemption, doubts: exemption ? [] : selectors.doubtsAbout(previewed.releases, context, review) }
+    const doubts = exemption ? [] : selectors.doubtsAbout(previewed.releases, context, review)
+    return { previewed, exemption, doubts, refused }
   }
-  const previewOf = async (object: KubeObject, from: Manifest): Promise<Preview | undefined> => {
+  const previewOf = async (object: KubeObject, from: Manifest): Promise<Judged | undefined> => {
     try {
-      const { previewed, exemption, doubts } = await withBoth(
+      const sawOverlays = !cluster || !isRelease({ object }) || (await cluster.loadOverlays(namespaceOf(object)))
+      const { previewed, exemption, doubts, refused } = await withBoth(
         source.around(from),
         base?.around(from, source),
         (objects, stored) => outcomeOf(object, from, objects, stored),
@@ -89,7 +119,9 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
         diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
       }
       for (const doubt of doubts) diagnostics.skip('namespace', doubt, from.locate())
-      return previewed
+      const sawPolicies = exemption !== undefined || (cluster?.coverage.inForceIn(namespaceOf(object)).complete ?? true)
+      const releases = previewed.releases.map((report) => asFarAsKnown(report, { sawPolicies, sawOverlays, refused }))
+      return { objects: previewed.objects, releases }
     } catch (error) {
       diagnostics.keep(error)
       return undefined
@@ -116,8 +148,8 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     }
     const find = (location: Location): Position | undefined => source.locate(location, manifest)
     const deployed = (charts && base?.membersOf(manifest, source)) ?? []
-    for (const report of releases)
-      review.releases.push({ report, manifest, objects: objects.map(({ after }) => after), deployed, find })
+    for (const judged of releases)
+      review.releases.push({ ...judged, manifest, objects: objects.map(({ after }) => after), deployed, find })
   }
   for (const manifest of manifests) {
     if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)
@@ -142,6 +174,25 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     }
   }
   return review
+}
+
+function previewLive(object: KubeObject, context: Context, live: 'stored' | 'readmitted'): Preview {
+  const previewed = previewReadmission(object, context)
+  return live === 'stored' ? { ...previewed, releases: inspect(object, context) } : previewed
+}
+
+/** A release is never admitted on less than admission sees, and denied only for what holds all the same. */
+function asFarAsKnown(
+  report: ReleaseReport,
+  { sawPolicies, sawOverlays, refused }: { sawPolicies: boolean; sawOverlays: boolean; refused: readonly ObjectRef[] },
+): Judged['releases'][number] {
+  const sawObjects = refused.length === 0 && (sawOverlays || report.matched.policies.length === 0)
+  if (sawObjects && sawPolicies) return { report }
+  const findings = sawObjects ? report.findings : certainFindings(report, refused)
+  return {
+    report: { ...report, findings, allowed: false },
+    unknown: !findings.some(({ severity }) => severity === 'deny'),
+  }
 }
 
 /** `withObjects` over two sources. The stored one has a key of its own for each object, so one loader serves both. */

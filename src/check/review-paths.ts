@@ -3,21 +3,23 @@ import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { nearest, quote } from '../base/nearest.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { isInside, STDIN, STDIN_NAME, stdinAmong } from '../io/read-file.ts'
+import type { LiveCluster } from '../live/live-cluster.ts'
 import { isPolicyKind } from '../policy/kinds.ts'
-import { describeError } from '../policy/parse.ts'
+import { describeError, type Parsed } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
-import { PolicyStore } from '../policy/policy-store.ts'
 import { sealedAgainst } from '../policy/rivals.ts'
 import { warningsAbout } from '../policy/warnings.ts'
+import type { Document } from '../repo/documents.ts'
 import { loadInputs, type Inputs } from '../repo/inputs.ts'
 import type { Manifest } from '../repo/manifests.ts'
-import { bundledProfiles, readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
+import { exportedAs, readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
 import { Repositories } from '../repo/repositories.ts'
 import { textAt } from '../values/fields.ts'
 import { withShelf } from './charts/chart-shelf.ts'
 import { reviewWithCharts, type ChartReview, type ChartReviewOptions } from './charts/review-charts.ts'
 import type { InputOptions } from './input-options.ts'
+import { noteUnread, policySourceOf, wantsCluster, withCluster } from './policy-source.ts'
 import { reviewBase } from './review-base.ts'
 import type { Review } from './review-manifests.ts'
 
@@ -28,9 +30,15 @@ export interface ReviewedPaths extends ChartReview {
   diagnostics: Diagnostics
 }
 
-interface Settings extends Pick<ChartReviewOptions, 'shelf' | 'purpose'> {
+interface Settings extends Pick<ChartReviewOptions, 'shelf' | 'purpose' | 'live'> {
   needsRelease?: boolean
   diagnostics?: Diagnostics
+  /** One that is open already. The caller then names the rights that were missing. */
+  cluster?: LiveCluster | undefined
+  /** Reviewed in place of the paths. */
+  stored?: Manifest[] | undefined
+  /** Policies of the cluster to leave out. */
+  deleted?: readonly Parsed[]
 }
 
 /**
@@ -42,34 +50,37 @@ export async function reviewPaths(
   options: InputOptions,
   settings: Settings = {},
 ): Promise<ReviewedPaths> {
-  const { diagnostics = new Diagnostics(), needsRelease = true, shelf, purpose } = settings
+  const { diagnostics = new Diagnostics(), needsRelease = true, shelf, purpose, cluster, stored, live } = settings
   if (options.charts !== undefined && !shelf)
     return withShelf(options, diagnostics, (own) =>
       reviewPaths(paths, options, { ...settings, diagnostics, shelf: own }),
     )
+  if (wantsCluster(options) && !cluster)
+    return withCluster(options, diagnostics, async (own) => {
+      const reviewed = await reviewPaths(paths, options, { ...settings, diagnostics, cluster: own })
+      noteUnread(reviewed.releases, own, diagnostics)
+      return reviewed
+    })
   const policyFiles = readPolicyFiles(options.policies ?? [], await stdinAmong(options.policies))
   const repositories = new Repositories(options.repo)
   const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
-  const store = new PolicyStore({ files: policyFiles.parsed, bundledProfiles })
-  const wantsCluster = options.kubeconfig !== undefined || options.context !== undefined
-  const cluster = wantsCluster
-    ? await (await import('./live-cluster.ts')).openCluster(options, inputs.manifests, store, diagnostics)
-    : undefined
-  try {
-    const { policies } = store
-    const context = { diagnostics, repositories, policies, fallback: cluster, now: Date.now(), shelf, purpose }
-    const { base, deployed } = options.base ? await reviewBase(options.base, options, inputs.manifests, context) : {}
-    const review = await reviewWithCharts(inputs.manifests, { ...context, base, deployed })
-    // A change may remove the last release.
-    noteIdlePaths(inputs, review, diagnostics, needsRelease && !deployed?.releases.length)
-    notePolicies(inputs, policyFiles, diagnostics)
-    notePolicyWarnings(policyFiles, diagnostics)
-    noteIdleExceptions(policyFiles, policies, diagnostics)
-    for (const url of repositories.unused) diagnostics.warn(`nothing refers to the repository ${url}`)
-    return { ...review, manifests: inputs.manifests, policies, policyFiles, diagnostics }
-  } finally {
-    cluster?.close()
-  }
+  const source = await policySourceOf(policyFiles, cluster, diagnostics, settings.deleted)
+  const { policies } = source
+  // The export may be kept in the very tree that it judges.
+  if (policyFiles.exported.length > 0) inputs.manifests = inputs.manifests.filter(({ object }) => !exportedAs(object))
+  const manifests = stored ?? inputs.manifests
+  const context = { ...source, diagnostics, repositories, now: Date.now(), shelf, purpose, live }
+  const { base, deployed } = options.base ? await reviewBase(options.base, options, manifests, context) : {}
+  const review = await reviewWithCharts(manifests, { ...context, base, deployed })
+  // A change may remove the last release.
+  noteIdlePaths(inputs, review, diagnostics, needsRelease && !deployed?.releases.length)
+  notePolicies(inputs, policyFiles, diagnostics)
+  const written = policyFiles.documents.filter(({ value }) => !exportedAs(value))
+  notePolicyWarnings(written, diagnostics)
+  noteIdleExceptions(written, policies, diagnostics)
+  for (const url of repositories.unused) diagnostics.warn(`nothing refers to the repository ${url}`)
+  if (!cluster) noteUnread(review.releases, undefined, diagnostics)
+  return { ...review, manifests, policies, policyFiles, diagnostics }
 }
 
 /**
@@ -103,14 +114,14 @@ function notePolicies({ manifests }: Inputs, { parsed }: PolicyFiles, diagnostic
   if (ignored) diagnostics.warn(`a ${ignored.object.kind} counts only when -p names it`, ignored.locate())
 }
 
-function notePolicyWarnings({ documents }: PolicyFiles, diagnostics: Diagnostics): void {
+function notePolicyWarnings(documents: readonly Document[], diagnostics: Diagnostics): void {
   for (const document of documents) {
     for (const warning of warningsAbout(document.value))
       diagnostics.warn(describeError(warning), positionOf(document, warning.field))
   }
 }
 
-function noteIdleExceptions({ documents }: PolicyFiles, set: PolicySet, diagnostics: Diagnostics): void {
+function noteIdleExceptions(documents: readonly Document[], set: PolicySet, diagnostics: Diagnostics): void {
   const names = set.policies.map(({ name }) => name)
   for (const document of documents.filter(({ value }) => value.kind === 'ValuesException')) {
     const policy = textAt(document.value, 'spec', 'policy') ?? ''

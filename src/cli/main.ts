@@ -9,6 +9,7 @@ import { register as controller } from './commands/controller.ts'
 import { register as diff } from './commands/diff.ts'
 import { register as doctor } from './commands/doctor.ts'
 import { register as explain } from './commands/explain.ts'
+import { register as exportCommand } from './commands/export.ts'
 import { register as history } from './commands/history.ts'
 import { register as images } from './commands/images.ts'
 import { register as mirror } from './commands/mirror.ts'
@@ -39,6 +40,7 @@ const COMMANDS = [
   mirror,
   releases,
   history,
+  exportCommand,
   doctor,
   serve,
   controller,

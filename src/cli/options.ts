@@ -51,19 +51,23 @@ export function addChartOptions(command: Command): Command {
 
 /** Spelt as kubectl spells them. */
 export function addInventoryOptions(command: Command): Command {
-  return command
+  command
     .option(
       '-n, --namespace <name>',
       "releases in this namespace, or owned from it (default: the context's)",
       namespaceName,
     )
     .option('-A, --all-namespaces', 'releases in every namespace')
-    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)')
-    .option('--context <name>', 'the context of the kubeconfig to use')
-    .addOption(outputOption('text', 'json'))
+  return addKubeconfigOptions(command).addOption(outputOption('text', 'json'))
 }
 
-function namespaceName(text: string): string {
+export function addKubeconfigOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)')
+    .option('--context <name>', 'the context of the kubeconfig to use')
+}
+
+export function namespaceName(text: string): string {
   if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(text)) return text
   throw new InvalidArgumentError('No namespace can have this name.')
 }

@@ -9,13 +9,11 @@ import { CONFIG_MAP, HELM_RELEASE_SECRET, NAMESPACE, SECRET } from '../kube/reso
 import { trimmed } from '../kube/trim.ts'
 import { KINDS } from '../policy/kinds.ts'
 import type { Labels } from '../policy/label-selector.ts'
-import { parseResource, type Parsed } from '../policy/parse.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
-import { PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
+import { baked, PolicyStore, type PolicyStoreOptions, type StoredResource } from '../policy/policy-store.ts'
 import { recordedSpecs } from '../policy/rollout.ts'
-import { sealOf } from '../policy/seal.ts'
 import { textAt } from '../values/fields.ts'
-import { getAt, withValue } from '../values/tree.ts'
+import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import type { Installation } from './installation.ts'
 import { readLive } from './read-live.ts'
@@ -231,12 +229,6 @@ export class ClusterCache implements ObjectSource {
     const fields = parsed.errors.map(({ field }) => field.join('.'))
     this.#options.log.error({ ...ref, fields }, `stored object does not compile; ${outcome}`)
   }
-}
-
-/** A file may be a copy of a stored object, whose uid would cost it the rank of a baked one. */
-function baked(file: Parsed): Parsed {
-  const isCopy = file.ok && sealOf(file.object) === 'stored'
-  return isCopy ? parseResource(withValue(file.object, ['metadata', 'uid'], undefined)) : file
 }
 
 /** `namespace` is empty for a watch of all. */

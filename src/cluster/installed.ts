@@ -36,7 +36,7 @@ export interface Installed {
   baked: BakedFile[]
   /** False when its flags or its baked policies could not be read. */
   complete: boolean
-  /** What is wrong with its baked policies, other than a right that `reader.refusals` names. */
+  /** What is wrong with its baked policies, other than a right that `reader.missingRights` names. */
   problems: string[]
 }
 
@@ -46,7 +46,7 @@ export interface Installations {
   complete: boolean
 }
 
-type Seed = Pick<Installed, 'name' | 'namespace' | 'configuration' | 'watchNamespaces'>
+type Seed = Pick<Installed, 'name' | 'namespace' | 'configuration' | 'watchNamespaces' | 'policySelector'>
 
 /**
  * Any team can label a workload as ours, so workloads are searched only when no webhook configuration leads to one.
@@ -63,7 +63,9 @@ export async function findInstallations(reader: Reader): Promise<Installations> 
 
 /** Our configuration leaves out the namespace that we run in, unless that is kube-system. It may name no Service. */
 function configuredBy(configuration: KubeObject): Seed[] {
-  const entry = listAt(configuration, 'webhooks').find((one) => textAt(one, 'name') === 'releases.valuesguard.dev')
+  const [entry, policies] = ['releases', 'policies'].map((name) =>
+    listAt(configuration, 'webhooks').find((one) => textAt(one, 'name') === `${name}.valuesguard.dev`),
+  )
   if (!entry) return []
   const namespacesThatAre = (operator: string): string[] | undefined => {
     const expression = listAt(entry, 'namespaceSelector', 'matchExpressions').find(
@@ -73,7 +75,17 @@ function configuredBy(configuration: KubeObject): Seed[] {
   }
   const namespace = textAt(entry, 'clientConfig', 'service', 'namespace') ?? namespacesThatAre('NotIn')?.[0]
   const { name } = configuration.metadata
-  return [{ name, namespace: namespace ?? 'kube-system', configuration, watchNamespaces: namespacesThatAre('In') }]
+  const labels = getAt(policies, ['objectSelector', 'matchLabels'])
+  const terms = Object.keys(isMap(labels) ? labels : {}).map((key) => `${key}=${textAt(labels, key) ?? ''}`)
+  return [
+    {
+      name,
+      namespace: namespace ?? 'kube-system',
+      configuration,
+      watchNamespaces: namespacesThatAre('In'),
+      policySelector: terms.join() || undefined,
+    },
+  ]
 }
 
 /** Resolves with false when that is forbidden. */
@@ -107,7 +119,7 @@ async function readInstallation(reader: Reader, seed: Seed): Promise<Installed> 
   const server = installed.webhook ?? installed.controller
   const watched = server?.flags.get('watch-namespaces')?.at(-1)
   installed.watchNamespaces ??= watched?.split(',').map((one) => one.trim())
-  installed.policySelector = server?.flags.get('policy-selector')?.at(-1)
+  if (server) installed.policySelector = server.flags.get('policy-selector')?.at(-1)
   for (const path of server?.flags.get('policies') ?? []) {
     const mounted = server && mountedAt(server.workload, path)
     const configMap = mounted && (await find(CONFIG_MAP, mounted.configMap))

@@ -8,7 +8,8 @@ import type { ClusterClient } from './client.ts'
 const READABLE = [CONFIG_MAP, SECRET, NAMESPACE, ...CHART_SOURCES, ...RELEASE_RESOURCES]
 const MISSING: Lookup = { state: 'missing' }
 
-export const NOT_IN_A_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard cannot read it from a cluster' }
+export const FORBIDDEN: Lookup = { state: 'unreadable', reason: 'valuesguard is not allowed to read it' }
+const NOT_IN_A_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard cannot read it from a cluster' }
 
 /** Undefined for a kind that no review reads from a cluster. */
 export function readableResourceOf(ref: ObjectRef): Resource | undefined {
@@ -23,7 +24,7 @@ export function readLive(client: ClusterClient, ref: ObjectRef, signal?: AbortSi
     (object): Lookup => ({ state: 'found', object }),
     (error: unknown): Lookup => {
       if (hasStatus(error, 404)) return MISSING
-      if (hasStatus(error, 403)) return { state: 'unreadable', reason: 'valuesguard is not allowed to read it' }
+      if (hasStatus(error, 403)) return FORBIDDEN
       throw error
     },
   )

@@ -4,6 +4,7 @@ import type { ClusterClient, ListOptions } from './client.ts'
 import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
 import type { Lister } from '../policy/policy-store.ts'
+import { FORBIDDEN } from './read-live.ts'
 
 const PARALLEL_READS = 8
 
@@ -12,8 +13,7 @@ export type ListResult = 'read' | 'absent' | 'forbidden'
 
 export class Reader {
   readonly client: ClusterClient
-  /** The kinds that were refused, by where. */
-  readonly #refused = new Map<string, Set<string>>()
+  readonly #refused = new Map<string, { verb: string; where: string; kinds: Set<string> }>()
 
   constructor(client: ClusterClient) {
     this.client = client
@@ -38,8 +38,8 @@ export class Reader {
     return outcome
   }
 
-  listerIn(namespace?: string): Lister {
-    return async (resource, visit) => (await this.each(resource, { namespace }, visit)) !== 'forbidden'
+  listerIn(namespace?: string, labelSelector?: string): Lister {
+    return async (resource, visit) => (await this.each(resource, { namespace, labelSelector }, visit)) !== 'forbidden'
   }
 
   /** Undefined when the object is missing or refused. */
@@ -53,23 +53,28 @@ export class Reader {
       return object ? { state: 'found', object } : { state: 'missing' }
     } catch (error) {
       if (!hasStatus(error, 403)) throw error
-      this.refused(resourceName(resource), placeOf(namespace))
-      return { state: 'unreadable', reason: 'you may not read it' }
+      this.refused(resourceName(resource), placeOf(namespace), 'get')
+      return FORBIDDEN
     }
   }
 
-  refused(what: string, where: string): void {
-    this.#refused.set(where, (this.#refused.get(where) ?? new Set<string>()).add(what))
+  refused(what: string, where: string, verb: 'get' | 'list' = 'list'): void {
+    const group = this.#refused.get(`${verb} ${where}`) ?? { verb, where, kinds: new Set() }
+    this.#refused.set(`${verb} ${where}`, group)
+    group.kinds.add(what)
   }
 
   wasRefused(resource: Resource): boolean {
-    return [...this.#refused.values()].some((kinds) => kinds.has(resourceName(resource)))
+    return [...this.#refused.values()].some(({ kinds }) => kinds.has(resourceName(resource)))
   }
 
-  /** Everything that was refused, as one phrase. */
-  get refusals(): string | undefined {
-    const places = Array.from(this.#refused, ([where, kinds]) => `${[...kinds].sort().join(', ')} ${where}`)
-    return places.length > 0 ? places.sort().join('; ') : undefined
+  /** Everything that was refused, as one phrase: `get secrets in namespace a; list namespaces at cluster scope`. */
+  get missingRights(): string | undefined {
+    const rights = Array.from(
+      this.#refused.values(),
+      (one) => `${one.verb} ${[...one.kinds].sort().join(', ')} ${one.where}`,
+    )
+    return rights.length > 0 ? rights.sort().join('; ') : undefined
   }
 }
 

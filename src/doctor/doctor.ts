@@ -76,7 +76,7 @@ async function search(exam: Examination, name: string | undefined, found: Instal
     const guess = { name: name ?? USUAL_NAME, namespace: USUAL_NAME, baked: [], complete: false, problems: [] }
     const assumed = found.length > 0 ? '' : ` The checks assume ${guess.namespace}/${guess.name}.`
     if (assumed) found.push(guess)
-    exam.unchecked(`You may not list ${reader.refusals ?? ''}.${assumed}`, 'Run doctor as a user who has this right.')
+    exam.unchecked(`You may not ${reader.missingRights ?? ''}.${assumed}`, 'Run doctor as a user who has this right.')
   } else if (found.length === 0) {
     exam.fault(
       `No webhook configuration or workload of ${name === undefined ? 'valuesguard' : `an installation called ${name}`} is in this cluster.`,

@@ -5,7 +5,7 @@ import type { AdviceRule, ArchiveSource, Place, Release } from '../adapters/mode
 import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { Profile } from '../policy/kinds.ts'
-import type { Mirror, Overlay } from '../policy/model.ts'
+import type { Action, Mirror, Overlay, RuleSet } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
 import type { Path } from '../values/tree.ts'
 import { Unknowns } from '../values/unknowns.ts'
@@ -208,6 +208,16 @@ export interface Explanation extends Origin {
   shadows: readonly Origin[]
 }
 
+/** What one rule of a policy means for a release's team. Paths in the object itself start with `spec.`. */
+export interface Permission {
+  /** `only`: these paths and no others. `limited`: on the rule's terms. */
+  may: 'yes' | 'only' | 'limited' | 'no'
+  rule: 'exception' | Exclude<keyof RuleSet, 'each' | 'atomic'>
+  policy: string
+  action: Action
+  paths: string[]
+}
+
 export interface OverlayOutcome {
   name: string
   /** The rules that it breaks. Those keys are left out. */
@@ -247,6 +257,8 @@ export interface ReleaseReport extends ReleaseFindings {
   missingPullSecrets(): Finding[]
   /** Every effective leaf, then what `object` rules wrote, under paths that start with `spec.`. */
   explain(): { values: Explanation[]; object: Explanation[] }
+  /** Strongest policy first. */
+  permissions(): Permission[]
   /** It may read other objects the first time. */
   renderRequest(): RenderRequest
   /** Present when `rendered` rules apply: their policies, and what they would hold against some objects. */

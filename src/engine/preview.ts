@@ -13,6 +13,7 @@ import { judge, type Judgement } from './judge.ts'
 import type { Context, ObjectView, OverlayOutcome, Preview, ReleaseReport } from './model.ts'
 import { readmit, type Readmission } from './mutate.ts'
 import { overlaysOf, shadowedKeys } from './overlays.ts'
+import { permissionsOf } from './permissions.ts'
 import { profileOf } from './profiles.ts'
 import { missingPullSecrets } from './pull-secrets.ts'
 import { readRecord } from './record.ts'
@@ -107,6 +108,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
     values: () => redactedValues(valuesOf(release, context).stack),
     missingPullSecrets: () => missingPullSecrets(judgement, context),
     explain: () => explain(judgement, context),
+    permissions: () => permissionsOf(governance),
     renderRequest: once(() => renderRequestOf(release, context)),
     rendered: renderedRulesOf(judgement, context),
   }

@@ -38,8 +38,8 @@ export async function inSession<Row>(
     const namespace = options.allNamespaces ? undefined : home
     const [reader, diagnostics] = [new Reader(client), new Diagnostics()]
     const releases = await read({ reader, diagnostics, namespace, home })
-    const { refusals } = reader
-    if (refusals) diagnostics.warn(`releases, owners or details may be missing: you may not read ${refusals}`)
+    const { missingRights } = reader
+    if (missingRights) diagnostics.warn(`releases, owners or details may be missing: you may not ${missingRights}`)
     return { releases, namespace, warnings: diagnostics.all.map(({ reason }) => reason).sort() }
   } catch (error) {
     return asInputError(error)

@@ -42,7 +42,7 @@ export async function survey<Detail>(session: Session, examine: Examine<Detail>)
   const owned = withChildrenFolded(claimed)
   const { storage, read } = await readStorage(session, owned.filter(inScope))
   if (read.size === 0 && reached.every((namespace) => namespace === undefined))
-    throw new InputError(`you may not read ${session.reader.refusals ?? ''}`)
+    throw new InputError(`you may not read any release: you lack the right to ${session.reader.missingRights ?? ''}`)
 
   const unowned = new Map(storage)
   for (const release of owned) {

@@ -4,12 +4,14 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, type ObjectRef } from '../kube/reference.ts'
 import type { Resource } from '../kube/resources.ts'
 import { trimmed } from '../kube/trim.ts'
+import { withValue } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
 import { OVERLAY, POLICY_KINDS } from './kinds.ts'
 import type { Overlay } from './model.ts'
 import { parseResource, type Parsed } from './parse.ts'
 import { PolicySet } from './policy-set.ts'
 import { recordedSpecs } from './rollout.ts'
+import { sealOf } from './seal.ts'
 
 export interface StoredResource {
   object: KubeObject
@@ -50,6 +52,11 @@ export class PolicyStore {
   /** The same object until something in it changes. */
   get policies(): PolicySet {
     return (this.#policies ??= this.#build(this.#stored.values()))
+  }
+
+  /** What `policies` is made of. */
+  get parsed(): Parsed[] {
+    return this.#counted(this.#stored.values())
   }
 
   readonly overlays = (kind: string, namespace: string, name: string): readonly Overlay[] =>
@@ -110,14 +117,24 @@ export class PolicyStore {
   }
 
   #build(stored: Iterable<StoredResource>): PolicySet {
+    return new PolicySet(this.#counted(stored), this.#options.bundledProfiles)
+  }
+
+  #counted(stored: Iterable<StoredResource>): Parsed[] {
     const all = [...(this.#options.files ?? [])]
     for (const { object, parsed, lastGood, replaced } of stored) {
       if (replaced || object.kind === 'ValuesOverlay') continue
       if (lastGood) all.push(lastGood)
       if (!parsed.ok) all.push(parsed)
     }
-    return new PolicySet(all, this.#options.bundledProfiles)
+    return all
   }
+}
+
+/** A server's file may be a copy of a stored object, whose uid would cost it the rank of a baked one. */
+export function baked(file: Parsed): Parsed {
+  const isCopy = file.ok && sealOf(file.object) === 'stored'
+  return isCopy ? parseResource(withValue(file.object, ['metadata', 'uid'], undefined)) : file
 }
 
 function decidesAlike(a: KubeObject, b: KubeObject): boolean {

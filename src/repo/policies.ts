@@ -8,8 +8,9 @@ import { groupOf, type KubeObject } from '../kube/object.ts'
 import { GROUP, isPolicyKind, OVERLAY, TEST_KIND, type ChartProfileSpec, type Profile } from '../policy/kinds.ts'
 import { describeError, parseResource, type Parsed } from '../policy/parse.ts'
 import { withoutForeignStatus } from '../policy/stages.ts'
+import { textAt } from '../values/fields.ts'
 import type { Path } from '../values/tree.ts'
-import { isEqual } from '../values/value.ts'
+import { isEqual, type ValueMap } from '../values/value.ts'
 import { readDocument } from '../values/yaml/document.ts'
 import { isCollection, type YamlNode } from '../values/yaml/nodes.ts'
 import { parseJsonMap, type Document } from './documents.ts'
@@ -22,35 +23,66 @@ export interface PolicyFiles {
   objects: KubeObject[]
   /** Where each was written, in the same order. */
   documents: Document[]
+  /** What an export holds beside its policies. */
+  exported: Document[]
+  /** An export's policies, with those that another file replaces. */
+  exportedPolicies: Parsed[]
+}
+
+/** The annotation on every object that `export` prints. */
+export const EXPORTED = `${GROUP}/exported`
+
+export function exportedAs(object: ValueMap): string | undefined {
+  return textAt(object, 'metadata', 'annotations', EXPORTED)
 }
 
 /** Our cluster-scoped kinds in files and folders. Other objects, overlays and tests among them are passed over. */
 export function readPolicyFiles(paths: readonly string[], stdin?: string): PolicyFiles {
+  return readPolicies(paths.map((file) => ({ file, read: (diagnostics) => documentsAt(file, diagnostics, stdin) })))
+}
+
+/** The same for files that are not on this disk. */
+export function readPolicyTexts(files: readonly { file: string; text: string }[]): PolicyFiles {
+  return readPolicies(
+    files.map(({ file, text }) => ({ file, read: (diagnostics) => objectDocuments(text, file, diagnostics, true) })),
+  )
+}
+
+function readPolicies(
+  sources: readonly { file: string; read: (diagnostics: Diagnostics) => Document[] }[],
+): PolicyFiles {
   const diagnostics = new Diagnostics()
-  const byName = new Map<string, Document>()
-  for (const path of paths) {
+  const [written, fromExport] = [new Map<string, Document>(), new Map<string, Document>()]
+  const exported: Document[] = []
+  for (const { file, read } of sources) {
     const errorsBefore = diagnostics.errors.length
-    const documents = documentsAt(path, diagnostics, stdin).filter(isPolicyDocument)
+    const documents = read(diagnostics).filter((document) => isPolicyDocument(document) || exportedAs(document.value))
     if (documents.length === 0 && diagnostics.errors.length === errorsBefore) {
-      diagnostics.error('holds no ValuesPolicy, RegistryMirror, ValuesException or ChartProfile', { file: path })
+      diagnostics.error('holds no ValuesPolicy, RegistryMirror, ValuesException or ChartProfile', { file })
     }
     for (const document of documents) {
+      if (!isPolicyDocument(document)) {
+        exported.push(document)
+        continue
+      }
       refuseRepeatedKeys(document, diagnostics)
       const { kind, metadata } = objectOf(document)
-      const name = `${kind}/${metadata.name}`
+      const [name, byName] = [`${kind}/${metadata.name}`, exportedAs(document.value) ? fromExport : written]
       const earlier = byName.get(name) ?? document
       byName.set(name, earlier)
       if (isEqual(earlier.value.spec, document.value.spec)) continue
       diagnostics.error(`${name} is also defined at ${formatPosition(positionOf(earlier))}`, positionOf(document))
     }
   }
-  const documents = [...byName.values()]
-  const objects = documents.map((document) => objectOf(document))
-  const parsed = documents.map((document) =>
-    parseOurs(objectOf(document), (field) => positionOf(document, field), diagnostics),
-  )
+  const parse = (document: Document): Parsed =>
+    parseOurs(objectOf(document), (field) => positionOf(document, field), diagnostics)
+  const exportedPolicies = new Map(Array.from(fromExport.values(), (document) => [document, parse(document)]))
+  // As in the cluster itself, a file replaces the object of its name.
+  const documents = [...new Map([...fromExport, ...written]).values()]
+  const parsed = documents.map((document) => exportedPolicies.get(document) ?? parse(document))
   diagnostics.throwErrors()
-  return { parsed, objects, documents }
+  const objects = documents.map((document) => objectOf(document))
+  return { parsed, objects, documents, exported, exportedPolicies: [...exportedPolicies.values()] }
 }
 
 /** The objects in the files at a path, as written: nothing is built. `stdin` is the text of the path `-`. */

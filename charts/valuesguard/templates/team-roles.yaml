@@ -1,3 +1,20 @@
+{{/* What a command needs to know where policies apply, and to find the baked ones. */}}
+{{- define "valuesguard.commandRules" -}}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [deployments, daemonsets]
+  resourceNames: [{{ include "valuesguard.name" . }}-webhook, {{ include "valuesguard.name" . }}-controller]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ include "valuesguard.name" . }}-policies]
+  verbs: [get]
+{{- end -}}
 {{- if .Values.teamRoles.create }}
 {{- $policies := join ", " (.Files.Get "generated/resources.yaml" | fromYaml).policies }}
 ---
@@ -41,6 +58,7 @@ rules:
   - apiGroups: [valuesguard.dev]
     resources: [{{ $policies }}]
     verbs: [get, list, watch]
+  {{- include "valuesguard.commandRules" . | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -50,4 +68,5 @@ rules:
   - apiGroups: [valuesguard.dev]
     resources: [{{ $policies }}]
     verbs: [get, list, watch, create, update, patch, delete]
+  {{- include "valuesguard.commandRules" . | nindent 2 }}
 {{- end }}

@@ -52,7 +52,11 @@ export async function withoutMirrors(
   options: ReviewOptions,
 ): Promise<(release: ReviewedRelease) => ReviewedRelease> {
   const parsed = options.policies.sources.objects.map(parseResource).filter(({ kind }) => kind !== 'RegistryMirror')
-  const quiet = { ...options, diagnostics: new Diagnostics(), base: undefined, charts: () => ({}) }
+  const cluster = options.cluster && {
+    ...options.cluster,
+    coverage: options.cluster.coverage.without(({ kind }) => kind === 'RegistryMirror'),
+  }
+  const quiet = { ...options, cluster, diagnostics: new Diagnostics(), base: undefined, charts: () => ({}) }
   const found = new ByRelease<ReviewedRelease>()
   const { releases } = await reviewManifests(manifests, { ...quiet, policies: new PolicySet(parsed) })
   for (const release of releases) found.set(release, release)

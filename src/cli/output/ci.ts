@@ -89,7 +89,13 @@ export function asJunitReport({ releases, diagnostics }: Results): string {
         .filter(({ severity }) => (severity === 'deny') === denies)
         .map((finding) => `${formatPosition(finding)}: ${sentenceOf(finding)}`)
     const position = release.manifest.locate()
-    return { group: position.file, name: nameOf(release.report), position, failures: said(true), notes: said(false) }
+    return {
+      group: position.file,
+      name: nameOf(release.report),
+      position,
+      failures: release.unknown ? ['The verdict is unknown.'] : said(true),
+      notes: said(false),
+    }
   })
   return asJunit('valuesguard check', [...unreadableInputs(diagnostics), ...judged])
 }
@@ -98,9 +104,9 @@ export function asJson(results: Results): string {
   const { releases } = results
   return jsonText({
     releases: releases.map((release) => {
-      const { report } = release
+      const { report, unknown } = release
       const findings = findingsOf(release).map((finding) => ({ ...finding, help: linkTo(finding.rule) }))
-      return { ...identityOf(report), allowed: report.allowed, values: report.values(), findings }
+      return { ...identityOf(report), allowed: report.allowed, unknown, values: report.values(), findings }
     }),
     skipped: skippedIn(results),
   })

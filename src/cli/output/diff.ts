@@ -8,13 +8,12 @@ function titleOf(change: Change): string {
   return printable(change.place ? `${nameOf(change)} (${change.place})` : nameOf(change))
 }
 
-function verdictOf({ change, allowed }: Change): string {
-  const word = (admitted: boolean | undefined): string => (admitted ? 'admitted' : 'denied')
+function verdictOf({ change, allowed, unknown }: Change): string {
+  const word = (side: 'old' | 'new'): string => (unknown?.[side] ? 'unknown' : allowed[side] ? 'admitted' : 'denied')
+  const [was, now] = [word('old'), word('new')]
   if (change === 'removed') return 'removed'
-  if (change === 'added') return `added, ${word(allowed.new)}`
-  return allowed.old === allowed.new
-    ? `changed, ${word(allowed.new)}`
-    : `was ${word(allowed.old)}, now ${word(allowed.new)}`
+  if (change === 'added') return `added, ${now}`
+  return was === now ? `changed, ${now}` : `was ${was}, now ${now}`
 }
 
 /** Each row starts with `-` or `+`. */
@@ -33,13 +32,18 @@ function rowsOf({ installs, values, findings }: Change): string[] {
   ].map(printable)
 }
 
+function isDenied({ allowed, unknown }: Change, side: 'old' | 'new'): boolean {
+  return allowed[side] === false && !unknown?.[side]
+}
+
 function summaryOf(changes: readonly Change[], results: Results): string {
-  const denied = changes.filter(({ allowed }) => allowed.new === false && allowed.old !== false).length
+  const denied = changes.filter((change) => isDenied(change, 'new') && !isDenied(change, 'old')).length
   const changed =
     changes.length === 0
       ? 'No change in effective values or verdicts'
       : `Changes in ${count(changes.length, 'release')}; ${denied} newly denied`
-  return `${[changed, ...notJudged(results)].join('; ')}.`
+  const unknown = results.releases.filter((release) => release.unknown).length
+  return `${[changed, ...(unknown > 0 ? [`${unknown} unknown`] : []), ...notJudged(results)].join('; ')}.`
 }
 
 export function diffText(changes: readonly Change[], results: Results, paint: Paint): string {

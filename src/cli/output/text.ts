@@ -12,7 +12,11 @@ export function headingOf(release: ReviewedRelease, paint: Paint): string {
   const about = [chart === undefined ? [] : `chart ${chart}`, formatPosition(release.manifest.locate())]
     .flat()
     .join(', ')
-  const verdict = allowed ? paint('green', 'admitted') : paint('red', 'denied')
+  const verdict = release.unknown
+    ? paint('yellow', 'unknown')
+    : allowed
+      ? paint('green', 'admitted')
+      : paint('red', 'denied')
   return `${paint('bold', printable(nameOf(release.report)))}: ${verdict} ${paint('dim', printable(`(${about})`))}`
 }
 
@@ -29,14 +33,15 @@ export function releaseRows(release: ReviewedRelease, paint: Paint): string[] {
 
 export function summaryOf(results: Results): string {
   const { releases, diagnostics } = results
-  const denied = releases.filter(({ report }) => !report.allowed).length
+  const admitted = releases.filter(({ report }) => report.allowed).length
+  const unknown = releases.filter((release) => release.unknown).length
   const errors = diagnostics.filter(({ level }) => level === 'error').length
-  const verdicts = `${count(releases.length, 'release')}: ${releases.length - denied} admitted, ${denied} denied`
+  const verdicts = `${count(releases.length, 'release')}: ${admitted} admitted, ${releases.length - admitted - unknown} denied`
   const governed = releases.some(isGoverned)
   return [
-    verdicts,
+    unknown > 0 ? `${verdicts}, ${unknown} unknown` : verdicts,
     ...notJudged(results),
-    ...(governed || releases.length === 0 ? [] : ['no policy or mirror applies']),
+    ...(governed || unknown > 0 || releases.length === 0 ? [] : ['no policy or mirror applies']),
     ...(errors > 0 ? [`${count(errors, 'error')} in the input`] : []),
   ].join('; ')
 }
