@@ -15,15 +15,16 @@ import { recordedSpecs } from '../policy/rollout.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, type Value } from '../values/value.ts'
-import type { Installation } from './installation.ts'
-import { readLive } from './read-live.ts'
+import { secretScopeOf, type Installation } from './installation.ts'
+import { FORBIDDEN, readLive } from './read-live.ts'
 import { ReferenceIndex } from './reference-index.ts'
 import { Watch, type WatchOptions } from './watch.ts'
 
 /** `object` is absent when it was deleted. */
 type Handler = (ref: ObjectRef, object?: KubeObject) => void
 
-export interface ClusterCacheOptions extends PolicyStoreOptions, Pick<Installation, 'client' | 'log' | 'namespaces'> {
+export interface ClusterCacheOptions
+  extends PolicyStoreOptions, Pick<Installation, 'client' | 'log' | 'namespaces' | 'secretNamespaces'> {
   /** A label selector on our cluster-scoped kinds. */
   selector?: string
   /** Of the lists of release objects, ConfigMaps and Secrets. */
@@ -124,6 +125,7 @@ export class ClusterCache implements ObjectSource {
   }
 
   get(ref: ObjectRef, signal?: AbortSignal): Lookup | Promise<Lookup> {
+    if (this.isOffLimits(ref)) return FORBIDDEN
     return this.cached(ref) ?? readLive(this.#options.client, ref, signal)
   }
 
@@ -167,14 +169,18 @@ export class ClusterCache implements ObjectSource {
     return this.#namespaces?.has(namespace) ?? true
   }
 
+  /** True for a Secret that we do not ask for, whatever RBAC would answer. */
+  isOffLimits(ref: ObjectRef): boolean {
+    return isOf(SECRET, ref) && this.#options.secretNamespaces?.includes(ref.namespace) === false
+  }
+
   /** Also follows the metadata of ConfigMaps and Secrets. Policies' variables are ConfigMaps in `ownNamespace`. */
   watchValues(ownNamespace: string, handler: Handler): void {
     const common = { metadataOnly: true, pageSize: this.#options.pageSize }
     const secrets = { ...common, resource: SECRET, fieldSelector: `type!=${HELM_RELEASE_SECRET}`, optional: true }
-    for (const namespace of this.#namespaces ?? ['']) {
+    for (const namespace of this.#namespaces ?? [''])
       this.#watch({ ...common, resource: CONFIG_MAP, namespace }, handler)
-      this.#watch({ ...secrets, namespace }, handler)
-    }
+    for (const namespace of secretScopeOf(this.#options) ?? ['']) this.#watch({ ...secrets, namespace }, handler)
     if (!this.looksAfter(ownNamespace))
       this.#watch({ ...common, resource: CONFIG_MAP, namespace: ownNamespace }, handler)
   }

@@ -19,6 +19,8 @@ import { freePort } from '../support/ports.ts'
 import { run, succeeded } from '../support/process.ts'
 import { tool } from '../support/tools.ts'
 import { call } from '../support/webhook.ts'
+import { reviewOf } from '../webhook/fixtures.ts'
+import { pod, record } from '../webhook/records.ts'
 import { helm, NAMESPACE } from './chart.ts'
 import { getJson, startPod } from './pod.ts'
 
@@ -261,3 +263,81 @@ t.test(
     t.notOk(await may(account, 'get', 'secrets', '-n', 'east-apps'))
   },
 )
+
+t.test('with Secrets narrowed to one namespace, every namespace is still governed', options, async (t) => {
+  const [name, home, open, shut] = ['narrow-valuesguard', 'narrow', 'open-apps', 'shut-apps']
+  const secret = (namespace, name, text) => ({ metadata: { namespace, name }, stringData: { 'values.yaml': text } })
+  const using = (namespace, name) => helmRelease(namespace, name, { valuesFrom: [{ kind: 'Secret', name }] })
+  const refusal = (resource, object) =>
+    plane.client.create(resource, object, { dryRun: true }).then(() => undefined, String)
+  const reportIn = async (namespace) =>
+    JSON.stringify(
+      (await getJson(plane, 'reports.openreports.io', '-n', namespace)).items.map(({ results }) => results),
+    )
+  const onHost = (home, name) => record({ home, name, manifest: pod({ hostPID: true }) })
+  for (const namespace of [open, shut]) {
+    await plane.createNamespace(namespace)
+    await plane.client.create(SECRET, secret(namespace, 'web', 'replicas: 2'))
+    await plane.client.create(SECRET, secret(namespace, 'clean', 'replicas: 2'))
+    await plane.client.create(HELM_RELEASE, using(namespace, 'web'))
+    await plane.client.create(HELM_RELEASE, helmRelease(namespace, 'plain'))
+  }
+  const spec = { enforce: { tier: 'narrow' }, lock: ['hostNetwork'], rendered: { podSecurity: 'baseline' } }
+  const narrow = {
+    ...(await ports()),
+    readSecrets: true,
+    secretNamespaces: [open],
+    releaseGate: { enabled: true, failurePolicy: 'Fail' },
+    renderer: { enabled: false },
+    policySelector: { region: 'narrow' },
+    policies: [{ ...policy('narrow'), spec: { ...spec, match: [{ namespaces: [open, shut] }] } }],
+  }
+  narrow.controller.releaseRecords = true
+  await plane.client.create(SECRET, record({ home: open, name: 'plain', status: 'deployed', config: { byHand: 1 } }))
+  await install('install', narrow, { release: home, namespace: home })
+  const pods = await Promise.all([startWebhook(name, home), startPod(t, plane, home, `deployment/${name}-controller`)])
+  const accounts = ['webhook', 'controller'].map((process) => `system:serviceaccount:${home}:${name}-${process}`)
+  for (const account of accounts) {
+    const rights = await Promise.all([open, shut].map((where) => may(account, 'get', 'secrets', '-n', where)))
+    t.same(rights, [true, false], account)
+  }
+
+  for (const namespace of [open, shut]) {
+    t.same(await eventually('it is re-admitted', () => valuesOf(namespace, 'plain')), { tier: 'narrow' }, namespace)
+    const locked = helmRelease(namespace, 'bad', { values: { hostNetwork: true } })
+    t.match(await eventually('a lock holds', () => refusal(HELM_RELEASE, locked)), 'hostNetwork is locked')
+  }
+  t.equal(await refusal(HELM_RELEASE, using(open, 'clean')), undefined)
+  t.match(await refusal(HELM_RELEASE, using(shut, 'clean')), /Secret\/clean.*not allowed to read it/)
+  await eventually('the unread Secret is reported', async () => /not allowed to read it/.test(await reportIn(shut)))
+  await eventually('the deployed record is judged', async () => /byHand/.test(await reportIn(open)))
+  const lockedKey = (namespace) =>
+    plane.client.patch(SECRET, namespace, 'web', secret(namespace, 'web', 'hostNetwork: true'), { dryRun: true })
+  await t.rejects(lockedKey(open), { message: /hostNetwork is locked/ })
+  await t.resolves(lockedKey(shut))
+  t.match(await refusal(SECRET, onHost(open, 'helm')), 'breaks the baseline')
+  t.equal(await refusal(SECRET, onHost(shut, 'helm')), undefined)
+  const direct = (namespace) =>
+    call(`${pods[0].url}/validate`, reviewOf(onHost(namespace, 'helm'), { namespace, name: 'record' }))
+  t.same(
+    [(await direct(open)).body, (await direct(shut)).body].map((body) => JSON.parse(body).response.allowed),
+    [false, true],
+  )
+  for (const one of pods) lacksNoRight(t, one)
+
+  const everywhere = ['create', 'clusterrolebinding', 'wide', '--clusterrole', 'cluster-admin', '--user', accounts[0]]
+  succeeded(await plane.kubectl(everywhere))
+  await eventually('the right is granted', () => may(accounts[0], 'get', 'secrets', '-n', shut))
+  t.match(await refusal(HELM_RELEASE, using(shut, 'clean')), 'not allowed to read it', 'a wider right is not used')
+
+  await Promise.all(pods.map(({ process }) => process.stop()))
+  const failedCalls = async () =>
+    succeeded(await plane.kubectl(['get', '--raw', '/metrics'])).match(/^.*_fail_open_count{name="sources\..*/gm)
+  const before = await failedCalls()
+  await lockedKey(shut)
+  t.same(await failedCalls(), before, 'a Secret elsewhere is never sent')
+  await lockedKey(open)
+  t.notSame(await failedCalls(), before)
+  t.equal(await refusal(SECRET, onHost(shut, 'helm')), undefined, 'nor is a record')
+  t.match(await refusal(SECRET, onHost(open, 'helm')), 'failed calling webhook "gate.')
+})
