@@ -18,7 +18,7 @@ const LAYERS = [
   ['repo'],
   ['live'],
   ['check', 'inventory', 'bootstrap'],
-  ['testing', 'mirror'],
+  ['testing', 'mirror', 'suggest'],
   ['webhook', 'controller'],
   ['cli'],
 ]

@@ -20,6 +20,7 @@ import { register as render } from './commands/render.ts'
 import { register as renderer } from './commands/renderer.ts'
 import { register as rules } from './commands/rules.ts'
 import { register as serve } from './commands/serve.ts'
+import { register as suggest } from './commands/suggest.ts'
 import { register as test } from './commands/test.ts'
 import { register as values } from './commands/values.ts'
 import { examples } from './options.ts'
@@ -32,6 +33,7 @@ const COMMANDS = [
   explain,
   diff,
   test,
+  suggest,
   rules,
   values,
   profile,

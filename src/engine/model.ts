@@ -1,13 +1,13 @@
 // What goes into a review and what comes out.
 import type { ChartFiles, Installation } from '../adapters/installation.ts'
 import { ADAPTERS } from '../adapters/list.ts'
-import type { AdviceRule, ArchiveSource, Place, Release } from '../adapters/model.ts'
+import type { AdviceRule, ArchiveSource, ChannelName, Identity, Place, Release } from '../adapters/model.ts'
 import type { KubeObject, ObjectReader } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import type { Profile } from '../policy/kinds.ts'
 import type { Action, Mirror, Overlay, RuleSet } from '../policy/model.ts'
 import type { PolicySet } from '../policy/policy-set.ts'
-import type { Path } from '../values/tree.ts'
+import type { Leaf, Path } from '../values/tree.ts'
 import { Unknowns } from '../values/unknowns.ts'
 import type { Value, ValueMap } from '../values/value.ts'
 
@@ -228,6 +228,22 @@ export interface OverlayOutcome {
   inForce: boolean
 }
 
+/** What a team has set in a release. Nothing in it comes from a Secret's value. */
+export interface Settings {
+  /** The ways in which selectors see the release. An exception must fit each. */
+  identities: Identity[]
+  /** The chart's name as admission knows it. Absent while other names stand in for it. */
+  chart: string | undefined
+  /** What any of the team's layers or overlays sets, overridden or not. */
+  paths: Path[]
+  /** The team's effective values at which a default would write nothing. */
+  values: Leaf[]
+  /** The channels that its policies object to, and those that an `allowOnly` would meet in a cluster. */
+  channels: ChannelName[]
+  /** The layers that may set paths which are not listed. */
+  unread: string[]
+}
+
 export interface ReleaseReport extends ReleaseFindings {
   allowed: boolean
   chartVersion?: string
@@ -259,6 +275,7 @@ export interface ReleaseReport extends ReleaseFindings {
   explain(): { values: Explanation[]; object: Explanation[] }
   /** Strongest policy first. */
   permissions(): Permission[]
+  settings(): Settings
   /** It may read other objects the first time. */
   renderRequest(): RenderRequest
   /** Present when `rendered` rules apply: their policies, and what they would hold against some objects. */

@@ -19,6 +19,7 @@ import { missingPullSecrets } from './pull-secrets.ts'
 import { readRecord } from './record.ts'
 import { judgeRendered, renderedRulesOf, renderRequestOf } from './rendered.ts'
 import { nameOf, publishAll } from './report.ts'
+import { settingsOf } from './settings.ts'
 import { valuesOf } from './subjects.ts'
 import { judgeUpdate } from './update.ts'
 import { judgeAsNew } from './validate.ts'
@@ -109,6 +110,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
     missingPullSecrets: () => missingPullSecrets(judgement, context),
     explain: () => explain(judgement, context),
     permissions: () => permissionsOf(governance),
+    settings: () => settingsOf(judgement, context),
     renderRequest: once(() => renderRequestOf(release, context)),
     rendered: renderedRulesOf(judgement, context),
   }
