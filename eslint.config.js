@@ -20,6 +20,7 @@ const LAYERS = [
   ['check', 'inventory', 'bootstrap'],
   ['testing', 'mirror', 'suggest'],
   ['webhook', 'controller'],
+  ['doctor'],
   ['cli'],
 ]
 const ENGINE = LAYERS.slice(0, 7).flat()
