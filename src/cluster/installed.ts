@@ -73,7 +73,7 @@ function configuredBy(configuration: KubeObject): Seed[] {
     )
     return expression === undefined ? undefined : textsAt(expression, 'values')
   }
-  const namespace = textAt(entry, 'clientConfig', 'service', 'namespace') ?? namespacesThatAre('NotIn')?.[0]
+  const namespace = namespacesThatAre('NotIn')?.[0]
   const { name } = configuration.metadata
   const labels = getAt(policies, ['objectSelector', 'matchLabels'])
   const terms = Object.keys(isMap(labels) ? labels : {}).map((key) => `${key}=${textAt(labels, key) ?? ''}`)

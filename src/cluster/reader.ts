@@ -59,8 +59,8 @@ export class Reader {
   }
 
   refused(what: string, where: string, verb: 'get' | 'list' = 'list'): void {
-    const group = this.#refused.get(`${verb} ${where}`) ?? { verb, where, kinds: new Set() }
-    this.#refused.set(`${verb} ${where}`, group)
+    const group = this.#refused.get(`${where} ${verb}`) ?? { verb, where, kinds: new Set() }
+    this.#refused.set(`${where} ${verb}`, group)
     group.kinds.add(what)
   }
 
@@ -68,13 +68,11 @@ export class Reader {
     return [...this.#refused.values()].some(({ kinds }) => kinds.has(resourceName(resource)))
   }
 
-  /** Everything that was refused, as one phrase: `get secrets in namespace a; list namespaces at cluster scope`. */
+  /** Everything that was refused, as one phrase: `list namespaces at cluster scope; get secrets in namespace a`. */
   get missingRights(): string | undefined {
-    const rights = Array.from(
-      this.#refused.values(),
-      (one) => `${one.verb} ${[...one.kinds].sort().join(', ')} ${one.where}`,
-    )
-    return rights.length > 0 ? rights.sort().join('; ') : undefined
+    const groups = [...this.#refused].sort(([a], [b]) => (a < b ? -1 : 1))
+    const rights = groups.map(([, { verb, kinds, where }]) => `${verb} ${[...kinds].sort().join(', ')} ${where}`)
+    return rights.join('; ') || undefined
   }
 }
 
