@@ -20,7 +20,7 @@ export async function runController(options: RunOptions): Promise<void> {
     log,
     name,
     ...options.lease,
-    annotations: rendererAnnotations(options.charts?.renderer),
+    annotations: rendererAnnotations(options.charts.renderer),
   })
   const ending = new AbortController()
   let controller: Controller | undefined
