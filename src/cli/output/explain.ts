@@ -53,7 +53,7 @@ export function explainedText(
       ...(isGoverned(release) || release.unknown ? [] : [paint('dim', '  # no policy or mirror applies')]),
       ...(values.length > 0 ? values.flatMap(rowsOf) : [printable(`  (no values${path ? ` at ${path}` : ''})`)]),
       ...(object.length > 0 ? [paint('dim', '  # in the object itself:'), ...object.flatMap(rowsOf)] : []),
-      ...(named === undefined ? [] : permissionRows(release, paint)),
+      ...(named === undefined || path !== undefined ? [] : permissionRows(release, paint)),
       ...findingRows(release, paint),
     ])
   })
