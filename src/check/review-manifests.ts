@@ -1,6 +1,5 @@
 // Previews every release among the inputs, once each.
 import { adapterOf, membersOfNamed, releaseResourceOf } from '../adapters/registry.ts'
-import { FORBIDDEN } from '../cluster/read-live.ts'
 import {
   describeRelease,
   exemptionOf,
@@ -17,7 +16,7 @@ import {
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
-import { foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
+import { FORBIDDEN, foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { certainFindings, type ClusterView } from '../live/cluster-view.ts'
 import type { PolicySet } from '../policy/policy-set.ts'

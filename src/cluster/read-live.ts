@@ -1,5 +1,5 @@
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
-import type { Lookup } from '../kube/object.ts'
+import { FORBIDDEN, type Lookup } from '../kube/object.ts'
 import { isOf, type ObjectRef } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE, SECRET, type Resource } from '../kube/resources.ts'
 import { hasStatus } from './api-error.ts'
@@ -8,7 +8,6 @@ import type { ClusterClient } from './client.ts'
 const READABLE = [CONFIG_MAP, SECRET, NAMESPACE, ...CHART_SOURCES, ...RELEASE_RESOURCES]
 const MISSING: Lookup = { state: 'missing' }
 
-export const FORBIDDEN: Lookup = { state: 'unreadable', reason: 'valuesguard is not allowed to read it' }
 const NOT_IN_A_CLUSTER: Lookup = { state: 'unreadable', reason: 'valuesguard cannot read it from a cluster' }
 
 /** Undefined for a kind that no review reads from a cluster. */

@@ -1,10 +1,9 @@
 // Reads a cluster with whatever rights the user has, and remembers what was refused.
 import { hasStatus, KindNotServedError } from './api-error.ts'
 import type { ClusterClient, ListOptions } from './client.ts'
-import { foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
+import { FORBIDDEN, foundObject, type KubeObject, type Lookup } from '../kube/object.ts'
 import { resourceName, type Resource } from '../kube/resources.ts'
 import type { Lister } from '../policy/policy-store.ts'
-import { FORBIDDEN } from './read-live.ts'
 
 const PARALLEL_READS = 8
 

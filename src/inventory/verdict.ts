@@ -1,7 +1,6 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { storageOf } from '../adapters/registry.ts'
 import { openRecord } from '../charts/release-record.ts'
-import { FORBIDDEN } from '../cluster/read-live.ts'
 import {
   inspect,
   inspectDeployed,
@@ -11,7 +10,7 @@ import {
   type ReleaseReport,
 } from '../engine/index.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
-import { foundObject, namespaceOf, NO_OBJECTS, refOf, type KubeObject } from '../kube/object.ts'
+import { FORBIDDEN, foundObject, namespaceOf, NO_OBJECTS, refOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { SECRET } from '../kube/resources.ts'
 import { certainFindings } from '../live/cluster-view.ts'

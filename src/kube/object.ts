@@ -48,3 +48,6 @@ export function conditionOf(object: KubeObject, type: string): Value | undefined
 }
 
 export const NO_OBJECTS: ObjectReader = { get: () => ({ state: 'missing' }) }
+
+/** The API server's refusal. Commands tell it from other unreadable objects by identity. */
+export const FORBIDDEN: Lookup = { state: 'unreadable', reason: 'valuesguard is not allowed to read it' }

@@ -1,9 +1,8 @@
 // What an export says beside its objects, and how a command reads it back.
-import { FORBIDDEN } from '../cluster/read-live.ts'
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { entryOf } from '../kube/entries.ts'
-import { refOf, type KubeObject } from '../kube/object.ts'
+import { FORBIDDEN, refOf, type KubeObject } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
 import { OVERLAY } from '../policy/kinds.ts'
 import { PolicyStore } from '../policy/policy-store.ts'

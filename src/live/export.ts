@@ -1,10 +1,9 @@
 // `valuesguard export`: what `-p` needs to give a cluster's verdict with no access to it.
-import { FORBIDDEN } from '../cluster/read-live.ts'
 import type { ConnectOptions } from '../cluster/kubeconfig.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { entryOf } from '../kube/entries.ts'
-import { foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
+import { FORBIDDEN, foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
 import { refKey, refTo } from '../kube/reference.ts'
 import { CONFIG_MAP, NAMESPACE } from '../kube/resources.ts'
 import { API_VERSION, OVERLAY } from '../policy/kinds.ts'
