@@ -110,7 +110,10 @@ t.test("cert-manager's certificate names the Service, is mounted, and is injecte
   for (const { metadata } of objects.filter(({ webhooks }) => webhooks)) {
     t.equal(metadata.annotations['cert-manager.io/inject-ca-from'], 'valuesguard/valuesguard')
   }
-  t.notMatch(JSON.stringify(objects.map(({ rules }) => rules)), /secrets|webhookconfigurations/)
+  const bound = new Set(objects.map(({ roleRef }) => roleRef?.name))
+  const granted = objects.flatMap(({ metadata, rules }) => (rules && bound.has(metadata.name) ? rules : []))
+  t.ok(granted.length)
+  t.notMatch(JSON.stringify(granted), /secrets|webhookconfigurations/)
 })
 
 t.test("a policy's values pass through the chart as they are", options, async (t) => {
