@@ -12,7 +12,7 @@ import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../webhook/certificates/ca-bundle.ts'
 import type { Examination } from './examination.ts'
-import { COMPONENTS, covers, entriesIn, REINSTALL, serverOf, SERVICE_ACCOUNT, some, type Component } from './parts.ts'
+import { COMPONENTS, covers, entriesIn, listedBy, REINSTALL, serverOf, SERVICE_ACCOUNT, some, type Component } from './parts.ts'
 
 const ACCESS_REVIEW: Resource = {
   group: 'authorization.k8s.io',
@@ -64,8 +64,9 @@ async function rightsNeeded(
   exam: Examination,
   installed: Installed,
   component: Component,
-  { flags }: Server,
+  server: Server,
 ): Promise<Right[]> {
+  const { flags } = server
   const rights: Right[] = []
   const need = (verbs: string, resources: readonly Resource[], where: Partial<Right> = {}): void => {
     for (const { group, plural: resource } of resources)
@@ -107,7 +108,7 @@ async function rightsNeeded(
     entriesIn('validate', installed.configuration).some((entry) => entry.name === 'sources' && covers(entry, SECRET))
   ) {
     const verbs = isController ? READ : flags.has('release-gate') ? 'get list' : 'get'
-    const narrowed = flags.get('secret-namespaces')?.at(-1)?.split(',')
+    const narrowed = listedBy(server, 'secret-namespaces')
     for (const namespace of narrowed ?? installed.watchNamespaces ?? ['']) need(verbs, [SECRET], { namespace })
   }
   return rights

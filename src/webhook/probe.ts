@@ -12,14 +12,16 @@ export function probeAnnotations(phase: Phase, installation: string): Record<str
   return { [ANNOTATION]: `${phase}/${installation}` }
 }
 
-/** Undefined for anything but a dry run that asks this phase of this installation. It never admits. */
+/** Undefined for anything but a dry-run create that asks this phase of this installation. It never admits. */
 export function answerProbe(
   phase: Phase,
-  { dryRun, object, ref }: Request,
+  { dryRun, operation, object, ref }: Request,
   cluster: ClusterState,
   installation = 'valuesguard',
 ): Answer | undefined {
-  if (!dryRun || textAt(object, 'metadata', 'annotations', ANNOTATION) !== `${phase}/${installation}`) return undefined
+  // A stored object may carry the annotation, and GitOps tools try every update as a dry run first.
+  if (!dryRun || operation !== 'CREATE') return undefined
+  if (textAt(object, 'metadata', 'annotations', ANNOTATION) !== `${phase}/${installation}`) return undefined
   const unready = (reason: string): Answer => ({ refusal: denial(PROBE_ANSWERS.unready + reason) })
   if (!cluster.ready) return unready('its policies are not loaded, or may be out of date.')
   if (ref.namespace && !cluster.looksAfter(ref.namespace))

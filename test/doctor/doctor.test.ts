@@ -101,6 +101,10 @@ t.test('a default installation is healthy with no flags, and doctor stores nothi
     plane.client.create(HELM_RELEASE, release({ name: 'real', annotations })),
     'only a dry run is a probe',
   )
+  await t.resolves(
+    kubectl('patch helmrelease real -n apps --dry-run=server --type merge -p {"spec":{"values":{"owner":"b"}}}'),
+    'and only that of a create',
+  )
 })
 
 t.test('with too few rights it names each, goes on, and is not healthy', options, async (t) => {
@@ -253,10 +257,12 @@ t.test('an installation with other values is healthy too, and its further entrie
     controller: { enabled: false },
     readSecrets: true,
     releaseGate: { enabled: true },
-    watchNamespaces: ['apps'],
+    watchNamespaces: ['apps', 'shop'],
+    secretNamespaces: ['shop'],
     policySelector: { region: 'east' },
   }
   const flags = ['--kubeconfig', plane.kubeconfig, '--create-namespace']
+  await plane.createNamespace('shop')
   succeeded(await helm('install', values, { release: 'east', namespace: 'east', flags }))
   await plane.client.delete(CRD, '', 'projecthelmcharts.helm.cattle.io')
   const { clusterIP } = (await plane.client.get(SERVICE, 'east', 'east-valuesguard')).spec
@@ -269,6 +275,20 @@ t.test('an installation with other values is healthy too, and its further entrie
     diagnosis.checks.find(({ check }) => check === 'admission'),
     { installation: 'east/east-valuesguard', summary: /mutating pods, .*validating gate/ },
   )
+  t.same(
+    linesOf(diagnosis).filter((line) => line.includes('Helm record')),
+    ['warning namespaces: The release gate judges no Helm record that is kept in a Secret in apps.'],
+  )
+
+  const { webhooks } = await plane.client.get(VALIDATING_WEBHOOKS, '', 'east-valuesguard')
+  const unlist = (entry, place) => ({
+    op: 'remove',
+    path: `/webhooks/${webhooks.findIndex(({ name }) => name.startsWith(entry))}/namespaceSelector/matchExpressions/2/values/${place}`,
+  })
+  await plane.client.patch(VALIDATING_WEBHOOKS, '', 'east-valuesguard', [unlist('gate', 0), unlist('releases', 1)], {
+    type: 'json',
+  })
+  await names(t, [/^fault namespaces: The webhook's namespaceSelector leaves out apps, shop\./])
 })
 
 t.test('an API server that does not answer is not healthy', options, async (t) => {
