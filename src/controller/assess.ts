@@ -16,7 +16,7 @@ import {
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { chartUsesOf, type ChartUse } from './charts/use.ts'
-import { violationsIn, type Violations } from './compliance.ts'
+import { isUnjudged, violationsIn, type Violations } from './compliance.ts'
 import type { DeployedRecords } from './deployed-records.ts'
 import { passesOf, type Pass } from './passes.ts'
 import { planReadmission, type Obstacle, type ReadmissionPlan } from './plan.ts'
@@ -27,6 +27,8 @@ export interface Summary {
   identities: Identity[][]
   matched: string[]
   violations: Violations
+  /** True when the lack of a violation proves nothing. */
+  unjudged: boolean
   changedBy: string[]
   ties: ReleaseReport['ties']
   overlays: (Omit<OverlayOutcome, 'findings'> & { rejected: { path?: string; message: string }[] })[]
@@ -117,6 +119,7 @@ function summarize(
   context: Context,
 ): Summary {
   const releases = releasesOf(principal, context.objects)
+  const findings = [...findingsOf(stored), ...deployed]
   const summary: Summary = {
     unnamed: releases.some(isUnnamed),
     identities: releases.flatMap(({ identity, parent, alias }) => [
@@ -124,7 +127,8 @@ function summarize(
       ...(alias ? [[alias]] : []),
     ]),
     matched: [...new Set(stored.flatMap(({ matched }) => namesOf(matched)))],
-    violations: violationsIn([...findingsOf(stored), ...deployed]),
+    violations: violationsIn(findings),
+    unjudged: isUnjudged(findings, context.policies.broken),
     changedBy: [...plan.preview.changedBy],
     ties: stored.flatMap(({ ties }) => ties).slice(0, MAX_LISTED),
     overlays: stored.flatMap(({ overlays }) => overlays).map(summarizeOverlay),

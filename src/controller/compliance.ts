@@ -17,6 +17,15 @@ interface Standing {
   identities: readonly unknown[]
   matched: readonly string[]
   violations: Violations
+  unjudged: boolean
+}
+
+/** True when a finding says that a part of the release, or a policy that does not compile, was left out. */
+export function isUnjudged(findings: readonly Finding[], broken: readonly { kind: string; name: string }[]): boolean {
+  return findings.some(
+    (finding) =>
+      finding.skipped !== undefined || broken.some(({ kind, name }) => authorOf(finding) === `${kind}/${name}`),
+  )
 }
 
 export function violationsIn(findings: readonly Finding[], earlier: Violations = {}): Violations {
@@ -49,11 +58,12 @@ interface ComplianceGauge {
 export const COMPLIANCE_GAUGES: readonly ComplianceGauge[] = [
   {
     name: 'releases',
-    help: 'Stored releases, by the strictest action that they violate: deny, warn, audit, none, or unmatched.',
+    help: 'Stored releases, by the strictest action that they violate: deny, warn, audit, unjudged, none, or unmatched.',
     labels: ['violation'],
-    seriesOf: ({ matched, violations }) => [
-      { violation: ACTIONS.find((action) => violations[action]) ?? (matched.some(isPolicy) ? 'none' : 'unmatched') },
-    ],
+    seriesOf: ({ matched, violations, unjudged }) => {
+      const otherwise = matched.some(isPolicy) ? 'none' : 'unmatched'
+      return [{ violation: ACTIONS.find((action) => violations[action]) ?? (unjudged ? 'unjudged' : otherwise) }]
+    },
   },
   {
     name: 'policy_matched_releases',

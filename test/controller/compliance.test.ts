@@ -47,6 +47,20 @@ t.test('releases are counted by policy, namespace and action, Audit too', async 
   )
 })
 
+t.test('a release that was not judged in full is not counted as compliant', async (t) => {
+  const standing = (spec, setting) => {
+    const release = flux(spec)
+    const reviews = new Map([[keyOf(release), assess(release, world(setting), 'own').summary]])
+    return samplesOf(RELEASES, reviews)[0][0].violation
+  }
+  const policy = { lock: ['a'] }
+  t.equal(standing({ valuesFrom: FROM_CONFIG_MAP }, { policy, objects: [configMap('b: 1')] }), 'none')
+  t.equal(standing({ valuesFrom: FROM_CONFIG_MAP }, { policy }), 'unjudged', 'values that are missing')
+  t.equal(standing({ valuesFrom: FROM_CONFIG_MAP }, {}), 'unmatched', 'which no policy asks for')
+  t.equal(standing({}, { policy, broken: true }), 'unjudged', 'a policy that does not compile')
+  t.equal(standing({ values: { a: 1 } }, { policy, broken: true }), 'deny', 'a violation counts first')
+})
+
 t.test('past the limit, series are folded and totals stay exact', async (t) => {
   for (const [namespaces, policies] of [
     [2000, 1],
