@@ -4,7 +4,7 @@
 #    Export them again whenever they change.
 # 2. Set the repository variable VALUESGUARD_PACKAGE to the URL or path of the archive that `npm pack` made.
 # 3. Save this file as .github/workflows/valuesguard.yaml, set RELEASES below, and make the job a required check.
-#    Have the platform team own this file and the policies in CODEOWNERS.
+#    Have the platform team own this file and the policies in CODEOWNERS, and the archive if it is in this repository.
 name: valuesguard
 
 on: pull_request

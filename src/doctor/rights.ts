@@ -12,7 +12,17 @@ import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../webhook/certificates/ca-bundle.ts'
 import type { Examination } from './examination.ts'
-import { COMPONENTS, covers, entriesIn, listedBy, REINSTALL, serverOf, SERVICE_ACCOUNT, some, type Component } from './parts.ts'
+import {
+  COMPONENTS,
+  covers,
+  entriesIn,
+  listedBy,
+  REINSTALL,
+  serverOf,
+  SERVICE_ACCOUNT,
+  some,
+  type Component,
+} from './parts.ts'
 
 const ACCESS_REVIEW: Resource = {
   group: 'authorization.k8s.io',
