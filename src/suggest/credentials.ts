@@ -4,8 +4,10 @@ import { isMap, type Value } from '../values/value.ts'
 
 /** Matches inside a word too, as in `adminpassword`. */
 const TELLING_PART = /passw|passphrase|secret|token|credential|apikey|accesskey|privatekey|licen[sc]e|bearer|webhook/i
+/** Words that are written as one, as in `DBPASS`, `bindpw` and `masterauth`. */
+const TELLING_END = /(?:(?<!by)pass|pwd?|key|auth|creds?|salt|psk|dsn)$/i
 const TELLING_WORD =
-  /^(?:pass|pwd?|psk|pin|otp|pat|keys?|auth[nz]?|authorization|oauth|creds?|private|certs?|crt|pem|dsn|salt|seed|hash|cookie|jwt|hmac|sig|signature|signing|encryption|community|connection|kubeconfig|dockerconfigjson)$/i
+  /^(?:pin|otp|pat|keys|auth[nz]|authorization|login|passcode|private|certs?|crt|pem|seed|hash|cookie|jwt|hmac|sig|signature|signing|encryption|community|connection|kubeconfig|dockerconfigjson)$/i
 
 const SHAPES = [
   // A login, in a URL or in a database's address.
@@ -26,7 +28,7 @@ const SHORTEST_MEAN_WORD = 2.6
 const wordsOf = (text: string): string[] => text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? []
 
 function isTelling(text: string): boolean {
-  return TELLING_PART.test(text) || wordsOf(text).some((word) => TELLING_WORD.test(word))
+  return TELLING_PART.test(text) || wordsOf(text).some((word) => TELLING_WORD.test(word) || TELLING_END.test(word))
 }
 
 /** For a key or a name, which is printed unless it is itself like a credential, or not known yet. */

@@ -45,7 +45,8 @@ t.test('more keys than a policy may list are summed up by their parents', async 
 
 t.test('what may be a credential is told by its key or its shape', async (t) => {
   const byKey = ['password', 'adminPassword', 'DB_PASS', 'api-key', 'auth.user', 'client_secret', 'tls.key', 'pin']
-  for (const key of byKey) t.ok(mayBeCredential({ path: key.split('.'), value: 1234 }), key)
+  const asOneWord = ['DBPASS', 'MASTERKEY', 'ROOTPW', 'dbpwd', 'bindpw', 'requirepass', 'authkey', 'login', 'passcode']
+  for (const key of [...byKey, ...asOneWord]) t.ok(mayBeCredential({ path: key.split('.'), value: 1234 }), key)
   const byShape = [
     'postgres://app:pw@db/app',
     'https://t0k@example.com',
@@ -62,6 +63,8 @@ t.test('what may be a credential is told by its key or its shape', async (t) => 
     '$2y$10$x',
     'user=a\npassword=b',
     ['--token', 'x'],
+    ['--dbpass', 'x'],
+    'masterauth x',
     [{ name: 'DB_PASSWORD', value: 'x' }],
     [{ user: 'a', pass: 1 }],
   ]
