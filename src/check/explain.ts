@@ -65,9 +65,13 @@ async function inCluster(options: ExplainOptions): Promise<ReviewedPaths> {
     const reviewed = await reviewPaths([], options, { cluster, diagnostics, stored, live })
     const isFound = reviewed.releases.length > 0
     noteUnread(reviewed.releases, cluster, diagnostics, complete || isFound)
+    const place = namespace ? `namespace ${namespace}` : 'any namespace'
+    const advice = namespace ? '' : '; name its namespace with -n'
     if (!isFound)
       diagnostics.error(
-        `no release object is called ${name ?? ''} in ${namespace ? `namespace ${namespace}` : 'any namespace'}`,
+        complete
+          ? `no release object is called ${name ?? ''} in ${place}`
+          : `${name ?? ''} is not among the release objects that you may list${advice}`,
       )
     return reviewed
   })

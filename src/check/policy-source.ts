@@ -38,7 +38,7 @@ export async function policySourceOf(
   return { policies: coverage.policies, fallback: view, cluster: { coverage, loadOverlays } }
 }
 
-/** Names the rights that were missing. That is an error when it leaves a verdict unknown, or a release unseen. */
+/** Names the rights that were missing. That is an error when it keeps a release from passing, or leaves one unseen. */
 export function noteUnread(
   releases: readonly ReviewedRelease[],
   cluster: LiveCluster | undefined,
@@ -46,9 +46,14 @@ export function noteUnread(
   sawAllReleases = true,
 ): void {
   const rights = cluster?.reader.missingRights
-  const matters = !sawAllReleases || releases.some(({ unknown }) => unknown)
+  const matters = !sawAllReleases || releases.some(({ unknown, report }) => unknown && !report.allowed)
   if (!matters) {
-    if (rights) diagnostics.warn(`details may be missing: you may not ${rights}`)
+    if (releases.some(({ unknown }) => unknown))
+      diagnostics.skip(
+        'unreadable',
+        `not judged by baked policies or objects that are hidden: you may not ${rights ?? 'read them'}`,
+      )
+    else if (rights) diagnostics.warn(`details may be missing: you may not ${rights}`)
     return
   }
   const reason = rights

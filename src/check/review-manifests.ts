@@ -25,7 +25,7 @@ import { closeness } from '../repo/manifest-index.ts'
 import { unknownsAmong, type Manifest } from '../repo/manifests.ts'
 import { isEqual } from '../values/value.ts'
 import type { BaseTree } from './base-tree.ts'
-import { LabelSelectors } from './unknown-namespaces.ts'
+import { LabelSelectors, type Doubt } from './unknown-namespaces.ts'
 import { noteUnreadFiles } from './unread-files.ts'
 
 export interface ReviewOptions extends FileSourceOptions {
@@ -66,7 +66,7 @@ export interface Review {
 interface Outcome {
   previewed: Preview
   exemption: string | undefined
-  doubts: string[]
+  doubts: Doubt[]
   /** The objects that the verdict depends on, and the user may not read. */
   refused: ObjectRef[]
 }
@@ -117,9 +117,14 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       for (const report of exemption ? previewed.releases : []) {
         diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
       }
-      for (const doubt of doubts) diagnostics.skip('namespace', doubt, from.locate())
-      const sawPolicies = exemption !== undefined || (cluster?.coverage.inForceIn(namespaceOf(object)).complete ?? true)
-      const releases = previewed.releases.map((report) => asFarAsKnown(report, { sawPolicies, sawOverlays, refused }))
+      for (const { message } of doubts) diagnostics.skip('namespace', message, from.locate())
+      const inForce = cluster?.coverage.inForceIn(namespaceOf(object))
+      const sawPolicies = exemption !== undefined || (inForce?.complete ?? true)
+      const mayPass =
+        !options.live && sawOverlays && (inForce?.noKnownGap ?? false) && !doubts.some(({ refuses }) => refuses)
+      const releases = previewed.releases.map((report) =>
+        asFarAsKnown(report, { sawPolicies, sawOverlays, refused, mayPass }),
+      )
       return { objects: previewed.objects, releases }
     } catch (error) {
       diagnostics.keep(error)
@@ -180,13 +185,22 @@ function previewLive(object: KubeObject, context: Context, live: 'stored' | 'rea
   return live === 'stored' ? { ...previewed, releases: inspect(object, context) } : previewed
 }
 
+interface Sight {
+  sawPolicies: boolean
+  sawOverlays: boolean
+  refused: readonly ObjectRef[]
+  /** Whether meeting the policies that were read is enough not to fail. A role that lists only our kinds relies on it. */
+  mayPass: boolean
+}
+
 /** A release is never admitted on less than admission sees, and denied only for what holds all the same. */
 function asFarAsKnown(
   report: ReleaseReport,
-  { sawPolicies, sawOverlays, refused }: { sawPolicies: boolean; sawOverlays: boolean; refused: readonly ObjectRef[] },
+  { sawPolicies, sawOverlays, refused, mayPass }: Sight,
 ): Judged['releases'][number] {
   const sawObjects = refused.length === 0 && (sawOverlays || report.matched.policies.length === 0)
   if (sawObjects && sawPolicies) return { report }
+  if (mayPass && report.allowed) return { report, unknown: true }
   const findings = sawObjects ? report.findings : certainFindings(report, refused)
   return {
     report: { ...report, findings, allowed: false },

@@ -13,6 +13,12 @@ import { isMap, type Value } from '../values/value.ts'
 /** The API server sets it, so it is known without the Namespace. */
 const NAME_LABEL = 'kubernetes.io/metadata.name'
 
+export interface Doubt {
+  message: string
+  /** True when the release would be refused, were the policy to apply. */
+  refuses: boolean
+}
+
 export class LabelSelectors {
   /** As `Kind/name`. */
   readonly #selecting = new Set<string>()
@@ -30,8 +36,8 @@ export class LabelSelectors {
     this.#assumed = once(() => new PolicySet(widened.map(parseResource), sources.bundledProfiles))
   }
 
-  /** A message for each policy or mirror of which it is not known whether it applies to a release. */
-  doubtsAbout(reports: readonly ReleaseReport[], context: Context, review: (context: Context) => Preview): string[] {
+  /** One for each policy or mirror of which it is not known whether it applies to a release. */
+  doubtsAbout(reports: readonly ReleaseReport[], context: Context, review: (context: Context) => Preview): Doubt[] {
     if (this.#selecting.size === 0) return []
     const assumed = once(() => review({ ...context, policies: this.#assumed() }).releases)
     return reports.flatMap((report) => {
@@ -47,7 +53,8 @@ export class LabelSelectors {
             ? 'It was applied, but the labels may exempt the release.'
             : `If it applies, it finds${found.length > 0 ? `: ${found.map(({ message }) => message).join(' ')}` : ' nothing.'}`
           const lacking = unknown.map((name) => `Namespace/${name}`).join(' and ')
-          return `${describeRelease(report)}: ${author} selects by labels, and the inputs lack ${lacking}. ${outcome}`
+          const message = `${describeRelease(report)}: ${author} selects by labels, and the inputs lack ${lacking}. ${outcome}`
+          return { message, refuses: found.some(({ severity }) => severity === 'deny') }
         })
     })
   }

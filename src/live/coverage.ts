@@ -16,11 +16,14 @@ export interface Territory extends Partial<Pick<Installed, 'name' | 'namespace' 
   policies: readonly Parsed[]
   /** False when admission may know a policy that we do not. */
   complete: boolean
+  /** True when the stored policies were read from the cluster itself, and nothing points to a baked one that was not. */
+  noKnownGap?: boolean | undefined
 }
 
 interface InForce {
   policies: PolicySet
   complete: boolean
+  noKnownGap: boolean
 }
 
 export function policyKey({ kind, name }: Pick<Parsed, 'kind' | 'name'>): string {
@@ -80,6 +83,7 @@ export class Coverage {
     const united = this.#inForce.get(key) ?? {
       policies: new PolicySet(all(), bundledProfiles),
       complete: territories.every(({ complete }) => complete) && !clashAmong(all()),
+      noKnownGap: territories.every(({ noKnownGap }) => noKnownGap) && !clashAmong(all()),
     }
     this.#inForce.set(key, united)
     return united

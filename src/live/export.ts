@@ -52,7 +52,11 @@ export async function exportCluster(
     const gaps = isWhole ? [] : [gapOf(cluster)]
     for (const gap of gaps) diagnostics.error(`the export is incomplete: ${gap}`)
     const summary = summaryObject({
-      installations: territories.map((one) => ({ ...one, policies: one.policies.map(policyKey) })),
+      installations: territories.map((one) => ({
+        ...one,
+        noKnownGap: undefined,
+        policies: one.policies.map(policyKey),
+      })),
       overlaysIn: overlays.namespaces,
       forbidden,
       gaps,

@@ -77,7 +77,7 @@ export async function withLiveCluster<T>(
   try {
     const cluster = await LiveCluster.read(new Reader(client), diagnostics)
     for (const { kind, name } of cluster.coverage.policies.broken)
-      diagnostics.warn(`${kind}/${name} in the cluster does not compile`)
+      diagnostics.skip('leftOut', `${kind}/${name} in the cluster does not compile`)
     if (cluster.installations.length === 0 && !(await client.servedVersion(OVERLAY)))
       diagnostics.warn('the cluster has no policies: valuesguard is not installed there')
     return await work(cluster)
@@ -100,6 +100,8 @@ async function territoryOf(reader: Reader, source: Source, diagnostics: Diagnost
     diagnostics.warn(`the baked policies cannot be read: ${position ? `${formatPosition(position)}: ` : ''}${reason}`)
   const store = new PolicyStore({ files })
   const listed = await store.load('Cluster', reader.listerIn(undefined, policySelector))
-  const complete = listed && source.complete && faults.errors.length === 0
-  return { name, namespace, watchNamespaces, policies: store.parsed, complete }
+  const isRead = listed && faults.errors.length === 0
+  const bakes = (source.webhook ?? source.controller)?.flags.has('policies') ?? false
+  const [complete, noKnownGap] = [isRead && source.complete, isRead && (source.complete || !bakes)]
+  return { name, namespace, watchNamespaces, policies: store.parsed, complete, noKnownGap }
 }

@@ -55,6 +55,10 @@ await t.test('policies, overlays and missing sources come from a cluster only wh
     status: 2,
     stderr: /cannot read the cluster: .*forbidden/,
   })
+  t.match(await json(`explain --release live --kubeconfig ${plane.kubeconfigOf('tenant')}`), {
+    status: 2,
+    stderr: /live is not among the release objects that you may list/,
+  })
   t.match(await json('check --kubeconfig nowhere web.yaml'), { status: 2, stderr: /^error: cannot read the cluster/ })
 })
 
@@ -282,12 +286,28 @@ await t.test('commands give the verdict of an installation with baked policies',
       'list valuespolicies',
     )
 
-    const blind = await run(`check --kubeconfig ${tenant} web.yaml`)
-    t.match(blind, {
-      status: 2,
-      stdout: /shop\/web: unknown[^]*0 admitted, 0 denied, 1 unknown/,
-      stderr: /forbidden to .*list validatingwebhookconfigurations\S+ at cluster scope/,
-    })
+    write('debug.yaml', yaml([release('shop', 'web', { debug: true })]))
+    const blind = await run(`check --kubeconfig ${tenant} debug.yaml`)
+    t.match(
+      blind,
+      {
+        status: 2,
+        stdout: /shop\/web: unknown[^]*0 admitted, 0 denied, 1 unknown/,
+        stderr: /forbidden to .*list validatingwebhookconfigurations\S+ at cluster scope/,
+      },
+      'the labels of the Namespace decide',
+    )
+    const plain = `--kubeconfig ${tenant} web.yaml`
+    t.match(
+      await run(`check ${plain}`),
+      {
+        status: 0,
+        stdout: /shop\/web: unknown[^]*0 admitted, 0 denied, 1 unknown; 2 not judged/,
+        stderr: /not judged by baked policies.*list validatingwebhookconfigurations/,
+      },
+      'a role that lists only our kinds does not fail a release that meets the stored policies',
+    )
+    t.match(await json(`check --strict ${plain}`), { status: 1, releases: [{ allowed: true, unknown: true }] })
     t.match(await verdicts(), ['unknown,unknown', /list validatingwebhookconfigurations/])
     const partial = await run(`export --kubeconfig ${tenant}`)
     t.match(partial, { status: 2, stdout: /name: gold/, stderr: /without the right to list namespaces, validating/ })

@@ -93,7 +93,7 @@ export function asJunitReport({ releases, diagnostics }: Results): string {
       group: position.file,
       name: nameOf(release.report),
       position,
-      failures: release.unknown ? ['The verdict is unknown.'] : said(true),
+      failures: release.unknown && !release.report.allowed ? ['The verdict is unknown.'] : said(true),
       notes: said(false),
     }
   })

@@ -33,7 +33,7 @@ export function releaseRows(release: ReviewedRelease, paint: Paint): string[] {
 
 export function summaryOf(results: Results): string {
   const { releases, diagnostics } = results
-  const admitted = releases.filter(({ report }) => report.allowed).length
+  const admitted = releases.filter(({ report, unknown }) => report.allowed && !unknown).length
   const unknown = releases.filter((release) => release.unknown).length
   const errors = diagnostics.filter(({ level }) => level === 'error').length
   const verdicts = `${count(releases.length, 'release')}: ${admitted} admitted, ${releases.length - admitted - unknown} denied`
