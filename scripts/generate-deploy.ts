@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
 import { ADAPTERS } from '../src/adapters/list.ts'
 import { adapterOf, CHART_SOURCES, RELEASE_RESOURCES, SOURCE_RESOURCES } from '../src/adapters/registry.ts'
+import { switchOf } from '../src/adapters/switches.ts'
 import { CHART, joinManifests, namespaceManifest, splitManifests, type Manifest } from '../src/bootstrap/chart.ts'
 import { packagePath } from '../src/io/package-root.ts'
 import type { Resource } from '../src/kube/resources.ts'
@@ -23,8 +24,10 @@ function isMovable({ group, versions, kind }: Resource): boolean {
   return (adapterOf(source)?.pulls?.(source).length ?? 0) > 0
 }
 
-/** What the templates need to know of the adapters. */
+/** What the templates need to know of the adapters. An item with `adapter` counts only where that is switched on. */
 function resourcesFile(): string {
+  const each = <Some extends Resource>(some: readonly Some[], itemOf: (resource: Some) => object): object[] =>
+    some.map((resource) => ({ ...itemOf(resource), adapter: switchOf(resource) }))
   const names = ({ group, versions, plural, scope }: Resource): object => ({
     group,
     versions: [...versions],
@@ -32,13 +35,19 @@ function resourcesFile(): string {
     scope,
   })
   const resources = {
-    releases: RELEASE_RESOURCES.map(names),
-    chartSources: CHART_SOURCES.map(names),
-    movableSources: SOURCE_RESOURCES.filter(isMovable).map(names),
+    releases: each(RELEASE_RESOURCES, names),
+    chartSources: each(CHART_SOURCES, names),
+    movableSources: each(SOURCE_RESOURCES.filter(isMovable), names),
     policies: POLICY_KINDS.map(({ plural }) => plural),
-    changeConditions: RELEASE_RESOURCES.map(changeCondition),
-    notStatusConditions: RELEASE_RESOURCES.filter(({ statusInline }) => statusInline).map(notStatusCondition),
-    installsCondition: installsCondition(RELEASE_RESOURCES),
+    changeConditions: each(RELEASE_RESOURCES, changeCondition),
+    notStatusConditions: each(
+      RELEASE_RESOURCES.filter(({ statusInline }) => statusInline),
+      notStatusCondition,
+    ),
+    installsConditions: each(
+      RELEASE_RESOURCES.filter(({ installs }) => installs),
+      installsCondition,
+    ),
     kindConditions: Object.fromEntries(
       ADAPTERS.map(({ resources: all }) => [all[0].kind, all.map(isFor).join(' || ')]),
     ),

@@ -22,6 +22,9 @@ policies: []
 # The same kinds as one YAML text. Both processes read it at start, and it beats cluster objects of the same name.
 policyFile: ""
 
+# The optional adapters to switch on, such as {k0s: true}. Each adds webhook rules and rights for its kinds.
+adapters: {}
+
 # Lets both processes read Secrets, to judge the values that releases take from them.
 readSecrets: false
 # Narrows readSecrets to these namespaces, which must exist. Empty means all. Releases elsewhere stay governed.

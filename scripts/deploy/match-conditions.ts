@@ -66,8 +66,8 @@ export function isFor({ group, plural }: Resource): string {
 }
 
 /** Holds for a write to an object that installs the Helm release `<name>` in `<namespace>`. */
-export function installsCondition(resources: readonly ReleaseResource[]): string {
-  return resources.flatMap((one) => (one.installs ? `${isFor(one)} &&\n${one.installs}` : [])).join(' ||\n')
+export function installsCondition(resource: ReleaseResource): Pick<MatchCondition, 'expression'> {
+  return { expression: `${isFor(resource)} &&\n${resource.installs ?? 'false'}` }
 }
 
 /** Fails for an update that only writes the status of a kind with no status subresource. */

@@ -1,4 +1,5 @@
 // The chart's values.schema.json. It refuses unknown keys, so that a misspelt switch is an error.
+import { OPTIONAL_ADAPTERS } from '../../src/adapters/switches.ts'
 import { ADAPTERS } from '../../src/adapters/list.ts'
 import { API_VERSION, POLICY_KINDS } from '../../src/policy/kinds.ts'
 
@@ -77,6 +78,7 @@ export const VALUES_SCHEMA: Schema = {
     logLevel: oneOf('debug', 'info', 'warn', 'error', 'silent'),
     policies: list(POLICY),
     policyFile: STRING,
+    adapters: struct(Object.fromEntries(OPTIONAL_ADAPTERS.map((name) => [name, BOOLEAN]))),
     readSecrets: BOOLEAN,
     secretNamespaces: { ...list(NAMESPACE), uniqueItems: true },
     releaseGate: struct({ enabled: BOOLEAN, failurePolicy: oneOf('Ignore', 'Fail') }),

@@ -13,6 +13,8 @@ export interface Adapter {
   name: string
   /** As people spell it. */
   title: string
+  /** In a cluster, it counts only where the chart value `adapters.NAME` switches it on. */
+  optional?: boolean
   /** The kinds that make up its releases. The first takes defaults, and is the kind that policies and overlays name. */
   resources: readonly [ReleaseResource, ...ReleaseResource[]]
   /** The other kinds that its releases refer to. */

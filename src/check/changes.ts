@@ -75,7 +75,7 @@ async function diffSides(
   const oldOptions = { ...options, policies: options.oldPolicies ?? (paths.length > 1 ? policies : []), repo: oldRepo }
   const listed =
     cluster && oldPath === undefined
-      ? await (await import('../live/stored-releases.ts')).listStoredReleases(cluster.reader, options.namespace)
+      ? await (await import('../live/stored-releases.ts')).listStoredReleases(cluster, options.namespace)
       : undefined
   const { before, after } = await withShelf(options, diagnostics, async (shelf) => {
     const common = { shelf, cluster, stored: listed?.manifests, live: listed && ('readmitted' as const) }

@@ -59,7 +59,7 @@ async function inCluster(options: ExplainOptions): Promise<ReviewedPaths> {
   const { listStoredReleases } = await import('../live/stored-releases.ts')
   const diagnostics = new Diagnostics()
   return withCluster(options, diagnostics, async (cluster) => {
-    const { manifests, complete } = await listStoredReleases(cluster.reader, namespace)
+    const { manifests, complete } = await listStoredReleases(cluster, namespace)
     const stored = manifests.filter(isWanted)
     const live = options.policies ? 'readmitted' : 'stored'
     const reviewed = await reviewPaths([], options, { cluster, diagnostics, stored, live })

@@ -95,7 +95,7 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     }
     const inForce = cluster?.coverage.inForceIn(namespace).policies ?? policies
     const context = { policies: inForce, objects: { ...objects, get }, now, unknowns, ...charts?.(from) }
-    const exemption = cluster?.coverage.exemptionOf(namespace) ?? exemptionOf(namespace, objects)
+    const exemption = cluster?.coverage.exemptionOfRelease(refOf(object)) ?? exemptionOf(namespace, objects)
     const review = (assumed: Context): Preview =>
       options.live ? previewLive(object, assumed, options.live) : preview(object, assumed, stored)
     const previewed = exemption ? previewUnseen(object, context) : review(context)

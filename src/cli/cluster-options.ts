@@ -1,5 +1,6 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
+import { OPTIONAL_ADAPTERS } from '../adapters/switches.ts'
 import { collectGarbageSooner } from './heap.ts'
 import { repeated } from './options.ts'
 
@@ -12,6 +13,7 @@ export interface ClusterOptions {
   watchNamespaces?: string[]
   secretNamespaces?: string[]
   policySelector?: string
+  adapters?: string[]
   logLevel: string
   host: string
   port?: number
@@ -34,6 +36,7 @@ export function addClusterOptions(command: Command, port: { description: string;
     .option('--watch-namespaces <a,b>', 'the only namespaces to look after (default: all)', parseNames)
     .option('--secret-namespaces <a,b>', 'the only namespaces in which to read Secrets (default: all)', parseNames)
     .option('--policy-selector <selector>', 'use only the cluster-scoped policy objects with these labels')
+    .option('--adapters <a,b>', `the optional adapters to switch on: ${OPTIONAL_ADAPTERS.join(', ')}`, parseAdapters)
     .addOption(logLevelOption())
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', port.description, parsePort, port.default)
@@ -53,6 +56,12 @@ export function parseName(text: string): string {
 
 function parseNames(text: string): string[] {
   return [...new Set(text.split(',').map((name) => parseName(name.trim())))]
+}
+
+function parseAdapters(text: string): string[] {
+  const names = text.split(',').map((name) => name.trim())
+  if (names.every((name) => OPTIONAL_ADAPTERS.includes(name))) return names
+  throw new InvalidArgumentError(`The optional adapters are ${OPTIONAL_ADAPTERS.join(', ')}.`)
 }
 
 function parsePort(text: string): number {

@@ -1,6 +1,7 @@
 // The live view of a cluster that the webhook and the controller judge by.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { isSwitchedOn, switchedOn } from '../adapters/switches.ts'
 import { VALUE_FILE } from '../adapters/sources.ts'
 import type { ObjectSource } from '../io/object-source.ts'
 import { FORBIDDEN, conditionOf, refOf, type KubeObject, type Lookup } from '../kube/object.ts'
@@ -24,7 +25,7 @@ import { Watch, type WatchOptions } from './watch.ts'
 type Handler = (ref: ObjectRef, object?: KubeObject) => void
 
 export interface ClusterCacheOptions
-  extends PolicyStoreOptions, Pick<Installation, 'client' | 'log' | 'namespaces' | 'secretNamespaces'> {
+  extends PolicyStoreOptions, Pick<Installation, 'client' | 'log' | 'namespaces' | 'secretNamespaces' | 'adapters'> {
   /** A label selector on our cluster-scoped kinds. */
   selector?: string
   /** Of the lists of release objects, ConfigMaps and Secrets. */
@@ -61,7 +62,7 @@ export class ClusterCache implements ObjectSource {
   #ready = false
 
   constructor(options: ClusterCacheOptions) {
-    const { namespaces, selector, pageSize, onRelease, onPolicy } = options
+    const { namespaces, adapters, selector, pageSize, onRelease, onPolicy } = options
     this.#options = options
     this.#namespaces = namespaces && new Set(namespaces)
     this.selector = selector
@@ -85,8 +86,8 @@ export class ClusterCache implements ObjectSource {
     for (const namespace of namespaces ?? ['']) {
       const fieldSelector = namespace ? `metadata.name=${namespace}` : undefined
       this.#watch({ resource: NAMESPACE, metadataOnly: true, fieldSelector }, keep, namespace)
-      for (const resource of CHART_SOURCES) this.#watch({ resource, namespace }, keep)
-      for (const resource of RELEASE_RESOURCES) {
+      for (const resource of switchedOn(CHART_SOURCES, adapters)) this.#watch({ resource, namespace }, keep)
+      for (const resource of switchedOn(RELEASE_RESOURCES, adapters)) {
         const watch = this.#watch({ resource, namespace, pageSize }, (ref, object) => {
           if (object) this.#releases.set(refKey(ref), ref)
           else this.#releases.delete(refKey(ref))
@@ -126,6 +127,8 @@ export class ClusterCache implements ObjectSource {
 
   get(ref: ObjectRef, signal?: AbortSignal): Lookup | Promise<Lookup> {
     if (this.isOffLimits(ref)) return FORBIDDEN
+    // An overlay may name a kind whose adapter is off.
+    if (!isSwitchedOn(ref, this.#options.adapters)) return { state: 'missing' }
     return this.cached(ref) ?? readLive(this.#options.client, ref, signal)
   }
 
@@ -152,9 +155,9 @@ export class ClusterCache implements ObjectSource {
 
   /** Lists every release object afresh, a page at a time. */
   async *releasePages(signal: AbortSignal): AsyncGenerator<readonly KubeObject[]> {
-    const { client, namespaces, pageSize } = this.#options
+    const { client, namespaces, adapters, pageSize } = this.#options
     for (const namespace of namespaces ?? ['']) {
-      for (const resource of RELEASE_RESOURCES) {
+      for (const resource of switchedOn(RELEASE_RESOURCES, adapters)) {
         if (this.#watches.get(watchKey(resource, namespace))?.state === 'absent') continue
         for await (const { items } of client.pages(resource, { namespace, pageSize, signal })) yield items
       }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino'
+import type { SwitchedOn } from '../adapters/switches.ts'
 import type { ClusterClient } from './client.ts'
 
 export interface Installation {
@@ -12,6 +13,7 @@ export interface Installation {
   namespaces?: readonly string[]
   /** The only ones in which Secrets are read. Absent: wherever RBAC allows. */
   secretNamespaces?: readonly string[]
+  adapters?: SwitchedOn
 }
 
 /** The namespaces in which to watch Secrets. Undefined: all. */

@@ -1,5 +1,7 @@
 // Finds the installations of valuesguard in a cluster, by the objects that the chart makes.
 import { posix } from 'node:path'
+import { RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { OPTIONAL_ADAPTERS, switchOf, type SwitchedOn } from '../adapters/switches.ts'
 import { namespaceOf, type KubeObject } from '../kube/object.ts'
 import { CONFIG_MAP, DAEMON_SET, DEPLOYMENT, resourceName, VALIDATING_WEBHOOKS } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
@@ -33,6 +35,7 @@ export interface Installed {
   /** Absent: all. */
   watchNamespaces?: readonly string[] | undefined
   policySelector?: string | undefined
+  adapters?: SwitchedOn
   baked: BakedFile[]
   /** False when its flags or its baked policies could not be read. */
   complete: boolean
@@ -46,7 +49,7 @@ export interface Installations {
   complete: boolean
 }
 
-type Seed = Pick<Installed, 'name' | 'namespace' | 'configuration' | 'watchNamespaces' | 'policySelector'>
+type Seed = Pick<Installed, 'name' | 'namespace' | 'configuration' | 'watchNamespaces' | 'policySelector' | 'adapters'>
 
 /**
  * Any team can label a workload as ours, so workloads are searched only when no webhook configuration leads to one.
@@ -84,8 +87,25 @@ function configuredBy(configuration: KubeObject): Seed[] {
       configuration,
       watchNamespaces: namespacesThatAre('In'),
       policySelector: terms.join() || undefined,
+      adapters: adaptersCalledBy(entry),
     },
   ]
+}
+
+function adaptersCalledBy(entry: Value): SwitchedOn {
+  const called = RELEASE_RESOURCES.filter(({ group, plural }) =>
+    listAt(entry, 'rules').some(
+      (rule) => textsAt(rule, 'apiGroups').includes(group) && textsAt(rule, 'resources').includes(plural),
+    ),
+  )
+  const names = new Set(called.flatMap((resource) => switchOf(resource) ?? []))
+  return names.size > 0 ? [...names] : undefined
+}
+
+/** The optional adapters whose kinds a command reads. In a cluster with no installation, it previews them all. */
+export function adaptersIn({ installations, complete }: Installations): SwitchedOn {
+  if (installations.length === 0 && complete) return OPTIONAL_ADAPTERS
+  return installations.flatMap(({ adapters = [] }) => adapters)
 }
 
 /** Resolves with false when that is forbidden. */
@@ -117,8 +137,14 @@ async function readInstallation(reader: Reader, seed: Seed): Promise<Installed> 
   installed.controller = controller && serverOf(controller)
 
   const server = installed.webhook ?? installed.controller
-  const watched = server?.flags.get('watch-namespaces')?.at(-1)
-  installed.watchNamespaces ??= watched?.split(',').map((one) => one.trim())
+  const listed = (flag: string): string[] | undefined =>
+    server?.flags
+      .get(flag)
+      ?.at(-1)
+      ?.split(',')
+      .map((one) => one.trim())
+  installed.watchNamespaces ??= listed('watch-namespaces')
+  installed.adapters = listed('adapters') ?? seed.adapters
   if (server) installed.policySelector = server.flags.get('policy-selector')?.at(-1)
   for (const path of server?.flags.get('policies') ?? []) {
     const mounted = server && mountedAt(server.workload, path)

@@ -1,5 +1,6 @@
 // The leader's work: turns changes in the cluster into reviews of the subjects that they concern.
 import { adapterOf, releaseKeyOf } from '../adapters/registry.ts'
+import { isSwitchedOn } from '../adapters/switches.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import { ClusterCache, type ClusterCacheOptions } from '../cluster/cache.ts'
 import type { Installation } from '../cluster/installation.ts'
@@ -194,7 +195,7 @@ export class Controller {
     for (const version of versions) {
       const overlay = overlayOf(version)
       const key = overlay && releaseKeyOfOverlay(overlay)
-      if (key !== undefined) this.#reviews.add(key)
+      if (key !== undefined && isSwitchedOn(refOfKey(key), this.#options.adapters)) this.#reviews.add(key)
       const parsed = version?.lastGood
       if (parsed?.ok && parsed.kind === 'ChartProfile') this.#change?.charts.add(parsed.resource.chart)
     }

@@ -1,5 +1,6 @@
 // The status that each of our objects should have. Pure.
 import { membersOfNamed, RELEASE_KINDS } from '../adapters/registry.ts'
+import { switchedOffMessage, switchOf } from '../adapters/switches.ts'
 import { clip } from '../base/text.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
@@ -191,7 +192,11 @@ function readinessOf(
   const name = `${release.kind} ${release.name}`
   if (!RELEASE_KINDS.includes(release.kind))
     return ready(false, 'NotApplicable', `No object holds the values of ${name}. "valuesguard values" prints these.`)
-  if (!entry) return ready(false, 'ReleaseNotFound', `There is no ${name} in this namespace.`)
+  if (!entry) {
+    const [base] = membersOfNamed(release, '')
+    const hint = base && switchOf(base) ? ` ${switchedOffMessage(base)}` : ''
+    return ready(false, 'ReleaseNotFound', `There is no ${name} in this namespace.${hint}`)
+  }
   if (!outcome) return ready(false, 'NotApplicable', `${name} has no Helm values that valuesguard can write.`)
   const { inForce, rejected, shadowed } = outcome
   if (rejected[0]) return ready(false, 'Rejected', `What breaks a rule is left out. ${rejected[0].message}`)

@@ -1,5 +1,6 @@
 // Dry-run writes that the webhook answers with a refusal. One that is admitted has passed an entry that failed open.
 import { RELEASE_RESOURCES, sampleObjects } from '../adapters/registry.ts'
+import { switchedOn } from '../adapters/switches.ts'
 import { groupBy } from '../base/group-by.ts'
 import { ApiError } from '../cluster/api-error.ts'
 import type { Installed } from '../cluster/installed.ts'
@@ -81,7 +82,7 @@ async function probesFor(exam: Examination, installed: Installed, entries: Entry
   })
   const selected = getAt(entries?.find(({ name }) => name === 'policies')?.spec, ['objectSelector', 'matchLabels'])
   const labels = isMap(selected) ? selected : labelsMeeting(installed.policySelector ?? '')
-  const [release] = await exam.served(RELEASE_RESOURCES)
+  const [release] = await exam.served(switchedOn(RELEASE_RESOURCES, installed.adapters))
   const sample =
     release &&
     sampleObjects(NAME, {

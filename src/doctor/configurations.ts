@@ -1,5 +1,6 @@
 // The webhook configurations must have the chart's entries, for every kind of release that the cluster serves.
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { switchedOn } from '../adapters/switches.ts'
 import type { Installed } from '../cluster/installed.ts'
 import { resourceName, SERVICE } from '../kube/resources.ts'
 import { isSet, textAt } from '../values/fields.ts'
@@ -36,14 +37,14 @@ export async function checkConfigurations(exam: Examination, installed: Installe
       exam.fault(`${title} lacks the entry ${name}.valuesguard.dev.`, REINSTALL)
     }
     await exam.each(entries, async (entry) => {
-      if (entry.name === 'releases') await checkReleasesEntry(exam, entry)
+      if (entry.name === 'releases') await checkReleasesEntry(exam, entry, installed)
       await checkService(exam, entry)
     })
   })
   return 'both have their entries, which cover every kind of release'
 }
 
-async function checkReleasesEntry(exam: Examination, entry: Entry): Promise<void> {
+async function checkReleasesEntry(exam: Examination, entry: Entry, { adapters }: Installed): Promise<void> {
   const title = `The ${titleOf(entry)} entry`
   if (entry.phase === 'validate' && textAt(entry.spec, 'failurePolicy') !== 'Fail') {
     exam.fault(`${title} fails open, so releases pass unchecked whenever the webhook is down.`, REINSTALL)
@@ -51,7 +52,9 @@ async function checkReleasesEntry(exam: Examination, entry: Entry): Promise<void
   if (isSet(getAt(entry.spec, ['objectSelector']))) {
     exam.fault(`${title} has an objectSelector, so a release's labels can take it past the policies.`, REINSTALL)
   }
-  const left = (await exam.served(RELEASE_RESOURCES)).filter((resource) => !covers(entry, resource))
+  const left = (await exam.served(switchedOn(RELEASE_RESOURCES, adapters))).filter(
+    (resource) => !covers(entry, resource),
+  )
   if (left.length > 0) exam.fault(`${title} is not called for ${left.map(resourceName).join(', ')}.`, REINSTALL)
 }
 

@@ -1,5 +1,6 @@
 // Asks the API server whether each server's ServiceAccount may do what that server does.
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { switchedOn } from '../adapters/switches.ts'
 import { groupBy } from '../base/group-by.ts'
 import { EVENT } from '../cluster/events.ts'
 import type { Installed, Server } from '../cluster/installed.ts'
@@ -86,8 +87,8 @@ async function rightsNeeded(
   const { name, namespace: own } = installed
   const isController = component === 'controller'
   const [releases, sources, reports] = await Promise.all([
-    exam.served(RELEASE_RESOURCES),
-    exam.served(CHART_SOURCES),
+    exam.served(switchedOn(RELEASE_RESOURCES, installed.adapters)),
+    exam.served(switchedOn(CHART_SOURCES, installed.adapters)),
     exam.served(REPORT_RESOURCES),
   ])
 

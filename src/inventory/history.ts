@@ -4,7 +4,8 @@ import { changesBetween, type PathChange } from '../values/changes.ts'
 import type { ValueMap } from '../values/value.ts'
 import { cadenceOf, type Cadence } from './cadence.ts'
 import { identityOf, type Identity } from './identity.ts'
-import { inParallel } from '../cluster/reader.ts'
+import { adaptersIn, findInstallations } from '../cluster/installed.ts'
+import { inParallel, Reader } from '../cluster/reader.ts'
 import { inSession, type Inventory, type InventoryOptions, type Session } from './session.ts'
 import { open, type Stored } from './storage.ts'
 import { survey, type Found } from './survey.ts'
@@ -43,7 +44,9 @@ export interface History extends Identity {
 export function readHistory(name: string | undefined, options: InventoryOptions): Promise<Inventory<History>> {
   const isWanted = (claim: Claim): boolean => name === undefined || claim.name === name || claim.owner?.name === name
   return inSession(options, async (session) => {
-    const found = await survey(session, (object, claim, controller) =>
+    // A reader of its own, since a history misses nothing by what is refused there.
+    const adapters = adaptersIn(await findInstallations(new Reader(session.reader.client)))
+    const found = await survey(session, adapters, (object, claim, controller) =>
       isWanted(claim) ? controller.trail?.(object, claim) : undefined,
     )
     return inParallel(found.filter(isWanted), (release) => historyOf(release, session))

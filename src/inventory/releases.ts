@@ -34,7 +34,7 @@ export function listReleases(
   const files = readPolicyFiles(policies).parsed
   return inSession(options, async (session) => {
     const judge = await Judge.load(session, files)
-    const found = await survey(session, (object, { owner }) => judge.judge(object, owner?.part))
+    const found = await survey(session, judge.adapters, (object, { owner }) => judge.judge(object, owner?.part))
     const seesOwners = !RELEASE_RESOURCES.some((resource) => session.reader.wasRefused(resource))
     return inParallel(found, async (release) => {
       const deployed = await judge.judgeDeployed(release, seesOwners)

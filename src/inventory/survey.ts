@@ -1,7 +1,7 @@
 // Finds the releases in a cluster: who claims each, and which of Helm's Secrets are its own.
 import type { Adapter } from '../adapters/adapter.ts'
-import { ADAPTERS } from '../adapters/list.ts'
 import type { Claim, ControllerName, Owner } from '../adapters/status.ts'
+import { adaptersOn, type SwitchedOn } from '../adapters/switches.ts'
 import { append } from '../base/group-by.ts'
 import type { ListOptions } from '../cluster/client.ts'
 import { InputError } from '../io/input-error.ts'
@@ -25,13 +25,17 @@ export interface Found<Detail> extends Claim {
 /** Called for each release in scope while its object is at hand. No object is kept. */
 export type Examine<Detail> = (object: KubeObject, claim: Claim, adapter: Adapter) => Detail | Promise<Detail>
 
-export async function survey<Detail>(session: Session, examine: Examine<Detail>): Promise<Found<Detail>[]> {
+export async function survey<Detail>(
+  session: Session,
+  adapters: SwitchedOn,
+  examine: Examine<Detail>,
+): Promise<Found<Detail>[]> {
   const inScope = ({ namespace, owner, parent }: Claim): boolean =>
     session.namespace === undefined || [namespace, owner?.namespace, parent?.namespace].includes(session.namespace)
 
   const claimed: Found<Detail>[] = []
   // An owner may be in any namespace, so all are read where that is allowed.
-  const reached = await inParallel(ADAPTERS, (adapter) =>
+  const reached = await inParallel(adaptersOn(adapters), (adapter) =>
     everywhere(session, adapter.resources[0], {}, async (object) => {
       for (const claim of adapter.claims(object, adapter.releases(object, NO_OBJECTS))) {
         const details = inScope(claim) ? [await examine(object, claim, adapter)] : []

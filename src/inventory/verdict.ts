@@ -1,5 +1,6 @@
 // What the policies say of a stored release, as far as the user's rights let us know.
 import { storageOf } from '../adapters/registry.ts'
+import type { SwitchedOn } from '../adapters/switches.ts'
 import { openRecord } from '../charts/release-record.ts'
 import {
   inspect,
@@ -70,6 +71,10 @@ export class Judge {
     this.#session = session
     this.#cluster = cluster
     this.#coverage = cluster.coverage.with(files)
+  }
+
+  get adapters(): SwitchedOn {
+    return this.#cluster.adapters
   }
 
   /** Undefined for a release that admission does not see. */

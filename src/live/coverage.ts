@@ -1,7 +1,9 @@
 // Which policies are in force in each namespace of a cluster, and how sure we are of that.
+import { isSwitchedOn, switchedOffMessage } from '../adapters/switches.ts'
 import type { Installed } from '../cluster/installed.ts'
 import { exemptionOf } from '../engine/index.ts'
 import { NO_OBJECTS } from '../kube/object.ts'
+import type { ObjectRef } from '../kube/reference.ts'
 import { parseResource, type Parsed } from '../policy/parse.ts'
 import { PolicySet } from '../policy/policy-set.ts'
 import { sealOf } from '../policy/seal.ts'
@@ -11,7 +13,7 @@ import { withValue } from '../values/tree.ts'
 import { isEqual } from '../values/value.ts'
 
 /** The namespaces of one installation, with its policies. A cluster with none is one territory without a name. */
-export interface Territory extends Partial<Pick<Installed, 'name' | 'namespace' | 'watchNamespaces'>> {
+export interface Territory extends Partial<Pick<Installed, 'name' | 'namespace' | 'watchNamespaces' | 'adapters'>> {
   /** Stored and baked. */
   policies: readonly Parsed[]
   /** False when admission may know a policy that we do not. */
@@ -75,6 +77,15 @@ export class Coverage {
   exemptionOf(namespace: string): string | undefined {
     const reasons = this.territories.map((one) => reasonToLeave(one, namespace))
     return reasons.includes(undefined) ? undefined : [...new Set(reasons)].join(' ')
+  }
+
+  /** The same for a release object, whose adapter may be off. */
+  exemptionOfRelease(ref: ObjectRef): string | undefined {
+    const isOn = ({ name, adapters }: Territory): boolean => name === undefined || isSwitchedOn(ref, adapters)
+    return (
+      this.exemptionOf(ref.namespace) ??
+      (this.territoriesOf(ref.namespace).some(isOn) ? undefined : switchedOffMessage(ref))
+    )
   }
 
   #unite(territories: readonly Territory[]): InForce {

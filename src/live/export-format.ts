@@ -70,6 +70,7 @@ export function readExport({ exported, exportedPolicies }: PolicyFiles, diagnost
       name: textAt(one, 'name'),
       namespace: textAt(one, 'namespace'),
       watchNamespaces: textsAt(one, 'watchNamespaces'),
+      adapters: textsAt(one, 'adapters'),
       policies: [...keys].flatMap((key) => byKey.get(key) ?? []),
       complete: getAt(one, ['complete']) === true,
     }

@@ -1,8 +1,9 @@
 // A cluster's policies and objects, for a command that runs once. It only reads.
 import { LRUCache } from 'lru-cache'
+import type { SwitchedOn } from '../adapters/switches.ts'
 import { asInputError } from '../cluster/api-error.ts'
 import { ClusterClient } from '../cluster/client.ts'
-import { findInstallations, type Installed } from '../cluster/installed.ts'
+import { adaptersIn, findInstallations, type Installations, type Installed } from '../cluster/installed.ts'
 import type { ConnectOptions } from '../cluster/kubeconfig.ts'
 import { readableResourceOf, readLive } from '../cluster/read-live.ts'
 import { placeOf, Reader } from '../cluster/reader.ts'
@@ -24,6 +25,7 @@ const CACHE_BYTES = 16 * 2 ** 20
 export class LiveCluster implements ClusterView {
   readonly reader: Reader
   readonly installations: readonly Installed[]
+  readonly adapters: SwitchedOn
   readonly coverage: Coverage
   readonly #store = new PolicyStore({})
   readonly overlays = this.#store.overlays
@@ -42,12 +44,13 @@ export class LiveCluster implements ClusterView {
     const coverage = new Coverage(territories)
     const clash = clashAmong(territories.flatMap(({ policies }) => policies))
     if (clash) diagnostics.warn(`two installations differ on ${clash}, so no verdict is sure in a namespace of both`)
-    return new LiveCluster(reader, installations, coverage)
+    return new LiveCluster(reader, { installations, complete }, coverage)
   }
 
-  private constructor(reader: Reader, installations: readonly Installed[], coverage: Coverage) {
+  private constructor(reader: Reader, found: Installations, coverage: Coverage) {
     this.reader = reader
-    this.installations = installations
+    this.installations = found.installations
+    this.adapters = adaptersIn(found)
     this.coverage = coverage
   }
 
@@ -92,7 +95,7 @@ type Source = Partial<Installed> & Pick<Installed, 'baked' | 'problems' | 'compl
 
 /** Fills a store as the installation's servers do. */
 async function territoryOf(reader: Reader, source: Source, diagnostics: Diagnostics): Promise<Territory> {
-  const { name, namespace, watchNamespaces, policySelector } = source
+  const { name, namespace, watchNamespaces, adapters, policySelector } = source
   const faults = new Diagnostics()
   const files: Parsed[] = faults.attempt(() => readPolicyTexts(source.baked).parsed.map(baked)) ?? []
   for (const problem of source.problems) diagnostics.warn(problem)
@@ -103,5 +106,5 @@ async function territoryOf(reader: Reader, source: Source, diagnostics: Diagnost
   const isRead = listed && faults.errors.length === 0
   const bakes = (source.webhook ?? source.controller)?.flags.has('policies') ?? false
   const [complete, noKnownGap] = [isRead && source.complete, isRead && (source.complete || !bakes)]
-  return { name, namespace, watchNamespaces, policies: store.parsed, complete, noKnownGap }
+  return { name, namespace, watchNamespaces, adapters, policies: store.parsed, complete, noKnownGap }
 }

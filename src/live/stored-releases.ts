@@ -1,10 +1,12 @@
 // A cluster's release objects, as inputs for the commands that otherwise read files.
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
-import { placeOf, type Reader } from '../cluster/reader.ts'
+import { switchedOn } from '../adapters/switches.ts'
+import { placeOf } from '../cluster/reader.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { resourceName } from '../kube/resources.ts'
 import { trimmed } from '../kube/trim.ts'
 import type { Manifest } from '../repo/manifests.ts'
+import type { LiveCluster } from './live-cluster.ts'
 
 /** Stands where a report would name a file. */
 const PLACE = { file: 'cluster' }
@@ -22,10 +24,13 @@ export function storedManifest(object: KubeObject): Manifest {
 }
 
 /** With no namespace: in all or, where that is forbidden, in the context's. */
-export async function listStoredReleases(reader: Reader, namespace: string | undefined): Promise<StoredReleases> {
+export async function listStoredReleases(
+  { reader, adapters }: LiveCluster,
+  namespace: string | undefined,
+): Promise<StoredReleases> {
   const found: StoredReleases = { manifests: [], complete: true }
   const add = (object: KubeObject): unknown => found.manifests.push(storedManifest(trimmed(object)))
-  for (const resource of [...RELEASE_RESOURCES, ...CHART_SOURCES]) {
+  for (const resource of switchedOn([...RELEASE_RESOURCES, ...CHART_SOURCES], adapters)) {
     if ((await reader.tryEach(resource, { namespace: resource.scope ? undefined : namespace }, add)) !== 'forbidden')
       continue
     // A source that a release needs is asked for by name.

@@ -67,8 +67,7 @@ async function withReleases<T extends { releases: readonly unknown[] }>(
   const diagnostics = new Diagnostics()
   const repositories = new Repositories(options.repo)
   const run = async (cluster?: LiveCluster): Promise<Suggested<T>> => {
-    const stored =
-      cluster && paths.length === 0 ? await listStoredReleases(cluster.reader, options.namespace) : undefined
+    const stored = cluster && paths.length === 0 ? await listStoredReleases(cluster, options.namespace) : undefined
     const inputs = await loadInputs(paths, { diagnostics, repositories, namespace: options.namespace })
     for (const [file, { manifests, appliedElsewhere }] of inputs.byPath)
       if (manifests.length === 0 && !appliedElsewhere) diagnostics.warn('no release found', { file })

@@ -20,7 +20,7 @@ import { createServer } from './server.ts'
 import { standalone, Unavailable, type ClusterState, type Gate, type StoredReleases } from './state.ts'
 import { warmUp } from './warm-up.ts'
 
-export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace'> {
+export interface ServeOptions extends Pick<Installation, 'log' | 'name' | 'namespace' | 'adapters'> {
   /** Absent: standalone. */
   client: ClusterClient | undefined
   files: readonly Parsed[]
@@ -42,7 +42,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const onReady = (ready: boolean): void => {
     log[ready ? 'info' : 'warn'](`policies are ${ready ? 'current' : 'out of date'}`)
   }
-  const scope = { namespaces, secretNamespaces: options.secretNamespaces, selector }
+  const scope = { namespaces, secretNamespaces: options.secretNamespaces, adapters: options.adapters, selector }
   const cluster = client && new ClusterCache({ ...scope, client, log, files, bundledProfiles, onReady })
   const draining = new AbortController()
   const state: ClusterState = cluster ?? standalone(new PolicySet([...files], bundledProfiles))

@@ -1,4 +1,5 @@
 // Renders and installs the chart with the real helm.
+import { OPTIONAL_ADAPTERS } from '../../src/adapters/switches.ts'
 import { CHART } from '../../src/bootstrap/chart.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { objectsIn } from '../support/crds.ts'
@@ -6,6 +7,9 @@ import { run, succeeded } from '../support/process.ts'
 import { tool } from '../support/tools.ts'
 
 export const NAMESPACE = 'valuesguard'
+
+/** The value `adapters`, with every one on. */
+export const adapters = Object.fromEntries(OPTIONAL_ADAPTERS.map((name) => [name, true]))
 
 export function helm(verb, values = {}, { release = 'valuesguard', namespace = NAMESPACE, flags = [] } = {}) {
   const args = [verb, release, packagePath(CHART), '--namespace', namespace, '--values', '-', ...flags]
@@ -72,6 +76,7 @@ export const VARIANTS = {
       POLICY,
       { kind: 'RegistryMirror', metadata: { name: 'hub' }, spec: { mirrors: [{ from: '*', to: 'r.example.com' }] } },
     ],
+    adapters,
     readSecrets: true,
     secretNamespaces: ['default'],
     watchNamespaces: ['default', 'kube-system'],

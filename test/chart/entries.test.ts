@@ -5,8 +5,9 @@ import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
 import { isInert } from '../../src/engine/index.ts'
 import * as kinds from '../support/kinds.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
+import { OPTIONAL_CRDS, RELEASE_CRDS } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
-import { named, NAMESPACE, render } from './chart.ts'
+import { adapters, named, NAMESPACE, render } from './chart.ts'
 
 const { APPLICATION, CONFIG_MAP, HELM_CHART, HELM_CHART_CONFIG, HELM_RELEASE, PROJECT_HELM_CHART, SECRET } = kinds
 const OVERLAY = { group: 'valuesguard.dev', versions: ['v1alpha1'], kind: 'ValuesOverlay', plural: 'valuesoverlays' }
@@ -18,7 +19,9 @@ const POD_SPEC = { containers: [{ name: 'web', image: 'nginx' }] }
 delete process.env.VALUESGUARD_CRDS
 
 const options = needsControlPlane('helm')
-const plane = options.skip ? undefined : await ControlPlane.start()
+const plane = options.skip
+  ? undefined
+  : await ControlPlane.start({ crds: ['valuesguard', ...RELEASE_CRDS, ...OPTIONAL_CRDS] })
 t.teardown(() => plane?.stop())
 
 /** Registers each entry of a rendering alone and failing closed, for the objects that are labelled with its name. */
@@ -86,7 +89,7 @@ if (plane) {
   await plane.createNamespace('mirrored', { mirror: 'on' })
   const ownRelease = { kind: 'HelmChart', namespace: 'kube-system', name: 'guard' }
   const pods = { enabled: true, namespaceSelector: { matchLabels: { mirror: 'on' } } }
-  await register('', await render())
+  await register('', await render({ adapters }))
   await register('all-', await render({ readSecrets: true, ownRelease, webhook: { pods } }))
   await register('system-', await render({ webhook: { pods: { enabled: true } } }, { namespace: 'kube-system' }))
   await register('part-', await render({ watchNamespaces: ['default'] }))

@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'
 import { HELM_REPOSITORY, OCI_REPOSITORY } from '../../src/adapters/flux/resources.ts'
+import { ADAPTERS } from '../../src/adapters/list.ts'
 import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../../src/adapters/registry.ts'
 import { CHART } from '../../src/bootstrap/chart.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { run, succeeded } from '../support/process.ts'
 import { needs, tool } from '../support/tools.ts'
-import { helm, named, render, VARIANTS } from './chart.ts'
+import { adapters, helm, named, render, VARIANTS } from './chart.ts'
 
 const options = needs('helm')
 const WRITTEN = [...RELEASE_RESOURCES, OCI_REPOSITORY, HELM_REPOSITORY]
@@ -22,7 +23,7 @@ function resourcesIn(rules) {
 }
 
 t.test('webhook rules name every version of what the adapters declare, and nothing else', options, async (t) => {
-  const entries = entriesOf(await render({ readSecrets: true }))
+  const entries = entriesOf(await render({ adapters, readSecrets: true }))
   const covered = (kind, name) =>
     entries
       .find((entry) => entry.kind.startsWith(kind) && entry.name === `${name}.valuesguard.dev`)
@@ -37,7 +38,7 @@ t.test('webhook rules name every version of what the adapters declare, and nothi
 
 t.test('both processes may read what the adapters declare, and Secrets only when that is on', options, async (t) => {
   for (const readSecrets of [true, false]) {
-    const objects = await render({ readSecrets })
+    const objects = await render({ adapters, readSecrets })
     for (const name of ['webhook', 'controller']) {
       const { rules } = named(objects, 'ClusterRole', `valuesguard-${name}-releases`)
       const granted = (verb) => resourcesIn(rules.filter(({ verbs }) => verbs.includes(verb)))
@@ -51,6 +52,22 @@ t.test('both processes may read what the adapters declare, and Secrets only when
       t.same(patched, name === 'controller' ? WRITTEN : [])
       t.notOk(granted('get').includes('pods/log.'), 'job logs are off')
     }
+  }
+})
+
+t.test('an optional adapter adds rules, conditions, rights and a flag only where it is on', options, async (t) => {
+  const optional = ADAPTERS.filter((adapter) => adapter.optional)
+  const mentioned = (objects) =>
+    optional.filter(({ resources }) => JSON.stringify(objects).includes(resources[0].group)).map(({ name }) => name)
+  const byDefault = await render()
+  t.same(mentioned(byDefault), [])
+  t.same(await render({ adapters: Object.fromEntries(optional.map(({ name }) => [name, false])) }), byDefault)
+  t.same(await render({ adapters: null }), byDefault, 'as after an upgrade with --reuse-values')
+  for (const { name } of optional) {
+    const objects = await render({ adapters: { [name]: true } })
+    t.same(mentioned(objects), [name])
+    for (const server of ['webhook', 'controller'])
+      t.ok(podOf(objects, server).spec.containers[0].args.includes(`--adapters=${name}`), server)
   }
 })
 

@@ -146,25 +146,29 @@ notStatusConditions:
       oldObject.?status == object.?status ||
       oldObject.?spec != object.?spec ||
       has(object.operation) && oldObject.?operation != object.?operation
-installsCondition: |-
-  request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
-  request.operation == 'UPDATE' &&
-  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
-  !has(spec.kubeConfig) && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>' &&
-  spec.?releaseName.orValue((has(spec.targetNamespace) ? '<namespace>-' : '') + r.metadata.name) == '<name>')) ||
-  request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' &&
-  request.operation == 'UPDATE' &&
-  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
-  r.metadata.name == '<name>' && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>')) ||
-  request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs' &&
-  request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == '<name>' ||
-  request.resource.group == 'argoproj.io' && request.resource.resource == 'applications' &&
-  request.operation == 'UPDATE' &&
-  [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
-  spec.?destination.?namespace.orValue('') == '<namespace>' &&
-  (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
-  (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == '<name>' ||
-  size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == '<name>'))))
+installsConditions:
+  - expression: |-
+      request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
+      request.operation == 'UPDATE' &&
+      [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+      !has(spec.kubeConfig) && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>' &&
+      spec.?releaseName.orValue((has(spec.targetNamespace) ? '<namespace>-' : '') + r.metadata.name) == '<name>'))
+  - expression: |-
+      request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' &&
+      request.operation == 'UPDATE' &&
+      [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+      r.metadata.name == '<name>' && spec.?targetNamespace.orValue(r.metadata.namespace) == '<namespace>'))
+  - expression: |-
+      request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs' &&
+      request.?namespace.orValue('') == 'kube-system' && request.?name.orValue('') == '<name>'
+  - expression: |-
+      request.resource.group == 'argoproj.io' && request.resource.resource == 'applications' &&
+      request.operation == 'UPDATE' &&
+      [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+      spec.?destination.?namespace.orValue('') == '<namespace>' &&
+      (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
+      (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == '<name>' ||
+      size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == '<name>'))))
 kindConditions:
   HelmRelease: request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases'
   HelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' || request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs'

@@ -47,3 +47,15 @@ labels:
 {{ include "valuesguard.name" . }}-{{ ternary "tls" "serving" (eq $certificates.mode "selfManaged") }}
 {{- end -}}
 {{- end -}}
+
+{{/* As JSON: generated/resources.yaml, without the items of the adapters that are off. */}}
+{{- define "valuesguard.resources" -}}
+{{- $on := .Values.adapters | default dict -}}
+{{- $resources := .Files.Get "generated/resources.yaml" | fromYaml -}}
+{{- range $key, $items := omit $resources "policies" "kindConditions" -}}
+  {{- $kept := list -}}
+  {{- range $items }}{{ if or (not .adapter) (get $on (toString .adapter)) }}{{ $kept = append $kept . }}{{ end }}{{ end -}}
+  {{- $_ := set $resources $key $kept -}}
+{{- end -}}
+{{ toJson $resources }}
+{{- end -}}

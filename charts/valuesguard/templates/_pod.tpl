@@ -62,6 +62,11 @@ spec:
         {{- with $.Values.secretNamespaces }}
         - --secret-namespaces={{ join "," . }}
         {{- end }}
+        {{- $adapters := list }}
+        {{- range $adapter, $on := $.Values.adapters }}{{ if $on }}{{ $adapters = append $adapters $adapter }}{{ end }}{{ end }}
+        {{- with $adapters }}
+        - --adapters={{ join "," . }}
+        {{- end }}
         {{- with $.Values.policySelector }}
         {{- $terms := list }}
         {{- range $key, $value := . }}{{ $terms = append $terms (printf "%s=%s" $key $value) }}{{ end }}

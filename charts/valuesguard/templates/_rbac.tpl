@@ -63,7 +63,7 @@
 {{- $ := first . -}}
 {{- $controller := eq (last .) "controller" -}}
 {{- $gate := ($.Values.releaseGate).enabled -}}
-{{- $resources := $.Files.Get "generated/resources.yaml" | fromYaml -}}
+{{- $resources := include "valuesguard.resources" $ | fromJson -}}
 {{ include "valuesguard.resourceRules" (list (concat $resources.releases $resources.chartSources) "get, list, watch") | trim }}
 - apiGroups: [valuesguard.dev]
   resources: [valuesoverlays]

@@ -79,8 +79,9 @@ CEL: an update of an object that installs this Helm release, in this cluster, be
 Anyone can write such an object, so it is still judged. It only fails open.
 */}}
 {{- define "valuesguard.installsUs" -}}
-{{- $condition := (.Files.Get "generated/resources.yaml" | fromYaml).installsCondition -}}
-{{ $condition | replace "<name>" .Release.Name | replace "<namespace>" .Release.Namespace }}
+{{- $terms := list -}}
+{{- range (include "valuesguard.resources" . | fromJson).installsConditions }}{{ $terms = append $terms .expression }}{{ end -}}
+{{ join " ||\n" $terms | replace "<name>" .Release.Name | replace "<namespace>" .Release.Namespace }}
 {{- end -}}
 
 {{/* An entry for Helm's records, up to its first match conditions. A controller may keep ours in its own namespace. */}}

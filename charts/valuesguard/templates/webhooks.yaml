@@ -1,5 +1,5 @@
 {{- if .Values.webhook.enabled }}
-{{- $resources := .Files.Get "generated/resources.yaml" | fromYaml }}
+{{- $resources := include "valuesguard.resources" . | fromJson }}
 {{- $overlays := dict "group" "valuesguard.dev" "versions" (list "v1alpha1") "plural" "valuesoverlays" }}
 {{- $guarded := prepend $resources.chartSources (dict "group" "" "versions" (list "v1") "plural" "configmaps") }}
 {{- if .Values.readSecrets }}
