@@ -142,6 +142,8 @@ export interface Release {
   surplus?: boolean
   /** It may be no chart at all. Only `allowCharts` and policies that name its chart judge it, and nothing is written. */
   presumed?: boolean
+  /** No webhook can change its objects. Nothing is written, so the team must supply what a policy would add. */
+  readOnly?: boolean
 }
 
 export const CHANNELS = [

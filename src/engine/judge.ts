@@ -71,10 +71,18 @@ interface LiveAndAudited {
 
 export function judge(object: KubeObject, context: Context, options: JudgeOptions = {}): Judgement[] {
   const judgements = judgeAsSelected(object, context, options)
-  for (const { release, notes } of judgements) notes.push(...noteBrokenPolicies(release, context))
+  for (const { release, notes } of judgements)
+    notes.push(...noteBrokenPolicies(release, context), ...noteUnwrittenOverlays(release, context))
   return context.unknowns
     ? judgements.map((one) => ({ ...one, notes: withDoubtfulScopes(one.release.identity, one.notes, context) }))
     : judgements
+}
+
+function noteUnwrittenOverlays({ readOnly, identity, base }: Release, { objects }: Context): Note[] {
+  return (readOnly ? objects.overlays(identity.kind, base.namespace, base.name) : []).map(({ name }) => {
+    const message = `ValuesOverlay/${name} has no effect, since nothing can write into this release.`
+    return noteOf({ rule: 'overlay', message, advisory: true }, [])
+  })
 }
 
 function judgeAsSelected(object: KubeObject, context: Context, options: JudgeOptions): Judgement[] {

@@ -107,7 +107,9 @@ function hasWork(object: KubeObject, oldObject: KubeObject | undefined, context:
   if (!isRelease) return isGoverned(governanceOfSource(object, context))
   return releasesOf(object, context.objects).some(
     (release) =>
-      !release.surplus && (isGoverned(governanceOf(release, context)) || overlaysOf(release, context).length > 0),
+      !release.surplus &&
+      !release.readOnly &&
+      (isGoverned(governanceOf(release, context)) || overlaysOf(release, context).length > 0),
   )
 }
 

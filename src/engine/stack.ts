@@ -16,6 +16,8 @@ export interface StackSpec {
   base: ObjectRef
   /** True when the chart is a distribution's or an operator's choice. */
   vendored?: boolean
+  /** True when nothing is ever written to it. */
+  readOnly?: boolean
   rulesOf: (binding: Binding) => RuleSet | undefined
   /** False for a path that we must not create. */
   isWritable?: (path: Path) => boolean
@@ -34,7 +36,7 @@ export interface Stack extends StackSpec {
 }
 
 export function stackOf(
-  { prefix, base, vendored, rulesOf, isWritable, sameMeaning, compose, unknowns }: StackSpec,
+  { prefix, base, vendored, readOnly, rulesOf, isWritable, sameMeaning, compose, unknowns }: StackSpec,
   layers: readonly Layer[],
 ): Stack {
   let values: ValueMap
@@ -46,7 +48,20 @@ export function stackOf(
     failure = error
     values = compose(layers.filter((layer) => !layer.assignment))
   }
-  return { prefix, base, vendored, rulesOf, isWritable, sameMeaning, compose, unknowns, layers, values, failure }
+  return {
+    prefix,
+    base,
+    vendored,
+    readOnly,
+    rulesOf,
+    isWritable,
+    sameMeaning,
+    compose,
+    unknowns,
+    layers,
+    values,
+    failure,
+  }
 }
 
 /** False when a layer or the merge is broken, so that the effective values are only a best guess. */

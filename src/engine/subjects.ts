@@ -33,6 +33,7 @@ export function valuesOf(release: Release, context: Context): Subject {
     unknowns,
     base: release.base,
     vendored: release.vendored,
+    readOnly: release.readOnly,
     rulesOf: ({ rules }) => rules.values,
     compose: (layers) => release.compose(layers),
   }
@@ -72,6 +73,7 @@ export function specOf(object: KubeObject, release: Release | undefined, unknown
     prefix: ['spec'],
     unknowns,
     base: owner,
+    readOnly: release?.readOnly,
     rulesOf: ({ rules }) => rules.object && rulesFor(owner, rules.object),
     isWritable: ([field]) =>
       !(releaseResourceOf(owner)?.alternatives ?? []).some((one) => one === field && !(one in layer.values)),

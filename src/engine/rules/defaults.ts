@@ -42,14 +42,17 @@ function replacesDefault({ stack, baseline }: Requirements, demand: Demand): boo
   return isOurs && !baseline.meets(demand, getAt(stack.values, path))
 }
 
-/** A missing default is no finding, but a policy in Audit says what it would write. */
+/** A missing default is no finding, but a policy in Audit says what it would write, and any says what it cannot. */
 export function previewDefaults({ binding, required, demands, report }: Check): void {
   const { stack } = required
-  if (binding.policy.action !== 'Audit' || blindSpot(stack) || !hasBase(stack)) return
+  if ((binding.policy.action !== 'Audit' && !stack.readOnly) || blindSpot(stack) || !hasBase(stack)) return
   for (const demand of demands) {
     if (demand.rule !== 'defaults' || isWaived(stack, demand)) continue
-    if (isTaken(stack, demand) && !replacesDefault(required, demand)) continue
-    const message = `Would set ${showPath(stack, demand.path)} to ${showValue(demand.value)} by default.`
-    report({ rule: 'defaults', path: demand.path, message, advisory: true, pending: true })
+    if (isTaken(stack, demand) && (stack.readOnly || !replacesDefault(required, demand))) continue
+    const change = `${showPath(stack, demand.path)} to ${showValue(demand.value)}`
+    const message = stack.readOnly
+      ? `No default can be written into this release. Set ${change} yourself.`
+      : `Would set ${change} by default.`
+    report({ rule: 'defaults', path: demand.path, message, advisory: true, pending: !stack.readOnly })
   }
 }

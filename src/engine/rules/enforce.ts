@@ -98,7 +98,7 @@ export function reportConflict(
     ? 'That has no effect; remove it there.'
     : mustBeList
       ? 'Write it as a list.'
-      : (required.stack.prefix.length > 0 || layer.recorded) && demand.rule === 'enforce'
+      : (required.stack.prefix.length > 0 || required.stack.readOnly || layer.recorded) && demand.rule === 'enforce'
         ? `Set it to ${wanted}.`
         : 'Remove it there.'
   report({

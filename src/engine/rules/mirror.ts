@@ -37,6 +37,9 @@ export function checkImages(
     else if (kind !== 'move' && blind && mirror.whenUnreadable === 'Wait') {
       const message = `An image of the chart stays outside the mirror while ${blind.source} ${blind.unread?.state === 'absent' ? 'is missing' : 'cannot be read'}. Set ${change}.`
       report(mirror, { ...base, message, advisory: blind.unread?.state === 'absent' })
+    } else if (stack.readOnly) {
+      const message = `An image stays outside the mirror, and nothing can write into this release. Set ${change}.`
+      report(mirror, { ...base, message, advisory: tentative })
     } else if (mirror.action === 'Audit')
       report(mirror, { ...base, message: `Would set ${change}.`, pending: true, advisory: true })
     else if (tentative) {

@@ -34,6 +34,8 @@ export function reportMissing({ binding, required, written, report }: Check, dem
     const isPlain = rule === 'enforce' && path.every((step) => typeof step === 'string' && /^[\w-]+$/.test(step))
     const flag = isPlain && /^[^']{1,60}$/.test(wanted) ? `--set-json '${target}=${wanted}', or ` : ''
     message += ` Pass ${flag}the file that "valuesguard values" prints.`
+  } else if (stack.readOnly) {
+    message += ` Nothing can write it into this release. Add it to ${slot?.source ?? 'the release'}.`
   } else if (list && isSecretAt(stack, list)) {
     message += ' The list comes from a Secret, which is never copied. Add it in the Secret.'
   } else if (rule === 'ensure' && blind?.unread?.state === 'opaque') {
