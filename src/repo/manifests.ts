@@ -29,6 +29,8 @@ export interface Manifest {
   unexpanded?: readonly string[]
   /** Set once a Flux Kustomization has read variables from it. */
   lendsVariables?: boolean
+  /** The tool that makes the object of a file of its own. Nobody is meant to apply it. */
+  madeBy?: string
   /** Where a person edits a part of the object, or the object itself. */
   locate(spot?: Spot): Position
 }

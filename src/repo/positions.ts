@@ -10,7 +10,7 @@ import type { Document } from './documents.ts'
 export type Spot = Omit<Location, 'object'>
 
 /** How many steps of a path exist. */
-function depthIn(root: Value | undefined, path: Path): number {
+export function depthIn(root: Value | undefined, path: Path): number {
   let node = root
   const missing = path.findIndex((step) => (node = childOf(node, step)) === undefined)
   return missing < 0 ? path.length : missing

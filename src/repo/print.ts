@@ -1,5 +1,6 @@
 // Prints objects as YAML, keeping as much of their text as the change allows.
 import { yaml } from '../base/libraries.ts'
+import { lines } from '../base/text.ts'
 import { InputError } from '../io/input-error.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { rewriteText } from '../values/edit-text.ts'
@@ -11,14 +12,25 @@ import type { Manifest } from './manifests.ts'
 
 /** One document of a YAML stream: the manifest as written, or edited into `stored`. */
 export function printManifest(manifest: Manifest, stored?: KubeObject): string {
-  const { document } = manifest
+  const { document, madeBy } = manifest
   try {
     const text = blockText(document)
+    if (madeBy) return `# ${madeBy} makes this object itself, so it is shown as a comment:\n${asComment(text)}`
     return `---\n${stored ? rewriteText(text, asWritten(stored, document.value)).text : text}`
   } catch (error) {
     if (!(error instanceof ValuesError)) throw error
     throw new InputError(`the stored object cannot be printed: ${error.message}`, manifest.locate())
   }
+}
+
+/** To some readers, YAML 1.1's other line breaks end a comment too. */
+function asComment(text: string): string {
+  return lines(
+    text
+      .trimEnd()
+      .split(/[\n\r\u0085\u2028\u2029]/)
+      .map((row) => `# ${row}`.trimEnd()),
+  )
 }
 
 /** Takes out the name and namespace that reading filled in. */

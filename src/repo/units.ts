@@ -1,10 +1,11 @@
 // Finds the files and kustomizations that stand by themselves: those that no kustomization includes.
 import { realpathSync, statSync } from 'node:fs'
-import { basename, dirname, resolve, sep } from 'node:path'
+import { basename, dirname, join, resolve, sep } from 'node:path'
 import { releaseResourceOf } from '../adapters/registry.ts'
 import { isInside, STDIN_NAME } from '../io/read-file.ts'
 import { groupOf, refOf } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
+import { holdsBundleOptions, isFleetFile, readFleetFile } from './fleet/bundle.ts'
 import { isInline, KUSTOMIZATION_FILES, readKustomization, referencesIn, resolveIn } from './kustomize/kustomization.ts'
 import { manifestOf, manifestText, objectDocuments, type Manifest, type Reading } from './manifests.ts'
 import { gitRootOf, Repositories } from './repositories.ts'
@@ -59,7 +60,7 @@ export class UnitFinder {
     const boundary = realpathSync(gitRootOf(home) ?? (isInside('.', home) ? '.' : home))
     return files.map(({ file, named }) => {
       // A pipe, as from `<(command)`, has no real path.
-      const path = named && !statSync(file).isFile() ? file : realpathSync.native(file)
+      const path = named && !statSync(file).isFile() ? file : realPathOf(file)
       const unit = this.#units.get(path) ?? { path, file, named, scope: path.split(sep), boundary }
       unit.named ||= named
       this.#units.set(path, unit)
@@ -101,16 +102,23 @@ export class UnitFinder {
     const manifests =
       diagnostics.attempt(() => this.#read(unit, manifestText(unit.file, diagnostics, unit.named))) ?? []
     if (unit.named || !besideKustomization) return manifests
-    for (const lost of manifests.filter(({ object }) => releaseResourceOf(refOf(object))))
+    for (const lost of manifests.filter(({ object, madeBy }) => !madeBy && releaseResourceOf(refOf(object))))
       diagnostics.skip('leftOut', 'skipped: the kustomization in its folder does not list this file', lost.locate())
     // A Flux Kustomization often sits beside the kustomization that it applies.
-    return manifests.filter(({ object }) => object.kind === 'Kustomization')
+    return manifests.filter(({ object, madeBy }) => madeBy !== undefined || object.kind === 'Kustomization')
   }
 
-  #read({ file, named, scope }: Unit, text: string): Manifest[] {
+  #read(unit: Unit, text: string): Manifest[] {
+    const { file, named, scope } = unit
+    if (isFleetFile(file) && holdsBundleOptions(text)) return [readFleetFile(text, unit, this.#reading) ?? []].flat()
     const { diagnostics, namespace } = this.#reading
     return objectDocuments(text, file, diagnostics, named).map((document) => manifestOf(document, scope, namespace))
   }
+}
+
+/** A fleet.yaml that is a link is a bundle of its own, with the values files of the folder that it is in. */
+function realPathOf(file: string): string {
+  return isFleetFile(file) ? join(realpathSync.native(dirname(file)), basename(file)) : realpathSync.native(file)
 }
 
 /** The folders to build: those that nothing lists, then any that these do not reach, as in a cycle. */

@@ -1,0 +1,207 @@
+// Makes the Bundle that Fleet would make of a fleet.yaml, without its resources.
+// Mirrors https://github.com/rancher/fleet/blob/main/internal/bundlereader/read.go
+import { existsSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { chartAt } from '../../adapters/chart-name.ts'
+import { CHECKOUT, type Checkout, type ValuesOrigin } from '../../adapters/fleet/checkout.ts'
+import { MAX_SOURCES } from '../../adapters/sources.ts'
+import type { Diagnostics } from '../../io/diagnostics.ts'
+import { InputError, type Position } from '../../io/input-error.ts'
+import { displayPath } from '../../io/read-file.ts'
+import type { KubeObject } from '../../kube/object.ts'
+import { isSet, listAt, textAt } from '../../values/fields.ts'
+import { formatPath } from '../../values/pattern.ts'
+import { getAt, mergeAll, startsWith, withValue, type Path } from '../../values/tree.ts'
+import { isMap, type Value, type ValueMap } from '../../values/value.ts'
+import type { Document } from '../documents.ts'
+import type { Manifest, Reading } from '../manifests.ts'
+import { depthIn, positionOf, type Spot } from '../positions.ts'
+import { isTemplate } from '../templates.ts'
+import { asSpelt, decodeFleetFile } from './fields.ts'
+import { BundleFolder, surviving, wholeDocument } from './files.ts'
+import { noteOverlayPatches } from './overlays.ts'
+
+/** Where Rancher keeps the GitRepos of downstream clusters, and so their Bundles. */
+const USUAL_NAMESPACE = 'fleet-default'
+
+/** Stands for the GitRepo's targets, which take the values with no customization. */
+const ANY_CLUSTER = { name: 'default', clusterSelector: {} }
+
+/** The fields of a fleet.yaml that are not part of a Bundle's spec. */
+const OWN_FIELDS = new Set(['name', 'labels', 'targetCustomizations', 'overrideTargets', 'imageScans'])
+
+const MENTIONS_HELM = /\bhelm["']?\s*:/i
+
+interface Place {
+  file: string
+  /** With the links among its folders resolved. */
+  path: string
+  scope: readonly string[]
+  boundary: string
+}
+
+export function isFleetFile(file: string): boolean {
+  return /^fleet\.ya?ml$/.test(basename(file))
+}
+
+/** False for a file of that name that holds Kubernetes objects, such as a GitRepo. */
+export function holdsBundleOptions(text: string): boolean {
+  return !/^kind:/m.test(text) || /^(?:helm|targets|targetCustomizations):/im.test(text)
+}
+
+/** Nothing for a bundle that installs no chart. Its manifests are read like any others. */
+export function readFleetFile(text: string, place: Place, { diagnostics, namespace }: Reading): Manifest | undefined {
+  const { file, path } = place
+  const beside = (name: string): boolean => existsSync(join(dirname(path), name))
+  if (/\boverlays\b/i.test(text)) noteOverlayPatches(dirname(path), diagnostics)
+  if (!MENTIONS_HELM.test(text) && !beside('Chart.yaml')) return undefined
+  if (basename(path) === 'fleet.yml' && beside('fleet.yaml')) {
+    diagnostics.warn('skipped: Fleet reads only the fleet.yaml in this folder', { file })
+    return undefined
+  }
+  if (isTemplate(text, file)) {
+    diagnostics.skip('template', 'skipped: this is a template, not a fleet.yaml', { file })
+    return undefined
+  }
+  return new BundleReader(wholeDocument(text, file), place, diagnostics).manifest(namespace ?? USUAL_NAMESPACE)
+}
+
+interface Origin extends ValuesOrigin {
+  locate(path: Path): Position
+}
+
+class BundleReader {
+  readonly #document: Document
+  readonly #fields: ValueMap
+  readonly #place: Place
+  readonly #folder: BundleFolder
+  readonly #diagnostics: Diagnostics
+  /** Where each of the Bundle's targets is in the file. */
+  readonly #targets: Path[]
+  readonly #origins: Origin[] = []
+  readonly #charts = new Map<string, { name: string; version: string }>()
+  #installsChart = false
+
+  constructor(document: Document, place: Place, diagnostics: Diagnostics) {
+    this.#document = document
+    this.#fields = decodeFleetFile(document, diagnostics)
+    this.#place = place
+    this.#folder = new BundleFolder(dirname(place.path), place.boundary)
+    this.#diagnostics = diagnostics
+    this.#targets = ['targets', 'targetCustomizations', 'overrideTargets'].flatMap((list) =>
+      listAt(this.#fields, list).map((_, i) => [list, i]),
+    )
+  }
+
+  manifest(namespace: string): Manifest | undefined {
+    const fields = this.#fields
+    const options = Object.entries(this.#withFiles([], ['spec'])).filter(([field]) => !OWN_FIELDS.has(field))
+    const targets: Value[] = this.#targets.map((at, i) => {
+      const target = this.#withFiles(at, ['spec', 'targets', i])
+      return { ...target, name: textAt(target, 'name') ?? `target${String(i).padStart(3, '0')}` }
+    })
+    if (!this.#installsChart) {
+      this.#noteValuesWithoutChart()
+      return undefined
+    }
+    if (!isSet(fields.overrideTargets)) targets.push(ANY_CLUSTER)
+    // With no field to say so, Fleet runs a kustomization beside the file on what the chart renders.
+    if (!textAt(fields, 'kustomize', 'dir') && existsSync(join(dirname(this.#place.path), 'kustomization.yaml')))
+      options.push(['kustomize', { dir: '.' }])
+    const checkout: Checkout = { origins: this.#origins, charts: this.#charts }
+    const object = {
+      apiVersion: 'fleet.cattle.io/v1alpha1',
+      kind: 'Bundle',
+      metadata: { name: this.#name(), namespace, ...(isMap(fields.labels) && { labels: fields.labels }) },
+      spec: { ...Object.fromEntries(options), targets },
+      [CHECKOUT]: checkout,
+    } as KubeObject
+    const document = {
+      file: this.#document.file,
+      value: object,
+      slice: () => ({ text: JSON.stringify(object), line: 1 }),
+    }
+    return { document, object, scope: this.#place.scope, madeBy: 'Fleet', locate: (spot) => this.#locate(spot) }
+  }
+
+  /** Fleet's own default starts with the GitRepo's name. This one is the same in every copy of the tree. */
+  #name(): string {
+    const chart = textAt(this.#fields, 'helm', 'chart') ?? textAt(this.#fields, 'helm', 'repo') ?? ''
+    return (
+      textAt(this.#fields, 'name') ??
+      textAt(this.#fields, 'helm', 'releaseName') ??
+      this.#charts.get(chart)?.name ??
+      chartAt(chart).name ??
+      basename(dirname(this.#place.path))
+    )
+  }
+
+  /** The options at `at` in the file, as they stand at `field` in the Bundle: with their values files merged in. */
+  #withFiles(at: Path, field: Path): ValueMap {
+    const options = getAt(this.#fields, at) as ValueMap
+    const [chart, repo] = ['chart', 'repo'].map(
+      (key) => textAt(options, 'helm', key) ?? textAt(this.#fields, 'helm', key),
+    )
+    if (repo === undefined) this.#readChart(chart ?? '', [...at, 'helm', 'chart'])
+    this.#installsChart ||= (chart ?? repo) !== undefined || this.#charts.size > 0
+
+    const list = [...at, 'helm', 'valuesFiles']
+    let names = listAt(this.#fields, ...list) as readonly string[]
+    if (names.length > MAX_SOURCES) throw new InputError(`more than ${MAX_SOURCES} values files`, this.#at(list))
+    if (at.length === 0 && names.length > 0 && (chart ?? repo) === undefined) {
+      this.#diagnostics.warn('Fleet reads these files only if helm.chart or helm.repo is set', this.#at(list))
+      names = []
+    }
+    const inline = [...at, 'helm', 'values']
+    const parts: Omit<Origin, 'field'>[] = [
+      {
+        source: `${displayPath(this.#document.file)} ${formatPath(inline)}`,
+        values: (getAt(this.#fields, inline) ?? {}) as ValueMap,
+        locate: (path) => this.#at([...inline, ...path]),
+      },
+      ...names.map((name, i) => {
+        const file = this.#folder.valuesFile(name, () => this.#at([...list, i]))
+        return { source: file.file, values: file.value, locate: (path: Path) => positionOf(file, path) }
+      }),
+    ]
+    const all = parts.map(({ values }) => values)
+    for (const [i, part] of parts.entries()) {
+      const values = surviving(part.values, all.slice(i + 1))
+      this.#origins.push({ ...part, values, field: [...field, 'helm', 'values'] })
+    }
+    const merged = mergeAll(all)
+    return isSet(merged) ? withValue(options, ['helm', 'values'], merged) : options
+  }
+
+  #readChart(path: string, at: Path): void {
+    if (path.includes('://') || this.#charts.has(path)) return
+    const declared = this.#folder.chart(path, () => this.#at(at))
+    if (declared) this.#charts.set(path, declared)
+  }
+
+  /** Fleet wraps plain manifests in a chart, and runs those in `templates` through Helm. */
+  #noteValuesWithoutChart(): void {
+    const templates = join(dirname(this.#place.path), 'templates')
+    if (!existsSync(templates)) return
+    const message = 'not judged: the values for the templates of this bundle, which has no Chart.yaml'
+    this.#diagnostics.skip('template', message, this.#at(['helm']))
+  }
+
+  #locate({ field, path = [] }: Spot = { field: [] }): Position {
+    const whole = [...field, ...path]
+    const origins = this.#origins.filter((origin) => startsWith(whole, origin.field))
+    const inValues = whole.slice(origins[0]?.field.length)
+    const depths = origins.map(({ values }) => depthIn(values, inValues))
+    const origin = origins[depths.indexOf(Math.max(...depths))]
+    if (origin) return origin.locate(inValues)
+    const [top, list, index, ...rest] = whole
+    if (top !== 'spec') return this.#at([])
+    if (list !== 'targets') return this.#at(whole.slice(1))
+    const target = typeof index === 'number' ? this.#targets[index] : undefined
+    return target ? this.#at([...target, ...rest]) : this.#locate({ field: ['spec', ...rest] })
+  }
+
+  #at(path: Path): Position {
+    return positionOf(this.#document, asSpelt(this.#document.value, path))
+  }
+}
