@@ -1,10 +1,11 @@
 // A Bundle that the command line made from a fleet.yaml, with what only a checkout shows.
 import type { KubeObject } from '../../kube/object.ts'
-import type { Path } from '../../values/tree.ts'
+import { startsWith, type Path } from '../../values/tree.ts'
 import type { ValueMap } from '../../values/value.ts'
+import type { Layer } from '../model.ts'
 
 /** A symbol, so that no manifest and no request can pass for such a Bundle. */
-export const CHECKOUT = Symbol('checkout')
+export const ORIGINS = Symbol('origins')
 
 /** What is left of one file's values once Fleet has merged them into a `helm.values`. */
 export interface ValuesOrigin {
@@ -14,13 +15,16 @@ export interface ValuesOrigin {
   values: ValueMap
 }
 
-export interface Checkout {
-  /** For each field, the values in the fleet.yaml and then those of each values file. No two set the same value. */
-  origins: readonly ValuesOrigin[]
-  /** What each chart folder's Chart.yaml says, by the `helm.chart` that names it. */
-  charts: ReadonlyMap<string, { name: string; version: string }>
+/** For each field, the values in the fleet.yaml come first, then those of each values file. No two set the same value. */
+type FromCheckout = KubeObject & { [ORIGINS]: readonly ValuesOrigin[] }
+
+export function isFromCheckout(object: KubeObject): object is FromCheckout {
+  return ORIGINS in object
 }
 
-export function checkoutOf(object: KubeObject): Checkout | undefined {
-  return (object as { [CHECKOUT]?: Checkout })[CHECKOUT]
+/** A `helm.values` as one layer for each file that went into it. */
+export function byOrigin(object: KubeObject, layer: Layer): Layer[] {
+  if (!isFromCheckout(object) || layer.unread) return [layer]
+  const origins = object[ORIGINS].filter(({ field }) => startsWith(field, layer.place.field))
+  return origins.map(({ source, values }, i) => ({ ...layer, source, values, slot: layer.slot && i === 0 }))
 }

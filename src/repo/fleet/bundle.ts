@@ -1,9 +1,11 @@
-// Makes the Bundle that Fleet would make of a fleet.yaml, without its resources.
+// Makes the Bundle that Fleet would make of a fleet.yaml, with only those of its files that bear on a verdict.
 // Mirrors https://github.com/rancher/fleet/blob/main/internal/bundlereader/read.go
 import { existsSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, join, posix } from 'node:path'
+import { fieldList } from '../../adapters/adapter.ts'
+import { chartMetadataIn } from '../../adapters/chart-archive.ts'
 import { chartAt } from '../../adapters/chart-name.ts'
-import { CHECKOUT, type Checkout, type ValuesOrigin } from '../../adapters/fleet/checkout.ts'
+import { ORIGINS, type ValuesOrigin } from '../../adapters/fleet/checkout.ts'
 import { MAX_SOURCES } from '../../adapters/sources.ts'
 import type { Diagnostics } from '../../io/diagnostics.ts'
 import { InputError, type Position } from '../../io/input-error.ts'
@@ -27,8 +29,10 @@ const USUAL_NAMESPACE = 'fleet-default'
 /** Stands for the GitRepo's targets, which take the values with no customization. */
 const ANY_CLUSTER = { name: 'default', clusterSelector: {} }
 
-/** The fields of a fleet.yaml that are not part of a Bundle's spec. */
-const OWN_FIELDS = new Set(['name', 'labels', 'targetCustomizations', 'overrideTargets', 'imageScans'])
+/** The fields of a fleet.yaml that do not reach the Bundle's spec as they are. */
+const NOT_COPIED = new Set(
+  fieldList('name labels targetCustomizations overrideTargets imageScans resources valuesHash'),
+)
 
 const MENTIONS_HELM = /\bhelm["']?\s*:/i
 
@@ -66,6 +70,10 @@ export function readFleetFile(text: string, place: Place, { diagnostics, namespa
   return new BundleReader(wholeDocument(text, file), place, diagnostics).manifest(namespace ?? USUAL_NAMESPACE)
 }
 
+function chartFileOf(folder: string): string {
+  return posix.join(folder, 'Chart.yaml').replace(/^\//, '')
+}
+
 interface Origin extends ValuesOrigin {
   locate(path: Path): Position
 }
@@ -79,7 +87,8 @@ class BundleReader {
   /** Where each of the Bundle's targets is in the file. */
   readonly #targets: Path[]
   readonly #origins: Origin[] = []
-  readonly #charts = new Map<string, { name: string; version: string }>()
+  /** By their names in the Bundle. */
+  readonly #resources = new Map<string, { file: string; content: string }>()
   #installsChart = false
 
   constructor(document: Document, place: Place, diagnostics: Diagnostics) {
@@ -95,26 +104,29 @@ class BundleReader {
 
   manifest(namespace: string): Manifest | undefined {
     const fields = this.#fields
-    const options = Object.entries(this.#withFiles([], ['spec'])).filter(([field]) => !OWN_FIELDS.has(field))
+    const options = Object.entries(this.#withFiles([], ['spec'])).filter(([field]) => !NOT_COPIED.has(field))
     const targets: Value[] = this.#targets.map((at, i) => {
       const target = this.#withFiles(at, ['spec', 'targets', i])
       return { ...target, name: textAt(target, 'name') ?? `target${String(i).padStart(3, '0')}` }
     })
-    if (!this.#installsChart) {
-      this.#noteValuesWithoutChart()
-      return undefined
+    // Fleet wraps plain manifests in a chart, and only those in `templates` see its values.
+    if (!this.#installsChart && !existsSync(join(dirname(this.#place.path), 'templates'))) return undefined
+    // With no field to say so, Fleet runs this on what the chart renders.
+    this.#addResource('kustomization.yaml', [])
+    const resources = [...this.#resources].map(([name, { content }]) => ({ name, content }))
+    const inherited = isSet(fields.overrideTargets) ? [] : [ANY_CLUSTER]
+    const spec = {
+      ...Object.fromEntries(options),
+      targets: [...targets, ...inherited],
+      targetRestrictions: [...listAt(fields, 'targetRestrictions'), ...listAt(fields, 'overrideTargets'), ...inherited],
+      ...(resources.length > 0 && { resources }),
     }
-    if (!isSet(fields.overrideTargets)) targets.push(ANY_CLUSTER)
-    // With no field to say so, Fleet runs a kustomization beside the file on what the chart renders.
-    if (!textAt(fields, 'kustomize', 'dir') && existsSync(join(dirname(this.#place.path), 'kustomization.yaml')))
-      options.push(['kustomize', { dir: '.' }])
-    const checkout: Checkout = { origins: this.#origins, charts: this.#charts }
     const object = {
       apiVersion: 'fleet.cattle.io/v1alpha1',
       kind: 'Bundle',
       metadata: { name: this.#name(), namespace, ...(isMap(fields.labels) && { labels: fields.labels }) },
-      spec: { ...Object.fromEntries(options), targets },
-      [CHECKOUT]: checkout,
+      spec,
+      [ORIGINS]: this.#origins,
     } as KubeObject
     const document = {
       file: this.#document.file,
@@ -130,7 +142,7 @@ class BundleReader {
     return (
       textAt(this.#fields, 'name') ??
       textAt(this.#fields, 'helm', 'releaseName') ??
-      this.#charts.get(chart)?.name ??
+      chartMetadataIn(this.#resources.get(chartFileOf(chart))?.content ?? '')?.name ??
       chartAt(chart).name ??
       basename(dirname(this.#place.path))
     )
@@ -142,8 +154,9 @@ class BundleReader {
     const [chart, repo] = ['chart', 'repo'].map(
       (key) => textAt(options, 'helm', key) ?? textAt(this.#fields, 'helm', key),
     )
-    if (repo === undefined) this.#readChart(chart ?? '', [...at, 'helm', 'chart'])
-    this.#installsChart ||= (chart ?? repo) !== undefined || this.#charts.size > 0
+    // A folder of the chart's name beats even what Fleet downloads from `repo`.
+    const isLocal = this.#addChart(chart ?? repo ?? '', [...at, 'helm', 'chart'])
+    this.#installsChart ||= isLocal || (chart ?? repo) !== undefined
 
     const list = [...at, 'helm', 'valuesFiles']
     let names = listAt(this.#fields, ...list) as readonly string[]
@@ -173,18 +186,17 @@ class BundleReader {
     return isSet(merged) ? withValue(options, ['helm', 'values'], merged) : options
   }
 
-  #readChart(path: string, at: Path): void {
-    if (path.includes('://') || this.#charts.has(path)) return
-    const declared = this.#folder.chart(path, () => this.#at(at))
-    if (declared) this.#charts.set(path, declared)
+  #addChart(path: string, namedAt: Path): boolean {
+    const found = path.includes('://') ? undefined : this.#addResource(chartFileOf(path), namedAt)
+    if (found && !chartMetadataIn(found.content))
+      throw new InputError("it must be YAML that gives the chart's name and version", { file: found.file })
+    return found !== undefined
   }
 
-  /** Fleet wraps plain manifests in a chart, and runs those in `templates` through Helm. */
-  #noteValuesWithoutChart(): void {
-    const templates = join(dirname(this.#place.path), 'templates')
-    if (!existsSync(templates)) return
-    const message = 'not judged: the values for the templates of this bundle, which has no Chart.yaml'
-    this.#diagnostics.skip('template', message, this.#at(['helm']))
+  #addResource(name: string, namedAt: Path): ReturnType<BundleFolder['file']> {
+    const found = this.#resources.get(name) ?? this.#folder.file(name, () => this.#at(namedAt))
+    if (found) this.#resources.set(name, found)
+    return found
   }
 
   #locate({ field, path = [] }: Spot = { field: [] }): Position {
@@ -196,6 +208,8 @@ class BundleReader {
     if (origin) return origin.locate(inValues)
     const [top, list, index, ...rest] = whole
     if (top !== 'spec') return this.#at([])
+    const resource = list === 'resources' && typeof index === 'number' && [...this.#resources.values()][index]
+    if (resource) return { file: resource.file, line: 1 }
     if (list !== 'targets') return this.#at(whole.slice(1))
     const target = typeof index === 'number' ? this.#targets[index] : undefined
     return target ? this.#at([...target, ...rest]) : this.#locate({ field: ['spec', ...rest] })

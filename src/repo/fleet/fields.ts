@@ -58,6 +58,7 @@ const FILE: Fields = {
   targets: [TARGET],
   targetCustomizations: [TARGET],
   overrideTargets: [SELECTORS],
+  targetRestrictions: [SELECTORS],
 }
 
 /** Fleet passes over a field that it does not know, and with one of these go values. */

@@ -1,7 +1,5 @@
 // The files that a fleet.yaml names. Mirrors https://github.com/rancher/fleet/blob/main/internal/bundlereader/resources.go
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-import { chartMetadataIn } from '../../adapters/chart-archive.ts'
 import { InputError, type Position } from '../../io/input-error.ts'
 import { displayPath, isInside, readText } from '../../io/read-file.ts'
 import { readValues, type ReadBudget } from '../../values/read.ts'
@@ -35,13 +33,10 @@ export class BundleFolder {
     return wholeDocument(readText(file), file, this.#budget)
   }
 
-  /** Nothing unless `path` is the folder of a chart. */
-  chart(path: string, namedAt: () => Position): { name: string; version: string } | undefined {
-    const file = this.#find(join(path, 'Chart.yaml'), namedAt)
-    if (!file) return undefined
-    const metadata = chartMetadataIn(readText(file))
-    if (!metadata) throw new InputError("it must be YAML that gives the chart's name and version", { file })
-    return metadata
+  /** Nothing for a file that is not there. */
+  file(name: string, namedAt: () => Position): { file: string; content: string } | undefined {
+    const file = this.#find(name, namedAt)
+    return file === undefined ? undefined : { file, content: readText(file) }
   }
 
   #find(name: string, namedAt: () => Position): string | undefined {
