@@ -1,0 +1,86 @@
+// Which chart a variant installs, and where it comes from. Mirrors
+// https://github.com/rancher/fleet/blob/main/internal/bundlereader/style.go
+import { posix } from 'node:path'
+import { gunzipSync } from 'node:zlib'
+import { refOf, type KubeObject } from '../../kube/object.ts'
+import { listAt, textAt } from '../../values/fields.ts'
+import type { Path } from '../../values/tree.ts'
+import type { Value } from '../../values/value.ts'
+import type { Pull } from '../adapter.ts'
+import { digestOf, inRegistry, inRepository, located, noArchive } from '../archive-source.ts'
+import { chartMetadataIn } from '../chart-archive.ts'
+import { chartAt } from '../chart-name.ts'
+import type { ArchiveSource, Chart } from '../model.ts'
+import { downloadsChart, isGenerated } from './generated.ts'
+import { optionField, optionOf, SPEC, type Variant } from './variants.ts'
+
+const MAX_CHART_FILE = 64 * 1024
+const readings = new WeakMap<object, Pick<Chart, 'name' | 'version'>>()
+
+/** Nothing for a variant that names no chart and holds none. */
+export function chartOf(object: KubeObject, variant: Variant): Chart | undefined {
+  const [repo, chart, version] = ['repo', 'chart', 'version'].map((key) => optionOf(object, variant, 'helm', key))
+  const field = optionField(object, variant, 'helm', 'chart') ?? optionField(object, variant, 'helm', 'repo')
+  const place = { object: refOf(object), field: field?.slice(0, -1) ?? SPEC }
+  const location = repo?.startsWith('oci://') ? repo : (chart ?? repo)
+  const named = chartAt(location ?? '')
+  const repositories = repo !== undefined && repo !== location ? [repo] : [named.parent, location ?? '']
+  const declared: Chart = {
+    name: named.name,
+    version: named.version ?? version,
+    place,
+    repositories: () => repositories.filter((one) => one.includes('://')),
+    ...located(() => archiveOf(repo, location ?? '', version ?? '*')),
+  }
+  const file = downloadsChart(object) ? undefined : chartFileIn(object, chart, repo, version)
+  if (file === undefined) return location === undefined ? undefined : declared
+  // Only `fleet apply` takes the files from the repository that the Bundle names.
+  const ownFiles = { repositories: () => [], ...located(() => noArchive("it is among the Bundle's files")) }
+  return { ...declared, ...metadataIn(file), ...(!isGenerated(object) && ownFiles) }
+}
+
+function archiveOf(repo: string | undefined, location: string, version: string): ArchiveSource {
+  if (location.startsWith('oci://')) return inRegistry(location, version)
+  if (repo !== undefined) return inRepository(repo, location, version)
+  const isArchive = /^https?:\/\/[^?#]*\.(tgz|tar\.gz)([?#]|$)/.test(location)
+  return isArchive ? { type: 'url', url: location } : noArchive('it is in a Git repository')
+}
+
+/** The Chart.yaml that Fleet picks from a Bundle's files: in the named folder, or where it puts a download. */
+function chartFileIn(object: KubeObject, chart = '', repo = '', version = ''): Value | undefined {
+  const files = listAt(object, 'spec', 'resources')
+  if (files.length === 0) return undefined
+  const local = posix.join(chart || repo, 'Chart.yaml').replace(/^\//, '')
+  const download = `.chart/${digestOf(`${chart}:${repo}:${version}`).slice('sha256:'.length)}/`
+  return files.findLast((file) => {
+    const name = textAt(file, 'name') ?? ''
+    return name === local || (name.startsWith(download) && /^([^/]*\/)?Chart\.yaml$/.test(name.slice(download.length)))
+  })
+}
+
+function metadataIn(file: Value): Pick<Chart, 'name' | 'version'> {
+  if (typeof file !== 'object' || file === null) return {}
+  const reading = readings.get(file) ?? chartMetadataIn(textOf(file)) ?? { name: undefined, version: undefined }
+  readings.set(file, reading)
+  return reading
+}
+
+function textOf(file: Value): string {
+  const [content = '', encoding = ''] = [textAt(file, 'content'), textAt(file, 'encoding')]
+  if (content.length > MAX_CHART_FILE) return ''
+  const bytes = Buffer.from(content, encoding.startsWith('base64') ? 'base64' : 'utf8')
+  try {
+    return (encoding.endsWith('gz') ? gunzipSync(bytes, { maxOutputLength: MAX_CHART_FILE }) : bytes).toString()
+  } catch {
+    return ''
+  }
+}
+
+export function fleetPulls(object: KubeObject): Pull[] {
+  if (!downloadsChart(object)) return []
+  const blocks: Path[] = [SPEC, ...listAt(object, 'spec', 'targets').map((_, i) => ['spec', 'targets', i])]
+  return blocks
+    .flatMap((block) => ['repo', 'chart'].map((key) => [...block, 'helm', key]))
+    .filter((field) => textAt(object, ...field)?.includes('://'))
+    .map((field) => ({ kind: 'chart', field }))
+}

@@ -1,0 +1,31 @@
+import type { Adapter, ReleaseResource } from '../adapter.ts'
+import { fleetPulls } from './chart.ts'
+import { fleetReleases } from './releases.ts'
+import { BUNDLE, HELM_OP } from './resources.ts'
+import { fleetClaims, fleetHealth } from './status.ts'
+
+/** One for each kind, since a HelmOp and a Bundle are releases of their own and not the members of one. */
+function adapterFor(resource: ReleaseResource): Adapter {
+  return {
+    name: 'fleet',
+    title: 'Fleet',
+    optional: true,
+    resources: [resource],
+    releases: fleetReleases,
+    pulls: fleetPulls,
+    sample({ namespace, chart, version, values }) {
+      const helm = { repo: 'https://charts.example.com', chart, ...(version && { version }), values }
+      return [{ resource, spec: { defaultNamespace: namespace, helm } }]
+    },
+    claims: fleetClaims,
+    health: fleetHealth,
+  }
+}
+
+export const fleet: readonly Adapter[] = [
+  adapterFor(HELM_OP),
+  {
+    ...adapterFor(BUNDLE),
+    adviceRules: { bundleValues: "A Bundle's values are in a Secret that does not exist yet when it is admitted." },
+  },
+]
