@@ -39,6 +39,12 @@ export interface Layer {
   target?: Path
   /** True when it can set nothing but `target`. */
   confined?: boolean
+  /** For a confined layer: it may put a map at `target`, and not only a scalar or a list. */
+  mayBeTree?: boolean
+  /** For an opaque layer: it outranks every slot, so that nothing which we write can hide its values. */
+  unshadowable?: boolean
+  /** For a controller that runs values as a template: the spelling that keeps one of ours literal. */
+  escape?: (value: Value) => Value
   secret?: boolean
   /** It is all that Helm was given, as Helm's record holds it. Nothing can be written to it. */
   recorded?: boolean
@@ -136,6 +142,8 @@ export interface Release {
   suspended?: boolean
   /** True for a kind whose objects can hold several releases, each of another chart. */
   sharesObject?: boolean
+  /** The releases of its object are forms of one, each for other clusters. An overlay goes to all with its chart. */
+  variant?: boolean
   /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
   transient?: boolean
   /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
@@ -154,6 +162,7 @@ export const CHANNELS = [
   'unmanaged',
   'unreadableSources',
   'manifests',
+  'templates',
 ] as const
 
 export type ChannelName = (typeof CHANNELS)[number]

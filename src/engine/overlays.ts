@@ -57,13 +57,13 @@ function candidatesFor(releases: readonly Release[], overlays: readonly Overlay[
   let keys = 0
   return overlays
     .toSorted((a, b) => a.order - b.order || (a.name < b.name ? -1 : 1))
-    .map((overlay, rank) => {
+    .flatMap((overlay, rank): Candidate | Candidate[] => {
       const { chart } = overlay.release
       const [release, ...others] = releases.filter(
         ({ identity }) => chart === undefined || identity.charts.includes(chart),
       )
-      if (!release || others.length > 0) {
-        const charts = releases.map(({ identity }) => identity.charts[0]).join(', ')
+      if (!release || !others.every((other) => other.variant && other.chart.name === release.chart.name)) {
+        const charts = [...new Set(releases.map(({ identity }) => identity.charts[0]))].join(', ')
         return refusal(
           overlay,
           releases[0]?.part,
@@ -71,12 +71,13 @@ function candidatesFor(releases: readonly Release[], overlays: readonly Overlay[
         )
       }
       const leaves = leavesOf(overlay.values)
-      if (rank >= MAX_OVERLAYS || keys + leaves.length > MAX_KEYS) {
+      const written = leaves.length * (1 + others.length)
+      if (rank >= MAX_OVERLAYS || keys + written > MAX_KEYS) {
         const limits = `${MAX_OVERLAYS} overlays, with ${MAX_KEYS} keys in all`
         return refusal(overlay, release.part, `is past the limit for one release: ${limits}. Merge or trim them.`)
       }
-      keys += leaves.length
-      return { overlay, name: overlay.name, part: release.part, leaves, notes: [] }
+      keys += written
+      return [release, ...others].map(({ part }) => ({ overlay, name: overlay.name, part, leaves, notes: [] }))
     })
 }
 

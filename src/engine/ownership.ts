@@ -29,11 +29,16 @@ const TARGETS: Partial<Record<RuleName, Target>> = {
   immutable: 'release',
 }
 
+const ABOUT_ABSENCE: ReadonlySet<RuleName> = new Set(['enforce', 'ensure', 'validate', 'immutable', 'mirror'])
+
 /** Nothing when the observation does not concern the team, and advice when a vendor's fault must not stop a boot. */
 export function exempt(seen: Observation, required: Requirements, binding?: Binding): Observation | undefined {
   const { layer, path } = seen
   const { stack } = required
   const advisoryIf = (holds: boolean | undefined): Observation => (holds ? { ...seen, advisory: true } : seen)
+  // What an opaque slot lacks cannot be told, and its channel stands for that.
+  const isUnseen = !layer && stack.layers.some((one) => one.slot && one.unread?.state === 'opaque')
+  if (isUnseen && ABOUT_ABSENCE.has(seen.rule)) return undefined
   const excepted = binding && path && isExcepted(binding, stack, path)
   switch (TARGETS[seen.rule] ?? 'layerValue') {
     case 'layerValue':

@@ -75,9 +75,9 @@ export function topKeysOf({ layers }: Stack): Set<string> {
   return keys
 }
 
-/** A layer that could set any path without our seeing it. */
+/** A layer that could set any path without our seeing it, and whose value ours might then hide. */
 export function blindSpot({ layers }: Stack): Layer | undefined {
-  return layers.find((layer) => layer.unread && !layer.confined)
+  return layers.find((layer) => layer.unread && !layer.confined && !layer.unshadowable)
 }
 
 /** The path that a layer will set with content that we do not know. */

@@ -190,10 +190,12 @@ export function judgeOverlay(
     ]
     const view: typeof objects = { get: (ref) => objects.get(ref), overlays }
     const outcome = rewrite({ object: member }, { ...context, objects: view, stored: context.stored ?? objects })
-    const decision = outcome.overlays.find(({ name }) => name === overlay.name)
-    return releasesOf(member, objects)
-      .filter(({ part }) => part === decision?.part)
-      .map((release) => ({ release, governance: governanceOf(release, context), notes: decision?.notes ?? [] }))
+    const decisions = outcome.overlays.filter(({ name }) => name === overlay.name)
+    return releasesOf(member, objects).flatMap((release) => {
+      const decision = decisions.find(({ part }) => part === release.part)
+      if (!decision && (decisions.length > 0 || release.part !== undefined)) return []
+      return { release, governance: governanceOf(release, context), notes: decision?.notes ?? [] }
+    })
   }
   return ratchet(judged(overlay), () => (old && isEqual(old.release, wanted) ? judged(old) : []))
 }

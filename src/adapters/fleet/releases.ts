@@ -60,7 +60,7 @@ function releaseOf(object: KubeObject, variant: Variant): Release | undefined {
     suspended: getAt(object, ['spec', 'paused']) === true,
     sharesObject: true,
     variant: true,
-    generated: isGenerated(object),
+    readOnly: isGenerated(object),
     surplus: variant.surplus,
     presumed: !isChart,
   }

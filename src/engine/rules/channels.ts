@@ -4,6 +4,7 @@ import { parseImage } from '../../images/reference.ts'
 import { patternsOf } from '../../policy/expression-rule.ts'
 import type { Mirror, RuleSet } from '../../policy/model.ts'
 import { covers, formatPath, reachesBelow } from '../../values/pattern.ts'
+import type { Path } from '../../values/tree.ts'
 import type { Check } from './check.ts'
 
 /** Rules that any value we cannot see may break. The others hold as long as nothing outranks the slot. */
@@ -14,6 +15,17 @@ function needsEveryValue({ lock, allowOnly, validate, immutable, each, ensure, e
     each.some((rule) => rule.enforce.length > 0) ||
     ensure.some(({ path }) => path.some((step) => typeof step === 'symbol')) ||
     enforce.some(({ path }) => path[0] === 'global')
+  )
+}
+
+/** True when a map at the path could break a rule. Any map may be a subchart's values, with globals of its own. */
+function reachesInto({ lock, secretOnly, enforce, ensure, each, allowOnly }: RuleSet, target: Path): boolean {
+  const written = [...enforce, ...ensure, ...each.filter((rule) => rule.enforce.length > 0)].map(({ path }) => path)
+  return (
+    (allowOnly !== undefined && !allowOnly.some((path) => covers(path, target))) ||
+    [...lock, ...secretOnly, ...written].some(
+      (path) => path[0] === 'global' || covers(path, target) || reachesBelow(path, target),
+    )
   )
 }
 
@@ -43,10 +55,11 @@ export function checkChannels(check: Check, release: Release, isPlatforms: (chan
   const matters = (layer: Layer, rank: number): boolean => {
     const { target, confined } = layer
     const judged = [...rules.validate.flatMap(patternsOf), ...rules.immutable]
+    if (confined && target && layer.mayBeTree && reachesInto(rules, target)) return true
     if (confined && target) return judged.some((path) => covers(path, target) || reachesBelow(path, target))
     // Whatever a Secret holds meets `secretOnly`.
     if (needsSecrets && !layer.secret) return true
-    return rank > slot || layer.mayOutrank ? restricts : fragile
+    return rank > slot || layer.slot || layer.mayOutrank ? restricts : fragile
   }
   for (const [rank, layer] of layers.entries()) {
     const { state, reason, content = null, channel = 'unreadableSources' } = layer.unread ?? {}

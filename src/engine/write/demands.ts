@@ -97,6 +97,7 @@ export function writeItems(job: Job): void {
     const effective = getAt(own.values, path)
     const named = Array.isArray(effective) ? effective.filter((item) => isSameItem(demand, item)) : []
     if (named.length > 0 && named.every((item) => required.baseline.meets(demand, item))) continue
+    const spelt = writer.spelt(value, cause)
     writer.editList(path, cause, (items, field) => {
       const taken = items.flatMap((item, i) =>
         isSameItem(demand, item) || required.baseline.meets(demand, item) ? [i] : [],
@@ -105,10 +106,10 @@ export function writeItems(job: Job): void {
       if (surplus.length > 0)
         draft.set(
           field,
-          items.flatMap((item, i) => (i === first ? [value] : taken.includes(i) ? [] : [item])),
+          items.flatMap((item, i) => (i === first ? [spelt] : taken.includes(i) ? [] : [item])),
           cause,
         )
-      else if (!required.baseline.meets(demand, items[first])) draft.set([...field, first], value, cause)
+      else if (!required.baseline.meets(demand, items[first])) draft.set([...field, first], spelt, cause)
     })
   }
 }

@@ -22,7 +22,7 @@ export function writeOverlays(overlays: readonly OverlayWrite[], writer: Writer,
   for (const { name, leaves } of overlays) {
     const cause = { by: `${OVERLAY.kind}/${name}`, rule: 'overlay' }
     for (const { path, value } of leaves) {
-      draft.set(writer.fieldOf(path), value, cause)
+      draft.set(writer.fieldOf(path), writer.spelt(value, cause), cause)
       last.set(formatPath(path), { path, value, by: cause.by })
     }
   }

@@ -39,6 +39,12 @@ export class Writer {
     return [...(this.slot?.place.field ?? []), ...path]
   }
 
+  /** A policy's or an overlay's value as the object must spell it. A moved image is still the team's text. */
+  spelt(value: Value, { rule }: Cause): Value {
+    const escape = rule === 'mirror' ? undefined : this.own.layers.find((layer) => layer.escape)?.escape
+    return escape ? escape(value) : value
+  }
+
   /** The cause, marked with the other object's layer that holds the value at `path`, if one does. */
   following(cause: Cause, path: Path): Cause {
     const layer = winnerAt(this.own, path)
@@ -62,14 +68,14 @@ export class Writer {
         (this.own.sameMeaning?.(path, held.value, value) ?? isEqual(held.value, value))
       placed = same || this.replaceIn(layer, path, value, cause) || placed
     }
-    if (!placed && home) this.draft.set([...home.place.field, ...path], value, cause)
+    if (!placed && home) this.draft.set([...home.place.field, ...path], this.spelt(value, cause), cause)
   }
 
   /** Returns false when the layer could not take the value, and lost its entry instead. */
   replaceIn({ edit, place, target }: Layer, path: Path, value: Value, cause: Cause): boolean {
     if (!edit) return false
     if (edit === 'tree') {
-      this.draft.set([...place.field, ...path], value, cause)
+      this.draft.set([...place.field, ...path], this.spelt(value, cause), cause)
       return true
     }
     const encoded = target?.length === path.length && startsWith(target, path) ? edit.encode(value) : undefined
@@ -105,7 +111,9 @@ export class Writer {
     if (!Array.isArray(list) || list.length === 0) return home
     const copy = this.following({ by: cause.by, rule: 'copy' }, path)
     for (const { edit } of whole) if (typeof edit === 'object') draft.remove(edit.entry, copy)
-    draft.set([...home.place.field, ...path], list, copy)
+    // As the object spells it, so that the team's templates stay templates and its escapes stay escapes.
+    const original = holder?.escape && getAt(draft.team, [...holder.place.field, ...path])
+    draft.set([...home.place.field, ...path], original ?? list, copy)
     return home
   }
 }
