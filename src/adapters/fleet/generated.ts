@@ -27,9 +27,17 @@ export function isCopyOfHelmOp(bundle: KubeObject, view: ObjectReader): boolean 
   const spec = foundObject(view.get(refTo(HELM_OP, namespaceOf(bundle), bundle.metadata.name)))?.spec
   if (!isMap(spec) || !isMap(bundle.spec) || limitProblem(spec) || limitProblem(bundle.spec)) return false
   const [range, version] = [spec, bundle.spec].map((one) => textAt(one, 'helm', 'version'))
-  const isResolved = version !== undefined && semver().satisfies(version, range?.replaceAll(',', ' ') ?? '*')
+  const isResolved = version !== undefined && isInRange(version, range ?? '*')
   const expected = merge(bundleSpecOf(spec), isResolved ? { helm: { version } } : {})
   return isEqual(withoutOmitted(expected), withoutOmitted({ ...bundle.spec, helmOpOptions: null }))
+}
+
+function isInRange(version: string, range: string): boolean {
+  try {
+    return new (semver().Range)(range.replaceAll(',', ' ')).test(version)
+  } catch {
+    return false
+  }
 }
 
 /** Mirrors `calculateBundle` in https://github.com/rancher/fleet/tree/main/internal/cmd/controller/helmops */

@@ -1,6 +1,5 @@
 // The values that Fleet gives Helm for one variant, lowest first. Mirrors
 // https://github.com/rancher/fleet/blob/main/internal/cmd/controller/options/calculate.go
-import { semver } from '../../base/libraries.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import { isSet, listAt, textAt } from '../../values/fields.ts'
 import { getAt, mergeAll, type Path } from '../../values/tree.ts'
@@ -57,7 +56,7 @@ function stopsPolling(object: KubeObject, block: Path): boolean {
     block !== SPEC &&
     !isMap(getAt(object, [...block, 'helm'])) &&
     /[1-9]/.test(textAt(object, 'spec', 'pollingInterval') ?? '') &&
-    semver().valid(textAt(object, 'spec', 'helm', 'version')) === null
+    !/^\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(textAt(object, 'spec', 'helm', 'version') ?? '')
   )
 }
 

@@ -57,6 +57,10 @@ export function checkImages(
   const hidden = unknowns && stack.prefix.length === 0 ? unknownImageNames(stack.values, unknowns) : []
   for (const mirror of mirrors.slice(0, 1)) {
     for (const { path, value } of hidden) report(mirror, notJudged('mirror', stack, path, value))
+    for (const layer of stack.layers.filter((one) => one.unshadowable && (!one.confined || one.mayBeTree))) {
+      const message = `${layer.source} cannot be read, so an image that it sets may stay outside the mirror.`
+      report(mirror, { rule: 'mirror', layer, message, advisory: true })
+    }
   }
 
   for (const { kind, path, message, mirror, inputs, chart } of problems) {
