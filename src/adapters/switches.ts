@@ -9,7 +9,9 @@ export type SwitchedOn = readonly string[] | undefined
 
 type Kind = Pick<ObjectRef, 'group' | 'kind'>
 
-export const OPTIONAL_ADAPTERS: readonly string[] = [...new Set(ADAPTERS.flatMap(({ name, optional }) => (optional ? name : [])))]
+export const OPTIONAL_ADAPTERS: readonly string[] = [
+  ...new Set(ADAPTERS.flatMap(({ name, optional }) => (optional ? name : []))),
+]
 
 export function adaptersOn(on: SwitchedOn): Adapter[] {
   return ADAPTERS.filter(({ name, optional }) => !optional || on?.includes(name))

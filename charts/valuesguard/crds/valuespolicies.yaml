@@ -510,6 +510,7 @@ spec:
                       - unmanaged
                       - unreadableSources
                       - manifests
+                      - templates
                 action:
                   type: string
                   enum:

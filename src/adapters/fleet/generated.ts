@@ -65,7 +65,9 @@ function withoutOmitted(value: Value): Value {
   if (!isMap(value)) return value
   return Object.fromEntries(
     Object.entries(value)
-      .map(([key, child]) => [key, key === 'values' || key === 'templateValues' ? child : withoutOmitted(child)] as const)
+      .map(
+        ([key, child]) => [key, key === 'values' || key === 'templateValues' ? child : withoutOmitted(child)] as const,
+      )
       .filter(([key, child]) => isSet(child) || (key.endsWith('Selector') && isMap(child))),
   )
 }

@@ -29,7 +29,8 @@ export function templatesIn(value: Value, preprocessed: boolean, path: Path = []
     ])
   }
   if (typeof value !== 'string') return []
-  if (typeof path.at(-1) === 'string' && value.startsWith(LABEL_REFERENCE)) return [{ path, text: value, confined: true }]
+  if (typeof path.at(-1) === 'string' && value.startsWith(LABEL_REFERENCE))
+    return [{ path, text: value, confined: true }]
   return preprocessed && hasAction(value) ? [{ path, text: value, confined: staysScalar(value) }] : []
 }
 
