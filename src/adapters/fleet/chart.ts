@@ -11,6 +11,7 @@ import { digestOf, inRegistry, inRepository, located, noArchive } from '../archi
 import { chartMetadataIn } from '../chart-archive.ts'
 import { chartAt } from '../chart-name.ts'
 import type { ArchiveSource, Chart } from '../model.ts'
+import { isFromCheckout } from './checkout.ts'
 import { downloadsChart, isGenerated } from './generated.ts'
 import { optionField, optionOf, SPEC, type Variant } from './variants.ts'
 
@@ -36,7 +37,7 @@ export function chartOf(object: KubeObject, variant: Variant): Chart | undefined
   if (file === undefined) return location === undefined ? undefined : declared
   // Only `fleet apply` takes the files from the repository that the Bundle names.
   const ownFiles = { repositories: () => [], ...located(() => noArchive("it is among the Bundle's files")) }
-  return { ...declared, ...metadataIn(file), ...(!isGenerated(object) && ownFiles) }
+  return { ...declared, ...metadataIn(file), ...((!isGenerated(object) || isFromCheckout(object)) && ownFiles) }
 }
 
 function archiveOf(repo: string | undefined, location: string, version: string): ArchiveSource {
@@ -77,7 +78,7 @@ function textOf(file: Value): string {
 }
 
 export function fleetPulls(object: KubeObject): Pull[] {
-  if (!downloadsChart(object)) return []
+  if (!downloadsChart(object) && !isFromCheckout(object)) return []
   const blocks: Path[] = [SPEC, ...listAt(object, 'spec', 'targets').map((_, i) => ['spec', 'targets', i])]
   return blocks
     .flatMap((block) => ['repo', 'chart'].map((key) => [...block, 'helm', key]))

@@ -6,9 +6,11 @@ import { isSet, listAt, textAt } from '../../values/fields.ts'
 import { limitProblem } from '../../values/limits.ts'
 import { getAt, merge } from '../../values/tree.ts'
 import { isEqual, isMap, type Value, type ValueMap } from '../../values/value.ts'
+import { isFromCheckout } from './checkout.ts'
 import { BUNDLE, GIT_REPO_LABEL, HELM_OP, HELM_OP_FIELDS, HELM_OP_LABEL } from './resources.ts'
 
 export function isGenerated(object: KubeObject): boolean {
+  if (isFromCheckout(object)) return true
   const hasLabel = (label: string): boolean => textAt(object, 'metadata', 'labels', label) !== undefined
   return (
     object.kind === BUNDLE.kind &&

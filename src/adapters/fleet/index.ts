@@ -1,5 +1,6 @@
 import type { Adapter, ReleaseResource } from '../adapter.ts'
 import { fleetPulls } from './chart.ts'
+import { isFromCheckout, unseenIn } from './checkout.ts'
 import { fleetReleases } from './releases.ts'
 import { BUNDLE, HELM_OP } from './resources.ts'
 import { fleetClaims, fleetHealth } from './status.ts'
@@ -26,6 +27,7 @@ export const fleet: readonly Adapter[] = [
   adapterFor(HELM_OP),
   {
     ...adapterFor(BUNDLE),
+    unjudged: (object, view) => (isFromCheckout(object) ? unseenIn(fleetReleases(object, view)) : []),
     adviceRules: { bundleValues: "A Bundle's values are in a Secret that does not exist yet when it is admitted." },
   },
 ]

@@ -7,6 +7,7 @@ import { isMap, type Value } from '../../values/value.ts'
 import { invalidLayer, problemAsFile, siteIn, tooManyEntries, treeLayer } from '../layers.ts'
 import type { ChannelName, Layer } from '../model.ts'
 import { MAX_SOURCES } from '../sources.ts'
+import { byOrigin, isFromCheckout } from './checkout.ts'
 import { isGenerated } from './generated.ts'
 import { HELM_OP } from './resources.ts'
 import { escaped, templatesIn, unescaped } from './templates.ts'
@@ -41,11 +42,13 @@ export function layersOf(object: KubeObject, variant: Variant): Layer[] {
 }
 
 function inlineLayers(object: KubeObject, { blocks, slot, editable }: Variant): Layer[] {
-  const home = stopsPolling(object, slot) ? SPEC : slot
-  return blocks.map((block) => {
+  // Where a person adds the values, they may go wherever the chart is chosen.
+  const chosen = blocks.findLast((block) => textAt(object, ...block, 'helm', 'chart') !== undefined) ?? SPEC
+  const home = isFromCheckout(object) ? chosen : stopsPolling(object, slot) ? SPEC : slot
+  return blocks.flatMap((block) => {
     const layer = treeLayer(object, [...block, 'helm', 'values'], problemAsFile)
     const mayEdit = editable.includes(block) && !isGenerated(object) && !stopsPolling(object, block)
-    return { ...layer, slot: block === home, edit: mayEdit ? layer.edit : undefined }
+    return byOrigin(object, { ...layer, slot: block === home, edit: mayEdit ? layer.edit : undefined })
   })
 }
 
