@@ -115,6 +115,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Cluster
                             - Helm
                       names:
                         type: array
@@ -237,6 +238,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Cluster
                             - Helm
                       names:
                         type: array
@@ -493,6 +495,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Cluster
                                       - Helm
                                 names:
                                   type: array
@@ -698,6 +701,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Cluster
                                       - Helm
                                 names:
                                   type: array

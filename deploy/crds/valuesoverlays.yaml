@@ -73,6 +73,7 @@ spec:
                         - HelmChart
                         - Application
                         - ProjectHelmChart
+                        - Cluster
                         - Helm
                       description: The release object's kind. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
                         Required.

@@ -2,6 +2,7 @@
 // On a fail-closed entry a CEL error refuses the write, so every access is guarded and every loop bounded.
 import type { Comparison, ReleaseResource } from '../../src/adapters/adapter.ts'
 import { DURATION, MAX_COMPARED_ITEMS, OMITTED } from '../../src/adapters/unchanged.ts'
+import { RECORD_ANNOTATION } from '../../src/engine/index.ts'
 import type { Resource } from '../../src/kube/resources.ts'
 
 export interface MatchCondition {
@@ -40,6 +41,14 @@ function sameSpec({ specFields, comparisons = {} }: ReleaseResource): string {
   return `[oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||${allOf(terms)}))`
 }
 
+/** Go's types send an unset text or map back as null, as empty, or not at all. */
+function samePath(path: string): string {
+  const [before, after] = ['oldObject', 'object'].map((root) => `${root}.?spec.?${path.replaceAll('.', '.?')}`)
+  return `[[${before},
+  ${after}]].all(p,
+  p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})]))`
+}
+
 function sameMetadata(section: 'annotations' | 'labels', key: string, asAbsent?: string): string {
   const fallback = asAbsent === undefined ? '' : `.orValue('${asAbsent}')`
   return ['oldObject', 'object'].map((root) => `${root}.metadata.?${section}[?'${key}']${fallback}`).join(' ==\n  ')
@@ -53,7 +62,7 @@ export function changeCondition(resource: ReleaseResource): MatchCondition {
     ...labels.map((key) => sameMetadata('labels', key)),
     // Clearing one passes: that is how Argo CD ends an operation.
     ...otherFields.map((name) => `(!has(object.${name}) || oldObject.?${name} == object.?${name})`),
-    sameSpec(resource),
+    ...(resource.releasePaths?.map(samePath) ?? [sameSpec(resource)]),
   ])
   return {
     name: `${group}/${plural}-changed`,
@@ -83,4 +92,18 @@ export function notStatusCondition(resource: ReleaseResource): MatchCondition {
     ...started,
   ]
   return { name: `${resource.group}/${resource.plural}-not-a-status-write`, expression: terms.join(' ||\n') }
+}
+
+/**
+ * For a kind with `releasePaths`: fails for an update that changes only other things. One that changes nothing is a
+ * re-admission, and one that changes our record needs it put back.
+ */
+export function concernsReleasesCondition(resource: ReleaseResource): MatchCondition {
+  const terms = [
+    changeCondition(resource).expression,
+    `!(${sameMetadata('annotations', RECORD_ANNOTATION)})`,
+    `oldObject.?spec == object.?spec &&
+['labels', 'annotations', 'finalizers', 'ownerReferences'].all(k, oldObject.metadata[?k] == object.metadata[?k])`,
+  ]
+  return { name: `${resource.group}/${resource.plural}-concerns-releases`, expression: terms.join(' ||\n') }
 }

@@ -63,6 +63,11 @@ export interface Adapter {
 export interface ReleaseResource extends Resource {
   /** The top-level `spec` fields that a verdict can depend on, and that `object` rules can reach. */
   specFields: readonly string[]
+  /**
+   * In place of `specFields`, for a kind that is mostly about something else: the only paths in `spec` that the adapter
+   * reads. A write that leaves them alone does not reach us, so `object` rules skip the kind.
+   */
+  releasePaths?: readonly string[]
   /** The paths in `spec` that hold values. `object` rules do not see them. */
   valuePaths: readonly string[]
   /** The paths in `spec` that bring values in from elsewhere. `object` rules may lock them, but not write them. */

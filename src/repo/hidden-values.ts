@@ -19,7 +19,6 @@ const HELM_FIELDS: Readonly<Record<string, string>> = {
   'HelmApp.fleet.cattle.io': 'spec',
   'HelmOp.fleet.cattle.io': 'spec',
   'ManagedChart.management.cattle.io': 'spec',
-  'Cluster.provisioning.cattle.io': 'spec.rkeConfig.chartValues',
   'Chart.helm.k0sproject.io': 'spec',
   'ClusterConfig.k0s.k0sproject.io': 'spec.extensions.helm',
   'Cluster.k0sctl.k0sproject.io': 'spec.k0s.config.spec.extensions.helm',
@@ -47,12 +46,17 @@ const LEADS_TO_HELM = new Set([
   FLUX_KUSTOMIZATION,
 ])
 
+/** The types that an adapter judges inside an object of another type. */
+const JUDGED_INSIDE: Readonly<Record<string, readonly string[]>> = {
+  'Cluster.provisioning.cattle.io': ['HelmChart.helm.cattle.io', 'HelmChartConfig.helm.cattle.io'],
+}
+
 function typeOf(value: Value): string {
   return `${textAt(value, 'kind') ?? ''}.${groupOf(textAt(value, 'apiVersion') ?? '')}`
 }
 
 /** The type of the first such object inside a value, as a tree or as text that may be a template. */
-function embeddedIn(value: Value): string | undefined {
+function embeddedIn(value: Value, judged: readonly string[] = []): string | undefined {
   if (typeof value === 'string') {
     if (!value.includes('spec:')) return undefined
     const words = (key: string): string[] =>
@@ -60,13 +64,13 @@ function embeddedIn(value: Value): string | undefined {
     const [kinds, groups] = [words('kind'), words('apiVersion')]
     return [...LEADS_TO_HELM].find((type) => {
       const [kind = '', ...group] = type.split('.')
-      return kinds.includes(kind) && groups.includes(group.join('.'))
+      return !judged.includes(type) && kinds.includes(kind) && groups.includes(group.join('.'))
     })
   }
   if (typeof value !== 'object' || value === null) return undefined
   for (const child of Object.values(value)) {
     const found =
-      isMap(child) && 'spec' in child && LEADS_TO_HELM.has(typeOf(child)) ? typeOf(child) : embeddedIn(child)
+      isMap(child) && 'spec' in child && LEADS_TO_HELM.has(typeOf(child)) ? typeOf(child) : embeddedIn(child, judged)
     if (found) return found
   }
   return undefined
@@ -83,7 +87,7 @@ export function noteHiddenValues(object: ValueMap, position: () => Position, dia
     diagnostics.skip('generator', `not judged: the Applications that ${name} generates`, position())
   } else {
     // Metadata may hold a copy of the object itself, as kubectl leaves one.
-    const [made] = embeddedIn({ ...object, metadata: null, status: null })?.split('.') ?? []
+    const [made] = embeddedIn({ ...object, metadata: null, status: null }, JUDGED_INSIDE[type])?.split('.') ?? []
     if (made) diagnostics.skip('generator', `not judged: the ${made} inside ${name}`, position())
   }
 }

@@ -129,8 +129,8 @@ t.test('whatever may hold Helm values and is not judged is named', async (t) => 
     'set.yaml generator': set({ resources: [release] }),
     'set-text.yaml generator': set({ resourcesTemplate: helmRelease('<< inputs.name >>') }),
     'crossplane.yaml otherKind': object('helm.crossplane.io/v1beta1', 'Release', 'r', { forProvider: {} }),
-    'rancher.yaml otherKind': object('provisioning.cattle.io/v1', 'Cluster', 'c', {
-      rkeConfig: { chartValues: { cni: {} } },
+    'rancher.yaml generator': object('provisioning.cattle.io/v1', 'Cluster', 'c', {
+      rkeConfig: { additionalManifest: helmRelease('web') },
     }),
     'k0s.yaml otherKind':
       'apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nspec: {extensions: {helm: {a: 1}}}',
@@ -146,6 +146,9 @@ t.test('whatever may hold Helm values and is not judged is named', async (t) => 
     ...Object.fromEntries(Object.entries(named).map(([key, text]) => [`in/${key.split(' ')[0]}`, text])),
     'in/ok.yaml': helmRelease('ok'),
     'in/root.yaml': application('in'),
+    'in/edge.yaml': object('provisioning.cattle.io/v1', 'Cluster', 'edge', {
+      rkeConfig: { additionalManifest: 'apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: a}\nspec: {}' },
+    }),
     'in/accounts.yaml': set({ resources: [{ apiVersion: 'v1', kind: 'ServiceAccount' }] }),
     'umbrella/Chart.yaml': 'name: umbrella',
   })

@@ -4,6 +4,7 @@ import { stringify } from 'yaml'
 import {
   application,
   argo,
+  cluster,
   config,
   configMap,
   flux,
@@ -158,8 +159,20 @@ const argoRelease = fc
   .map((app) => ({ members: [app], sources: [] }))
 const projectRelease = values.map((inline) => ({ members: [project(inline)], sources: [] }))
 
+const inManifest = (make, spec) => stringify({ ...make(spec), metadata: { name: 'web', namespace: 'kube-system' } })
+const clusterRelease = fc
+  .oneof(
+    values.map((web) => ({ chartValues: { web } })),
+    fc.tuple(some(values), k3sSpec).map(([web, spec]) => ({
+      chartValues: web && { web },
+      additionalManifest: inManifest(helmChart, spec),
+    })),
+    k3sSpec.map((spec) => ({ additionalManifest: inManifest(config, spec) })),
+  )
+  .map((rkeConfig) => ({ members: [cluster(clean(rkeConfig))], sources: [] }))
+
 /** `members` come base first. */
-export const teamRelease = fc.oneof(fluxRelease, k3sRelease([helmChart]), argoRelease, projectRelease)
+export const teamRelease = fc.oneof(fluxRelease, k3sRelease([helmChart]), argoRelease, projectRelease, clusterRelease)
 export const release = fc.oneof({ weight: 5, arbitrary: teamRelease }, { weight: 1, arbitrary: k3sRelease([packaged]) })
 export const overlays = rarely(fc.array(values, { minLength: 1, maxLength: 2 })).map(
   (all) => (kind) => (all ?? []).map((one, i) => overlay(`o${i}`, one, {}, kind)),
@@ -167,7 +180,7 @@ export const overlays = rarely(fc.array(values, { minLength: 1, maxLength: 2 }))
 
 const recordedPath = fc
   .tuple(
-    fc.constantFrom(['values'], ['valuesContent'], ['source', 'helm', 'valuesObject']),
+    fc.constantFrom(['values'], ['valuesContent'], ['source', 'helm', 'valuesObject'], ['rkeConfig', 'chartValues', 'web']),
     fc.array(key, { maxLength: 2 }),
   )
   .map(([field, keys]) => [...field, ...keys])

@@ -48,6 +48,7 @@ export const project = (values) =>
   object('helm.cattle.io/v1alpha1', 'ProjectHelmChart', 'app', {
     spec: { helmApiVersion: 'monitoring.cattle.io/v1alpha1', values },
   })
+export const cluster = (rkeConfig) => object('provisioning.cattle.io/v1', 'Cluster', 'app', { spec: { rkeConfig } })
 
 const keyed = (data) => (typeof data === 'string' ? { 'values.yaml': data } : data)
 export const configMap = (data, name = 'cm') => object('v1', 'ConfigMap', name, { data: keyed(data) })

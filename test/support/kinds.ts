@@ -1,5 +1,6 @@
 export * from '../../src/adapters/argo-cd/resources.ts'
 export * from '../../src/adapters/flux/resources.ts'
 export * from '../../src/adapters/k3s/resources.ts'
+export { CLUSTER } from '../../src/adapters/rancher-cluster/resources.ts'
 export * from '../../src/adapters/rancher/resources.ts'
 export * from '../../src/kube/resources.ts'

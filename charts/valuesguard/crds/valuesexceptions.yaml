@@ -90,6 +90,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Cluster
                             - Helm
                       names:
                         type: array

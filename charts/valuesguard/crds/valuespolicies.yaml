@@ -117,6 +117,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Cluster
                             - Helm
                       names:
                         type: array
@@ -239,6 +240,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Cluster
                             - Helm
                       names:
                         type: array
@@ -720,6 +722,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Cluster
                                       - Helm
                                 names:
                                   type: array
@@ -925,6 +928,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Cluster
                                       - Helm
                                 names:
                                   type: array

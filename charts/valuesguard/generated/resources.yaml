@@ -22,6 +22,11 @@ releases:
     versions:
       - v1alpha1
     plural: projecthelmcharts
+  - group: provisioning.cattle.io
+    versions:
+      - v1
+    plural: clusters
+    adapter: rancher-cluster
 chartSources:
   - group: source.toolkit.fluxcd.io
     versions:
@@ -138,7 +143,21 @@ changeConditions:
             o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
           o.?projectNamespaceSelector == n.?projectNamespaceSelector &&
           o.?values.orValue({}) == n.?values.orValue({}))))
-notStatusConditions:
+  - name: provisioning.cattle.io/clusters-changed
+    expression: |-
+      !(request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters') ||
+      request.operation != 'UPDATE' || !(
+        [[oldObject.?spec.?rkeConfig.?chartValues,
+          object.?spec.?rkeConfig.?chartValues]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])) &&
+        [[oldObject.?spec.?rkeConfig.?additionalManifest,
+          object.?spec.?rkeConfig.?additionalManifest]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])) &&
+        [[oldObject.?spec.?rkeConfig.?machineGlobalConfig.?cni,
+          object.?spec.?rkeConfig.?machineGlobalConfig.?cni]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])))
+    adapter: rancher-cluster
+mutationConditions:
   - name: argoproj.io/applications-not-a-status-write
     expression: |-
       !(request.resource.group == 'argoproj.io' && request.resource.resource == 'applications') ||
@@ -146,6 +165,24 @@ notStatusConditions:
       oldObject.?status == object.?status ||
       oldObject.?spec != object.?spec ||
       has(object.operation) && oldObject.?operation != object.?operation
+  - name: provisioning.cattle.io/clusters-concerns-releases
+    expression: |-
+      !(request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters') ||
+      request.operation != 'UPDATE' || !(
+        [[oldObject.?spec.?rkeConfig.?chartValues,
+          object.?spec.?rkeConfig.?chartValues]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])) &&
+        [[oldObject.?spec.?rkeConfig.?additionalManifest,
+          object.?spec.?rkeConfig.?additionalManifest]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])) &&
+        [[oldObject.?spec.?rkeConfig.?machineGlobalConfig.?cni,
+          object.?spec.?rkeConfig.?machineGlobalConfig.?cni]].all(p,
+          p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})]))) ||
+      !(oldObject.metadata.?annotations[?'valuesguard.dev/record'] ==
+        object.metadata.?annotations[?'valuesguard.dev/record']) ||
+      oldObject.?spec == object.?spec &&
+      ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(k, oldObject.metadata[?k] == object.metadata[?k])
+    adapter: rancher-cluster
 installsConditions:
   - expression: |-
       request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases' &&
@@ -174,3 +211,4 @@ kindConditions:
   HelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' || request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs'
   Application: request.resource.group == 'argoproj.io' && request.resource.resource == 'applications'
   ProjectHelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts'
+  Cluster: request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters'

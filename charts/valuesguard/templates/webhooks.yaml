@@ -124,7 +124,7 @@ webhooks:
       {{- include "valuesguard.writeRules" (concat $resources.releases $resources.movableSources) | trim | nindent 6 }}
     matchConditions:
       {{- with include "valuesguard.notOwnRelease" . }}{{ trim . | nindent 6 }}{{ end }}
-      {{- range $resources.notStatusConditions }}
+      {{- range $resources.mutationConditions }}
       - name: {{ .name }}
         expression: |-
           {{- .expression | nindent 10 }}
