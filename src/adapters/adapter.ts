@@ -65,7 +65,7 @@ export interface ReleaseResource extends Resource {
   specFields: readonly string[]
   /**
    * In place of `specFields`, for a kind that is mostly about something else: the only paths in `spec` that the adapter
-   * reads. A write that leaves them alone does not reach us, so `object` rules skip the kind.
+   * reads. A write that leaves them alone is sent to no webhook.
    */
   releasePaths?: readonly string[]
   /** The paths in `spec` that hold values. `object` rules do not see them. */

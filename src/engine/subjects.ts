@@ -48,7 +48,6 @@ export function valuesOf(release: Release, context: Context): Subject {
 
 /** False when no rule or mirror has anything to do with the object's own fields, as is usual. */
 export function governsSpec(object: KubeObject, { bindings, mirrors }: Governance): boolean {
-  if (releaseResourceOf(refOf(object))?.releasePaths) return false
   return (
     bindings.some(({ rules }) => rules.object) ||
     (mirrors.length > 0 && Boolean(adapterOf(object)?.pulls?.(object).length))

@@ -1,5 +1,6 @@
 // Typos that would make a release, or its values, pass as something that does not concern us.
 import { HELM_RELEASE } from '../adapters/flux/resources.ts'
+import { CLUSTER } from '../adapters/rancher-cluster/resources.ts'
 import { RELEASE_RESOURCES, releaseAdapterOf, releaseResourceOf, SOURCE_RESOURCES } from '../adapters/registry.ts'
 import { isNear, strayValues } from '../adapters/typos.ts'
 import { quote } from '../base/nearest.ts'
@@ -30,8 +31,8 @@ function noteNearMiss(document: Document, apiVersion: string, kind: string, diag
   const [written = ''] = apiVersion.split('/')
   const inGroup = JUDGED.filter(({ group }) => group === written)
   const misspelt = inGroup.find((resource) => resource.kind !== kind && isNear(kind, resource.kind, 2))
-  // Rancher's helm-locker has a HelmRelease of its own in k3s's group.
-  const inOthersGroup = inGroup.length > 0 && kind !== HELM_RELEASE.kind
+  // Rancher's helm-locker has a HelmRelease of its own in k3s's group, and Fleet has a Cluster.
+  const inOthersGroup = inGroup.length > 0 && ![HELM_RELEASE.kind, CLUSTER.kind].includes(kind)
   const misplaced = JUDGED.find(
     (resource) => resource.kind === kind && (inOthersGroup || isNear(written, resource.group, 3)),
   )

@@ -58,7 +58,7 @@ t.test('selectors see the name of the Cluster, and an overlay picks a chart', as
 })
 
 t.test("rules for a release's own fields and its chart leave a Cluster and its packaged charts alone", async (t) => {
-  const policy = { allowOnly: ['a'], allowCharts: [{ name: 'web' }], object: { lock: ['**.name'] } }
+  const policy = { allowOnly: ['a'], allowCharts: [{ name: 'web' }], object: { enforce: { timeout: '5m' } } }
   const request = entry({ a: 1, global: { cattle: { clusterId: 'c-1' } } }, { machinePools: [{ name: 'p' }] })
   t.same(admit(request, world({ policy })).findings, [])
   t.same(admit(manifest(document('HelmChart', 'db', 'chart: db')), world({ policy })).denied, ['allowCharts'])

@@ -2,7 +2,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { RELEASE_RESOURCES } from '../../src/adapters/registry.ts'
-import { isInert } from '../../src/engine/index.ts'
+import { isInert, RECORD_ANNOTATION } from '../../src/engine/index.ts'
 import * as kinds from '../support/kinds.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { OPTIONAL_CRDS, RELEASE_CRDS } from '../support/crds.ts'
@@ -274,8 +274,41 @@ t.test('Argo CD may write status and end an operation, but starting one is judge
 
 t.test('the mutating entry sees writes that change nothing, and chart sources', options, async (t) => {
   for (const resource of [...RELEASE_RESOURCES, kinds.OCI_REPOSITORY, kinds.HELM_REPOSITORY]) {
-    t.ok(await callsOnUpdate('mutate-releases', resource, { spec: {} }, { spec: {} }), resource.kind)
+    const same = { metadata: { labels: { entry: 'mutate-releases' } }, spec: {} }
+    t.ok(await callsOnUpdate('mutate-releases', resource, same, same), resource.kind)
   }
+})
+
+t.test('a write to a Cluster that leaves its chart values alone calls neither entry', options, async (t) => {
+  const rkeConfig = { chartValues: { cni: { a: false } }, machineGlobalConfig: { cni: 'cilium' } }
+  const recorded = (record) => ({ annotations: { [RECORD_ANNOTATION]: record } })
+  const cluster = (change, metadata = recorded('{}')) => ({
+    metadata,
+    spec: { rkeConfig: { ...rkeConfig, ...change } },
+  })
+  const calls = async (before, after) => [
+    await callsOnUpdate('mutate-releases', kinds.CLUSTER, before, after),
+    await judged(kinds.CLUSTER, before, after),
+  ]
+  const alone = [
+    [cluster(), cluster({ machinePools: [{ quantity: 3 }] })],
+    [cluster(), cluster({ machineGlobalConfig: { cni: 'cilium', profile: 'cis' } })],
+    [cluster(), cluster({}, { ...recorded('{}'), finalizers: ['example.com/f'] })],
+    [cluster({ additionalManifest: '', chartValues: {} }), cluster({ chartValues: null })],
+    [{ spec: {} }, { spec: { rkeConfig: null, kubernetesVersion: 'v1' } }],
+    [{ spec: { rkeConfig: 'text' } }, { spec: { rkeConfig: { machineGlobalConfig: null } } }],
+  ]
+  for (const pair of alone) t.same(await calls(...pair), [false, false], JSON.stringify(pair[1]))
+  const changes = [
+    { chartValues: { cni: {} } },
+    { chartValues: { renamed: { a: false } } },
+    { chartValues: null },
+    { chartValues: [1] },
+    { additionalManifest: 'kind: HelmChart' },
+    { machineGlobalConfig: { cni: ['multus', 'cilium'] } },
+  ]
+  for (const change of changes) t.same(await calls(cluster(), cluster(change)), [true, true], JSON.stringify(change))
+  t.same(await calls(cluster(), cluster({}, {})), [true, false], 'taking the record out is sent to be mended')
 })
 
 t.test('an overlay is judged when its spec changes', options, async (t) => {
