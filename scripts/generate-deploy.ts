@@ -12,7 +12,13 @@ import { packagePath } from '../src/io/package-root.ts'
 import type { Resource } from '../src/kube/resources.ts'
 import { POLICY_KINDS } from '../src/policy/kinds.ts'
 import { tool } from '../test/support/tools.ts'
-import { changeCondition, concernsReleasesCondition, installsCondition, isFor, notStatusCondition } from './deploy/match-conditions.ts'
+import {
+  changeCondition,
+  concernsReleasesCondition,
+  installsCondition,
+  isFor,
+  notStatusCondition,
+} from './deploy/match-conditions.ts'
 import { VALUES_SCHEMA } from './deploy/values-schema.ts'
 
 const NAME = 'valuesguard'
@@ -41,8 +47,14 @@ function resourcesFile(): string {
     policies: POLICY_KINDS.map(({ plural }) => plural),
     changeConditions: each(RELEASE_RESOURCES, changeCondition),
     mutationConditions: [
-      ...each(RELEASE_RESOURCES.filter(({ statusInline }) => statusInline), notStatusCondition),
-      ...each(RELEASE_RESOURCES.filter(({ releasePaths }) => releasePaths), concernsReleasesCondition),
+      ...each(
+        RELEASE_RESOURCES.filter(({ statusInline }) => statusInline),
+        notStatusCondition,
+      ),
+      ...each(
+        RELEASE_RESOURCES.filter(({ releasePaths }) => releasePaths),
+        concernsReleasesCondition,
+      ),
     ],
     installsConditions: each(
       RELEASE_RESOURCES.filter(({ installs }) => installs),

@@ -13,6 +13,8 @@ const { APPLICATION, CONFIG_MAP, HELM_CHART, HELM_CHART_CONFIG, HELM_RELEASE, PR
 const OVERLAY = { group: 'valuesguard.dev', versions: ['v1alpha1'], kind: 'ValuesOverlay', plural: 'valuesoverlays' }
 const POLICY = { ...OVERLAY, kind: 'ValuesPolicy', plural: 'valuespolicies' }
 const POD = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
+// For the others, the label that picks an entry is itself a change that concerns no release.
+const READ_WHOLE = RELEASE_RESOURCES.filter(({ releasePaths }) => !releasePaths)
 const POD_SPEC = { containers: [{ name: 'web', image: 'nginx' }] }
 
 // The stand-in CRDs take any type in any field, which is the hardest case for a condition.
@@ -211,7 +213,7 @@ t.test('the engine and the match conditions agree on what is unchanged', options
       ]),
   ]
   const seen = { true: 0, false: 0 }
-  for (const resource of RELEASE_RESOURCES) {
+  for (const resource of READ_WHOLE) {
     const type = { apiVersion: `${resource.group}/${resource.versions[0]}`, kind: resource.kind }
     for (const [keys, place, values] of placesIn(resource)) {
       const value = fc.constantFrom(...values)
@@ -273,9 +275,8 @@ t.test('Argo CD may write status and end an operation, but starting one is judge
 })
 
 t.test('the mutating entry sees writes that change nothing, and chart sources', options, async (t) => {
-  for (const resource of [...RELEASE_RESOURCES, kinds.OCI_REPOSITORY, kinds.HELM_REPOSITORY]) {
-    const same = { metadata: { labels: { entry: 'mutate-releases' } }, spec: {} }
-    t.ok(await callsOnUpdate('mutate-releases', resource, same, same), resource.kind)
+  for (const resource of [...READ_WHOLE, kinds.OCI_REPOSITORY, kinds.HELM_REPOSITORY]) {
+    t.ok(await callsOnUpdate('mutate-releases', resource, { spec: {} }, { spec: {} }), resource.kind)
   }
 })
 

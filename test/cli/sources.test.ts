@@ -147,7 +147,9 @@ t.test('whatever may hold Helm values and is not judged is named', async (t) => 
     'in/ok.yaml': helmRelease('ok'),
     'in/root.yaml': application('in'),
     'in/edge.yaml': object('provisioning.cattle.io/v1', 'Cluster', 'edge', {
-      rkeConfig: { additionalManifest: 'apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: a}\nspec: {}' },
+      rkeConfig: {
+        additionalManifest: 'apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: a}\nspec: {}',
+      },
     }),
     'in/accounts.yaml': set({ resources: [{ apiVersion: 'v1', kind: 'ServiceAccount' }] }),
     'umbrella/Chart.yaml': 'name: umbrella',

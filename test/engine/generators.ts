@@ -180,7 +180,12 @@ export const overlays = rarely(fc.array(values, { minLength: 1, maxLength: 2 }))
 
 const recordedPath = fc
   .tuple(
-    fc.constantFrom(['values'], ['valuesContent'], ['source', 'helm', 'valuesObject'], ['rkeConfig', 'chartValues', 'web']),
+    fc.constantFrom(
+      ['values'],
+      ['valuesContent'],
+      ['source', 'helm', 'valuesObject'],
+      ['rkeConfig', 'chartValues', 'web'],
+    ),
     fc.array(key, { maxLength: 2 }),
   )
   .map(([field, keys]) => [...field, ...keys])

@@ -61,7 +61,7 @@ export type CrdGroup = keyof typeof STAND_INS | 'valuesguard'
 export const RELEASE_CRDS: readonly CrdGroup[] = ['flux', 'k3s', 'rancher', 'argo']
 
 /** Those of the optional adapters. Only the tests that switch them on install these. */
-export const OPTIONAL_CRDS: readonly CrdGroup[] = ['rancher-cluster', ]
+export const OPTIONAL_CRDS: readonly CrdGroup[] = ['rancher-cluster']
 
 export function objectsIn(text: string): KubeObject[] {
   return Array.from(parseAllDocuments(text), (document): unknown => document.toJS()).filter(isKubeObject)

@@ -16,7 +16,9 @@ export function embeddedRelease(cluster: KubeObject, members: readonly [Embedded
     get(ref) {
       const object = byKey.get(refKey(ref))?.object
       if (object) return { state: 'found', object }
-      return ref.group === '' ? { state: 'unreadable', reason: 'it is in the downstream cluster' } : { state: 'missing' }
+      return ref.group === ''
+        ? { state: 'unreadable', reason: 'it is in the downstream cluster' }
+        : { state: 'missing' }
     },
   }
   const release = k3sRelease(members[0].object, downstream)

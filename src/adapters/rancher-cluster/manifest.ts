@@ -30,7 +30,8 @@ const SEPARATOR = /^---\s*(#[^]*)?$/
 
 export function readManifest(text: Value): Manifest {
   const manifest: Manifest = { objects: new Map() }
-  if (typeof text !== 'string') return { ...manifest, problem: new ValuesError('it must be text; put | after its name') }
+  if (typeof text !== 'string')
+    return { ...manifest, problem: new ValuesError('it must be text; put | after its name') }
   const budget = { spent: 0 }
   for (const document of documentsOf(text)) {
     const fail = ({ message, line = 1 }: ValuesError): void => {
@@ -50,7 +51,10 @@ export function readManifest(text: Value): Manifest {
 function documentsOf(text: string): Document[] {
   const documents: Document[] = []
   let current: Document | undefined
-  for (const [offset, line] of text.replace(/\r?\n$/, '').split(/\r?\n/).entries()) {
+  for (const [offset, line] of text
+    .replace(/\r?\n$/, '')
+    .split(/\r?\n/)
+    .entries()) {
     if (SEPARATOR.test(line)) current = undefined
     else if (current) current.text += `${line}\n`
     else documents.push((current = { text: `${line}\n`, offset }))
