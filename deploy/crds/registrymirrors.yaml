@@ -116,6 +116,8 @@ spec:
                             - Application
                             - ProjectHelmChart
                             - Cluster
+                            - HelmOp
+                            - Bundle
                             - Helm
                       names:
                         type: array
@@ -239,6 +241,8 @@ spec:
                             - Application
                             - ProjectHelmChart
                             - Cluster
+                            - HelmOp
+                            - Bundle
                             - Helm
                       names:
                         type: array
@@ -496,6 +500,8 @@ spec:
                                       - Application
                                       - ProjectHelmChart
                                       - Cluster
+                                      - HelmOp
+                                      - Bundle
                                       - Helm
                                 names:
                                   type: array
@@ -702,6 +708,8 @@ spec:
                                       - Application
                                       - ProjectHelmChart
                                       - Cluster
+                                      - HelmOp
+                                      - Bundle
                                       - Helm
                                 names:
                                   type: array

@@ -91,6 +91,8 @@ spec:
                             - Application
                             - ProjectHelmChart
                             - Cluster
+                            - HelmOp
+                            - Bundle
                             - Helm
                       names:
                         type: array

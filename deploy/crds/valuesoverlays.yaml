@@ -74,6 +74,8 @@ spec:
                         - Application
                         - ProjectHelmChart
                         - Cluster
+                        - HelmOp
+                        - Bundle
                         - Helm
                       description: The release object's kind. A HelmChart and its HelmChartConfig are one release, of kind HelmChart.
                         Required.

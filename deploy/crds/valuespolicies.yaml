@@ -118,6 +118,8 @@ spec:
                             - Application
                             - ProjectHelmChart
                             - Cluster
+                            - HelmOp
+                            - Bundle
                             - Helm
                       names:
                         type: array
@@ -241,6 +243,8 @@ spec:
                             - Application
                             - ProjectHelmChart
                             - Cluster
+                            - HelmOp
+                            - Bundle
                             - Helm
                       names:
                         type: array
@@ -723,6 +727,8 @@ spec:
                                       - Application
                                       - ProjectHelmChart
                                       - Cluster
+                                      - HelmOp
+                                      - Bundle
                                       - Helm
                                 names:
                                   type: array
@@ -929,6 +935,8 @@ spec:
                                       - Application
                                       - ProjectHelmChart
                                       - Cluster
+                                      - HelmOp
+                                      - Bundle
                                       - Helm
                                 names:
                                   type: array

@@ -7,6 +7,7 @@ import {
   cluster,
   config,
   configMap,
+  fleet,
   flux,
   helmChart,
   MIRROR,
@@ -171,8 +172,23 @@ const clusterRelease = fc
   )
   .map((rkeConfig) => ({ members: [cluster(clean(rkeConfig))], sources: [] }))
 
+// The properties look at the first release, so the target that they see is the one with values.
+const fleetRelease = fc
+  .tuple(fc.constantFrom('HelmOp', 'Bundle'), some(values), some(values), fc.boolean())
+  .map(([kind, shared, own, several]) => {
+    const targets = [{ clusterName: 'a', helm: own && { values: own } }, ...(several ? [{ clusterName: 'b' }] : [])]
+    return { members: [fleet(kind)(clean({ helm: { values: shared }, targets }))], sources: [] }
+  })
+
 /** `members` come base first. */
-export const teamRelease = fc.oneof(fluxRelease, k3sRelease([helmChart]), argoRelease, projectRelease, clusterRelease)
+export const teamRelease = fc.oneof(
+  fluxRelease,
+  fleetRelease,
+  k3sRelease([helmChart]),
+  argoRelease,
+  projectRelease,
+  clusterRelease,
+)
 export const release = fc.oneof({ weight: 5, arbitrary: teamRelease }, { weight: 1, arbitrary: k3sRelease([packaged]) })
 export const overlays = rarely(fc.array(values, { minLength: 1, maxLength: 2 })).map(
   (all) => (kind) => (all ?? []).map((one, i) => overlay(`o${i}`, one, {}, kind)),

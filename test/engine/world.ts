@@ -48,6 +48,11 @@ export const project = (values) =>
   object('helm.cattle.io/v1alpha1', 'ProjectHelmChart', 'app', {
     spec: { helmApiVersion: 'monitoring.cattle.io/v1alpha1', values },
   })
+export const fleet =
+  (kind) =>
+  ({ helm, ...spec } = {}, metadata = {}) =>
+    object('fleet.cattle.io/v1alpha1', kind, 'app', { spec: { helm: { ...FLEET_CHART, ...helm }, ...spec } }, metadata)
+export const FLEET_CHART = { repo: 'https://charts.example.com', chart: 'web', version: '1.0.0' }
 export const cluster = (rkeConfig) => object('provisioning.cattle.io/v1', 'Cluster', 'app', { spec: { rkeConfig } })
 
 const keyed = (data) => (typeof data === 'string' ? { 'values.yaml': data } : data)

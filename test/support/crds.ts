@@ -44,6 +44,7 @@ const STAND_INS = {
     standIn(kinds.HELM_CHART_CONFIG, { spec: HELM_JOB_SPEC }),
   ],
   rancher: [standIn(kinds.PROJECT_HELM_CHART, { status: OPEN })],
+  fleet: [kinds.HELM_OP, kinds.BUNDLE].map((resource) => standIn(resource, { status: OPEN })),
   'rancher-cluster': [standIn(kinds.CLUSTER, { status: OPEN })],
   // Argo CD writes status through the main resource.
   argo: [standIn(kinds.APPLICATION)],
@@ -61,7 +62,7 @@ export type CrdGroup = keyof typeof STAND_INS | 'valuesguard'
 export const RELEASE_CRDS: readonly CrdGroup[] = ['flux', 'k3s', 'rancher', 'argo']
 
 /** Those of the optional adapters. Only the tests that switch them on install these. */
-export const OPTIONAL_CRDS: readonly CrdGroup[] = ['rancher-cluster']
+export const OPTIONAL_CRDS: readonly CrdGroup[] = ['rancher-cluster', 'fleet']
 
 export function objectsIn(text: string): KubeObject[] {
   return Array.from(parseAllDocuments(text), (document): unknown => document.toJS()).filter(isKubeObject)

@@ -27,6 +27,16 @@ releases:
       - v1
     plural: clusters
     adapter: rancher-cluster
+  - group: fleet.cattle.io
+    versions:
+      - v1alpha1
+    plural: helmops
+    adapter: fleet
+  - group: fleet.cattle.io
+    versions:
+      - v1alpha1
+    plural: bundles
+    adapter: fleet
 chartSources:
   - group: source.toolkit.fluxcd.io
     versions:
@@ -157,6 +167,39 @@ changeConditions:
           object.?spec.?rkeConfig.?machineGlobalConfig.?cni]].all(p,
           p[0] == p[1] || p.all(v, v.orValue('') in [dyn(null), dyn(''), dyn({})])))
     adapter: rancher-cluster
+  - name: fleet.cattle.io/helmops-changed
+    expression: |-
+      !(request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'helmops') ||
+      request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['contentsId', 'correctDrift', 'createNamespace', 'defaultNamespace', 'deleteCRDResources',
+            'deleteNamespace', 'diff', 'downstreamResources', 'helm', 'helmOpOptions', 'keepResources',
+            'kustomize', 'namespace', 'namespaceAnnotations', 'namespaceLabels', 'resources',
+            'serviceAccount', 'targetCustomizationMode', 'targetRestrictions', 'targets', 'valuesHash',
+            'yaml', 'helmSecretName', 'insecureSkipTLSVerify', 'labels'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          (o.?pollingInterval == n.?pollingInterval ||
+            [o.?pollingInterval.orValue(''), n.?pollingInterval.orValue('')].all(d, type(d) == string && size(d) < 64 &&
+              d.matches('^([0-9]{1,5}(ms|s|m|h)){1,4}$')) && duration(o.pollingInterval) == duration(n.pollingInterval)))))
+    adapter: fleet
+  - name: fleet.cattle.io/bundles-changed
+    expression: |-
+      !(request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'bundles') ||
+      request.operation != 'UPDATE' || !(
+        oldObject.metadata.?labels[?'fleet.cattle.io/repo-name'] ==
+          object.metadata.?labels[?'fleet.cattle.io/repo-name'] &&
+        oldObject.metadata.?labels[?'fleet.cattle.io/fleet-helm-name'] ==
+          object.metadata.?labels[?'fleet.cattle.io/fleet-helm-name'] &&
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['contentsId', 'correctDrift', 'createNamespace', 'defaultNamespace', 'deleteCRDResources',
+            'deleteNamespace', 'diff', 'downstreamResources', 'helm', 'helmOpOptions', 'keepResources',
+            'kustomize', 'namespace', 'namespaceAnnotations', 'namespaceLabels', 'resources',
+            'serviceAccount', 'targetCustomizationMode', 'targetRestrictions', 'targets', 'valuesHash',
+            'yaml'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])))))
+    adapter: fleet
 mutationConditions:
   - name: argoproj.io/applications-not-a-status-write
     expression: |-
@@ -212,3 +255,5 @@ kindConditions:
   Application: request.resource.group == 'argoproj.io' && request.resource.resource == 'applications'
   ProjectHelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts'
   Cluster: request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters'
+  HelmOp: request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'helmops'
+  Bundle: request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'bundles'
