@@ -3,7 +3,7 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { inlineProblem } from '../values/inline.ts'
 import { limitProblem } from '../values/limits.ts'
 import { formatPath } from '../values/pattern.ts'
-import { readValues, type ReadBudget, type Reading } from '../values/read.ts'
+import { readValues, type ReadBudget, type Reading, type ReadOptions } from '../values/read.ts'
 import { applySet, type SetBudget, type SetMode } from '../values/set.ts'
 import { getAt, mergeAll, withValue, type Path } from '../values/tree.ts'
 import { isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
@@ -46,12 +46,12 @@ export function parsedLayer(site: Site, text: string, { values, problem }: Readi
 }
 
 /** A field that holds values as YAML text. */
-export function textLayer(object: KubeObject, field: Path, budget?: ReadBudget): Layer {
+export function textLayer(object: KubeObject, field: Path, budget?: ReadBudget, reader?: ReadOptions['reader']): Layer {
   const site: Site = { ...siteIn(object, field), edit: 'tree' }
   const content = getAt(object, field) ?? ''
   // In a working copy, text is what could not be opened, and an edit would overwrite it.
   if (content !== '' && OPENED in object && !isMap(content)) site.edit = undefined
-  if (typeof content === 'string') return parsedLayer(site, content, readValues(content, { budget }))
+  if (typeof content === 'string') return parsedLayer(site, content, readValues(content, { budget, reader }))
   if (isMap(content) && OPENED in object) return { ...site, values: content }
   return invalidLayer(site, 'it must be text; put | after its name', content)
 }

@@ -20,7 +20,7 @@ export function warmUp(): Verdict[] {
     now: Date.now(),
   }
   return RELEASE_KINDS.flatMap((kind) =>
-    sampleObjects('web', { kind, namespace: 'default', chart: 'web', values: { host: 'a' }, spec: {} }).map(
+    sampleObjects('web', { kind, namespace: 'kube-system', chart: 'web', values: { host: 'a' }, spec: {} }).map(
       (sample) => {
         const oldObject = mutate({ object: sample as KubeObject }, context).object
         return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
