@@ -63,7 +63,7 @@ t.test("overlays and exceptions reach it, the latter by Helm's name too", async 
   extra.metadata.namespace = 'kube-system'
   t.equal(admit(chart(), world({ objects: [extra] })).stored.spec.values, 'replicas: 3\n')
   const policy = { lock: ['debug'] }
-  const exception = { policies: ['p0'], match: [{ names: ['store'] }], reason: 'a trial' }
+  const exception = { policy: 'p0', match: [{ names: ['store'] }], reason: 'a trial' }
   t.same(check(chart({ values: 'debug: true' }), { policy, exception }).denied, ['lock debug'])
   t.same(check(chart({ releaseName: 'store', values: 'debug: true' }), { policy, exception }).denied, [])
 })
