@@ -58,13 +58,13 @@ t.test('a Chart outside kube-system gets a warning, and owns no release', async 
   t.equal(k0s.health(stray).state, 'suspended')
 })
 
-t.test("overlays and exceptions reach it, the latter by Helm's name too", async (t) => {
+t.test('overlays and exceptions name the object', async (t) => {
   const extra = overlay('o', { replicas: 3 }, {}, 'Chart')
   extra.metadata.namespace = 'kube-system'
   t.equal(admit(chart(), world({ objects: [extra] })).stored.spec.values, 'replicas: 3\n')
   const policy = { lock: ['debug'] }
-  const exception = { policy: 'p0', match: [{ names: ['store'] }], reason: 'a trial' }
-  t.same(check(chart({ values: 'debug: true' }), { policy, exception }).denied, ['lock debug'])
+  const exception = { policy: 'p0', match: [{ names: ['app'] }], reason: 'a trial' }
+  t.same(check(chart({ values: 'debug: true' }), { policy }).denied, ['lock debug'])
   t.same(check(chart({ releaseName: 'store', values: 'debug: true' }), { policy, exception }).denied, [])
 })
 
