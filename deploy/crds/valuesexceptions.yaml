@@ -90,6 +90,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Chart
                             - Cluster
                             - HelmOp
                             - Bundle

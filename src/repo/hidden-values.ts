@@ -19,7 +19,6 @@ const HELM_FIELDS: Readonly<Record<string, string>> = {
   'HelmApp.fleet.cattle.io': 'spec',
   'HelmOp.fleet.cattle.io': 'spec',
   'ManagedChart.management.cattle.io': 'spec',
-  'Chart.helm.k0sproject.io': 'spec',
   'ClusterConfig.k0s.k0sproject.io': 'spec.extensions.helm',
   'Cluster.k0sctl.k0sproject.io': 'spec.k0s.config.spec.extensions.helm',
   'Release.helm.crossplane.io': 'spec',

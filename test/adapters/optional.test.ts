@@ -10,12 +10,11 @@ import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { OPTIONAL_CRDS } from '../support/crds.ts'
 import { eventually } from '../support/eventually.ts'
 import { startWebhook } from '../support/webhook.ts'
+import { fleetKinds } from './optional/fleet.ts'
 import { k0sChart } from './optional/k0s.ts'
+import { rancherCluster } from './optional/rancher-cluster.ts'
 
-const ROWS = [
-  k0sChart,
-  // One row for each kind.
-]
+const ROWS = [k0sChart, rancherCluster, ...fleetKinds]
 
 const options = needsControlPlane('helm')
 const plane = options.skip ? undefined : await ControlPlane.start({ crds: ['valuesguard', ...OPTIONAL_CRDS] })

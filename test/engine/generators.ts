@@ -12,6 +12,7 @@ import {
   helmChart,
   MIRROR,
   namespace,
+  object,
   overlay,
   packaged,
   project,
@@ -179,6 +180,12 @@ const fleetRelease = fc
     const targets = [{ clusterName: 'a', helm: own && { values: own } }, ...(several ? [{ clusterName: 'b' }] : [])]
     return { members: [fleet(kind)(clean({ helm: { values: shared }, targets }))], sources: [] }
   })
+const k0sRelease = some(text(values)).map((inline) => ({
+  members: [
+    object('helm.k0sproject.io/v1beta1', 'Chart', 'app', { spec: clean({ chartName: 'acme/web', values: inline }) }),
+  ],
+  sources: [],
+}))
 
 /** `members` come base first. */
 export const teamRelease = fc.oneof(
@@ -187,6 +194,7 @@ export const teamRelease = fc.oneof(
   k3sRelease([helmChart]),
   argoRelease,
   projectRelease,
+  k0sRelease,
   clusterRelease,
 )
 export const release = fc.oneof({ weight: 5, arbitrary: teamRelease }, { weight: 1, arbitrary: k3sRelease([packaged]) })

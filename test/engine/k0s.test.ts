@@ -91,7 +91,10 @@ t.test('the chart is known by each way of naming it', async (t) => {
 t.test('a mirror moves the chart', async (t) => {
   const moved = (spec) => admit(chart(spec), world({ mirror: { ...MIRROR, charts: true } })).stored.spec
   t.equal(moved({ chartName: 'oci://ghcr.io/acme/web' }).chartName, 'oci://m.example.com/ghcr.io/acme/web')
-  t.match(moved({ repository }), { chartName: 'acme/web', repository: { url: 'https://m.example.com/charts.example.com' } })
+  t.match(moved({ repository }), {
+    chartName: 'acme/web',
+    repository: { url: 'https://m.example.com/charts.example.com' },
+  })
 })
 
 t.test('the status is believed only about the present values and version', async (t) => {

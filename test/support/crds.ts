@@ -48,6 +48,7 @@ const STAND_INS = {
   'rancher-cluster': [standIn(kinds.CLUSTER, { status: OPEN })],
   // Argo CD writes status through the main resource.
   argo: [standIn(kinds.APPLICATION)],
+  k0s: [standIn(kinds.K0S_CHART, { status: OPEN })],
   openreports: [standIn({ group: 'openreports.io', versions: ['v1alpha1'], kind: 'Report', plural: 'reports' })],
   policyreports: [
     standIn({ group: 'wgpolicyk8s.io', versions: ['v1alpha2'], kind: 'PolicyReport', plural: 'policyreports' }),
@@ -62,7 +63,7 @@ export type CrdGroup = keyof typeof STAND_INS | 'valuesguard'
 export const RELEASE_CRDS: readonly CrdGroup[] = ['flux', 'k3s', 'rancher', 'argo']
 
 /** Those of the optional adapters. Only the tests that switch them on install these. */
-export const OPTIONAL_CRDS: readonly CrdGroup[] = ['rancher-cluster', 'fleet']
+export const OPTIONAL_CRDS: readonly CrdGroup[] = ['k0s', 'rancher-cluster', 'fleet']
 
 export function objectsIn(text: string): KubeObject[] {
   return Array.from(parseAllDocuments(text), (document): unknown => document.toJS()).filter(isKubeObject)

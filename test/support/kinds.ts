@@ -1,6 +1,7 @@
 export * from '../../src/adapters/argo-cd/resources.ts'
 export { BUNDLE, HELM_OP } from '../../src/adapters/fleet/resources.ts'
 export * from '../../src/adapters/flux/resources.ts'
+export * from '../../src/adapters/k0s/resources.ts'
 export * from '../../src/adapters/k3s/resources.ts'
 export { CLUSTER } from '../../src/adapters/rancher-cluster/resources.ts'
 export * from '../../src/adapters/rancher/resources.ts'

@@ -115,6 +115,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Chart
                             - Cluster
                             - HelmOp
                             - Bundle
@@ -240,6 +241,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Chart
                             - Cluster
                             - HelmOp
                             - Bundle
@@ -499,6 +501,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Chart
                                       - Cluster
                                       - HelmOp
                                       - Bundle
@@ -707,6 +710,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Chart
                                       - Cluster
                                       - HelmOp
                                       - Bundle

@@ -73,6 +73,7 @@ spec:
                         - HelmChart
                         - Application
                         - ProjectHelmChart
+                        - Chart
                         - Cluster
                         - HelmOp
                         - Bundle

@@ -117,6 +117,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Chart
                             - Cluster
                             - HelmOp
                             - Bundle
@@ -242,6 +243,7 @@ spec:
                             - HelmChart
                             - Application
                             - ProjectHelmChart
+                            - Chart
                             - Cluster
                             - HelmOp
                             - Bundle
@@ -726,6 +728,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Chart
                                       - Cluster
                                       - HelmOp
                                       - Bundle
@@ -934,6 +937,7 @@ spec:
                                       - HelmChart
                                       - Application
                                       - ProjectHelmChart
+                                      - Chart
                                       - Cluster
                                       - HelmOp
                                       - Bundle

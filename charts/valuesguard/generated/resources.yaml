@@ -22,6 +22,11 @@ releases:
     versions:
       - v1alpha1
     plural: projecthelmcharts
+  - group: helm.k0sproject.io
+    versions:
+      - v1beta1
+    plural: charts
+    adapter: k0s
   - group: provisioning.cattle.io
     versions:
       - v1
@@ -153,6 +158,17 @@ changeConditions:
             o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
           o.?projectNamespaceSelector == n.?projectNamespaceSelector &&
           o.?values.orValue({}) == n.?values.orValue({}))))
+  - name: helm.k0sproject.io/charts-changed
+    expression: |-
+      !(request.resource.group == 'helm.k0sproject.io' && request.resource.resource == 'charts') ||
+      request.operation != 'UPDATE' || !(
+        [oldObject.?spec.orValue({})].all(o, [object.?spec.orValue({})].all(n, o == n ||
+          type(o) == map && type(n) == map &&
+          ['chartName', 'namespace', 'order', 'releaseName', 'repository', 'timeout', 'values',
+            'version'].all(k,
+            o[?k] == n[?k] || [o, n].all(m, m[?k].orValue(false) in [dyn(false), dyn(''), dyn([]), dyn({})])) &&
+          o.?forceUpgrade == n.?forceUpgrade)))
+    adapter: k0s
   - name: provisioning.cattle.io/clusters-changed
     expression: |-
       !(request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters') ||
@@ -249,11 +265,19 @@ installsConditions:
       (spec.destination.?server.orValue('') == 'https://kubernetes.default.svc' || spec.destination.?name.orValue('') == 'in-cluster') &&
       (spec.?source.?helm.?releaseName.orValue(r.metadata.name) == '<name>' ||
       size(spec.?sources.orValue([])) <= 16 && spec.?sources.orValue([]).exists(s, s.?helm.?releaseName.orValue('') == '<name>'))))
+  - expression: |-
+      request.resource.group == 'helm.k0sproject.io' && request.resource.resource == 'charts' &&
+      request.operation == 'UPDATE' &&
+      [oldObject, object].all(r, [r.?spec.orValue({})].all(spec, type(spec) == map &&
+      r.metadata.namespace == 'kube-system' && spec.?releaseName.orValue(r.metadata.name) == '<name>' &&
+      spec.?namespace.orValue('default') == '<namespace>'))
+    adapter: k0s
 kindConditions:
   HelmRelease: request.resource.group == 'helm.toolkit.fluxcd.io' && request.resource.resource == 'helmreleases'
   HelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmcharts' || request.resource.group == 'helm.cattle.io' && request.resource.resource == 'helmchartconfigs'
   Application: request.resource.group == 'argoproj.io' && request.resource.resource == 'applications'
   ProjectHelmChart: request.resource.group == 'helm.cattle.io' && request.resource.resource == 'projecthelmcharts'
+  Chart: request.resource.group == 'helm.k0sproject.io' && request.resource.resource == 'charts'
   Cluster: request.resource.group == 'provisioning.cattle.io' && request.resource.resource == 'clusters'
   HelmOp: request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'helmops'
   Bundle: request.resource.group == 'fleet.cattle.io' && request.resource.resource == 'bundles'

@@ -17,7 +17,12 @@ export const k0s: Adapter = {
   sample: ({ namespace, chart, version, values }) => [
     {
       resource: K0S_CHART,
-      spec: { chartName: `repo/${chart}`, ...(version && { version }), namespace, values: rewriteText('', values).text },
+      spec: {
+        chartName: `repo/${chart}`,
+        ...(version && { version }),
+        namespace,
+        values: rewriteText('', values).text,
+      },
     },
   ],
   storage: k0sStorage,

@@ -45,7 +45,9 @@ function exactVersion(text = ''): string | undefined {
 function latestOf(object: KubeObject): Revision | undefined {
   const revision = getAt(object, ['status', 'revision'])
   if (typeof revision !== 'number' || textAt(object, 'status', 'error') !== undefined) return undefined
-  const [version, appVersion, updated] = ['version', 'appVersion', 'updated'].map((one) => textAt(object, 'status', one))
+  const [version, appVersion, updated] = ['version', 'appVersion', 'updated'].map((one) =>
+    textAt(object, 'status', one),
+  )
   return { revision, source: 'k0s', status: 'deployed', version, appVersion, time: timeOf(updated) }
 }
 
