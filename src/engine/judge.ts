@@ -79,7 +79,9 @@ export function judge(object: KubeObject, context: Context, options: JudgeOption
 }
 
 function noteUnwrittenOverlays({ readOnly, identity, base }: Release, { objects }: Context): Note[] {
-  return (readOnly ? objects.overlays(identity.kind, base.namespace, base.name) : []).map(({ name }) => {
+  const overlays = readOnly ? objects.overlays(identity.kind, base.namespace, base.name) : []
+  const aimed = overlays.filter(({ release: { chart } }) => chart === undefined || identity.charts.includes(chart))
+  return aimed.map(({ name }) => {
     const message = `ValuesOverlay/${name} has no effect, since nothing can write into this release.`
     return noteOf({ rule: 'overlay', message, advisory: true }, [])
   })

@@ -28,6 +28,12 @@ t.test("the library's Cilium base is added to a Cluster, and refuses one that un
   t.same(admit(manifest(config('kubeProxyReplacement: off')), cilium).denied, ['enforce kubeProxyReplacement'])
 })
 
+t.test('taking our record out frees nothing', async (t) => {
+  const { stored } = admit(entry({}), cilium)
+  t.same(admit(entry({ ...BASE, extraArgs: ['x'] }), cilium, stored).denied, ['lock extraArgs'])
+  t.same(admit(entry(BASE), cilium, stored).stored, stored)
+})
+
 t.test('the CNI gets its base without an entry, and the entry goes with the policy', async (t) => {
   for (const cni of ['cilium', 'multus,cilium', ['multus', 'cilium']]) {
     const request = cluster({ machineGlobalConfig: { cni } })
@@ -55,6 +61,8 @@ t.test('selectors see the name of the Cluster, and an overlay picks a chart', as
   const release = { kind: 'Cluster', name: 'app', chart: 'b' }
   const context = world({ objects: [overlay('o', { x: 1 }, { release })] })
   t.same(entriesOf(admit(cluster({ chartValues: { a: {}, b: null } }), context)), { a: {}, b: { x: 1 } })
+  const beside = cluster({ chartValues: { b: {} }, additionalManifest: config(ON) })
+  t.same(admit(beside, context).findings, [], 'it does not concern a release in the manifest')
 })
 
 t.test("rules for a release's own fields and its chart leave a Cluster and its packaged charts alone", async (t) => {
@@ -68,7 +76,7 @@ t.test('a HelmChartConfig in the manifest must hold the base by itself', async (
   const alone = cluster({ ...CNI, additionalManifest: config(ON) })
   t.match(admit(alone, cilium), { denied: { length: 0 }, stored: { spec: { rkeConfig: { chartValues: undefined } } } })
   const both = (values) => admit(entry({}, { additionalManifest: config(values) }), cilium)
-  t.same([both(ON).denied, both(ON).warned], [[], ['configuredTwice']])
+  t.same([both(ON).denied, both(ON).warned], [[], ['defaults k8sServiceHost', 'defaults k8sServicePort', 'configuredTwice']])
   t.same(both('a: 1').denied, ['enforce kubeProxyReplacement'])
   const secrets = document('HelmChartConfig', 'rke2-cilium', 'valuesSecrets: [{name: s, keys: [k]}]')
   t.ok(admit(manifest(secrets), cilium).denied.includes('channel'))

@@ -126,6 +126,7 @@ function releaseOf(cluster: KubeObject, { name, namespace, helmChart, config, co
     channels: embedded?.channels ?? [],
     advice: contested ? [contestAdvice(name, place)] : [],
     bootstrap: own ? own.bootstrap : true,
+    readOnly: !entry,
     remote: true,
     sharesObject: true,
   }
