@@ -76,7 +76,10 @@ t.test('a HelmChartConfig in the manifest must hold the base by itself', async (
   const alone = cluster({ ...CNI, additionalManifest: config(ON) })
   t.match(admit(alone, cilium), { denied: { length: 0 }, stored: { spec: { rkeConfig: { chartValues: undefined } } } })
   const both = (values) => admit(entry({}, { additionalManifest: config(values) }), cilium)
-  t.same([both(ON).denied, both(ON).warned], [[], ['defaults k8sServiceHost', 'defaults k8sServicePort', 'configuredTwice']])
+  t.same(
+    [both(ON).denied, both(ON).warned],
+    [[], ['defaults k8sServiceHost', 'defaults k8sServicePort', 'configuredTwice']],
+  )
   t.same(both('a: 1').denied, ['enforce kubeProxyReplacement'])
   const secrets = document('HelmChartConfig', 'rke2-cilium', 'valuesSecrets: [{name: s, keys: [k]}]')
   t.ok(admit(manifest(secrets), cilium).denied.includes('channel'))
