@@ -146,6 +146,8 @@ export interface Release {
   variant?: boolean
   /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
   transient?: boolean
+  /** A transient release that files in a checkout make of another on every sync, so that it has a past of its own. */
+  patched?: boolean
   /** One of more releases than an object may hold. All such have the same finding, and nothing is written to them. */
   surplus?: boolean
   /** It may be no chart at all. Only `allowCharts` and policies that name its chart judge it, and nothing is written. */

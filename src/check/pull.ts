@@ -111,7 +111,7 @@ export async function chartsWantedBy(manifests: readonly Manifest[], options: Fi
     }
   }
   const wanted: Wanted[] = []
-  for (const manifest of manifests.filter(isRelease)) {
+  for (const manifest of manifests.filter((one) => isRelease(one) && !one.partial)) {
     const { object } = manifest
     // A release of several objects is taken once, by the first.
     const isDue = ({ presumed, members }: Release): boolean => !presumed && members[0]?.kind === object.kind

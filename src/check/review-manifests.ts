@@ -25,6 +25,7 @@ import { closeness } from '../repo/manifest-index.ts'
 import { unknownsAmong, type Manifest } from '../repo/manifests.ts'
 import { isEqual } from '../values/value.ts'
 import type { BaseTree } from './base-tree.ts'
+import { literalViolations } from './literal-violations.ts'
 import { LabelSelectors, type Doubt } from './unknown-namespaces.ts'
 import { noteUnreadFiles } from './unread-files.ts'
 
@@ -114,6 +115,8 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
         base?.around(from, source),
         (objects, stored) => outcomeOf(object, from, objects, stored),
       )
+      if (from.partial)
+        return { objects: [], releases: literalViolations(previewed.releases).map((report) => ({ report })) }
       for (const report of exemption ? previewed.releases : []) {
         diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
       }
@@ -156,8 +159,8 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       review.releases.push({ ...judged, manifest, objects: objects.map(({ after }) => after), deployed, find })
   }
   for (const manifest of manifests) {
-    if (isRelease(manifest)) noteSecondDefinition(manifest, source, diagnostics)
-    if (isRelease(manifest)) await noteUnreadFiles(manifest, source, diagnostics)
+    if (isRelease(manifest) && !manifest.partial) noteSecondDefinition(manifest, source, diagnostics)
+    if (isRelease(manifest) && !manifest.partial) await noteUnreadFiles(manifest, source, diagnostics)
     if (isRelease(manifest) && !done.has(manifest)) await add(manifest.object, manifest)
   }
 

@@ -10,7 +10,7 @@ import type { PolicySet } from '../policy/policy-set.ts'
 import { sealedAgainst } from '../policy/rivals.ts'
 import { warningsAbout } from '../policy/warnings.ts'
 import type { Document } from '../repo/documents.ts'
-import { loadInputs, type Inputs } from '../repo/inputs.ts'
+import { isGenerator, loadInputs, type Inputs } from '../repo/inputs.ts'
 import type { Manifest } from '../repo/manifests.ts'
 import { exportedAs, readPolicyFiles, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
@@ -85,7 +85,7 @@ export async function reviewPaths(
 
 /**
  * A wrong path must not pass in silence. One that only lends sources to the releases of another is in order, and so is
- * one whose releases may be in what was named as not judged.
+ * one whose releases may be in what was named as not judged, or that holds a generator with none to make yet.
  */
 function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnostics, needsRelease: boolean): void {
   if (diagnostics.errors.length > 0) return
@@ -100,7 +100,7 @@ function noteIdlePaths({ byPath }: Inputs, review: Review, diagnostics: Diagnost
     const isWrong =
       manifests.length === 0
         ? !skips.some((skip) => isOwn(skip.position?.file))
-        : review.releases.length + skips.length === 0
+        : review.releases.length + skips.length === 0 && !manifests.some(isGenerator)
     if (needsRelease && isWrong) diagnostics.error(reason, position)
     else diagnostics.warn(reason, position)
   }

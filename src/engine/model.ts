@@ -155,8 +155,11 @@ export interface Finding {
   location?: Location
   /** True when a rule is broken, as opposed to advice or a change that we made or would make. */
   violation: boolean
-  /** For `mirror`: it is about an image that a Secret hides from us, one that a render shows, or no image at all. */
-  topic?: 'hiddenImage' | 'renderedImage' | 'pullSecret'
+  /**
+   * For `mirror`: it is about an image that a Secret hides from us, one that a render shows, or no image at all. For
+   * `enforce` and `ensure`: the value is absent.
+   */
+  topic?: 'hiddenImage' | 'renderedImage' | 'pullSecret' | 'missing'
   /** Present when it says that a part of the release was not judged. */
   skipped?: SkipReason
 }

@@ -22,6 +22,8 @@ export function storedSpecOf(member: KubeObject, release: Release, context: Cont
 
 /** Helm knows a release by its name, and the parts of one object can change places or be renamed. */
 function counterpartOf(release: Release, stored: readonly Release[]): Release | undefined {
+  const samePatch = release.patched && stored.find(({ part }) => part === release.part)
+  if (samePatch) return samePatch
   const lasting = stored.filter(({ transient }) => !transient)
   if (lasting.length < 2 && !release.sharesObject) return lasting[0]
   const sameChart = lasting.filter(({ chart }) => chart.name === release.chart.name)

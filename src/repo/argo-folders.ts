@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { APPLICATION } from '../adapters/argo-cd/resources.ts'
-import { isChart, rendersNothing, specSources } from '../adapters/argo-cd/sources.ts'
+import { sourceFileNames } from '../adapters/argo-cd/source-files.ts'
+import { isChart, rendersNothing, repositoryChart, specSources } from '../adapters/argo-cd/sources.ts'
 import type { SkipReason } from '../engine/index.ts'
 import { refOf } from '../kube/object.ts'
 import { isOf } from '../kube/reference.ts'
@@ -20,13 +21,18 @@ export function noteAppliedFolders(manifest: Manifest, read: readonly string[], 
   for (const field of specSources(object)) {
     const source = getAt(object, field)
     const [url, path] = [textAt(source, 'repoURL'), textAt(source, 'path') ?? '.']
-    if (url === undefined || isChart(object, field) || rendersNothing(object, field)) continue
+    if (url === undefined || repositoryChart(source) !== undefined || rendersNothing(object, field)) continue
     const skip = (why: SkipReason, which: string): void => {
       const message = `not judged: Application/${object.metadata.name} applies ${path} of ${withoutLogin(url)}, ${which}`
       options.diagnostics.skip(why, message, manifest.locate({ field }))
     }
     const checkout = options.repositories.checkoutOf(url, folderHolding(manifest))
     const folder = checkout && join(checkout, path)
+    const isUnread = (name: string): boolean =>
+      folder !== undefined && options.repositories.folderOf(url) === undefined && existsSync(join(folder, name))
+    const override = sourceFileNames(object).find(isUnread)
+    if (override) skip('unreadable', `whose ${override} is read only with --repo`)
+    if (isChart(object, field)) continue
     if (!folder) skip('otherRepository', 'which is not known to be this repository; see --repo')
     else if (!isFolder(folder)) skip('leftOut', 'which does not exist')
     else if (isMap(getAt(source, ['plugin']))) skip('generator', 'which a plugin renders')

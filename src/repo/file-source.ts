@@ -14,12 +14,13 @@ import { OVERLAY } from '../policy/kinds.ts'
 import type { Overlay } from '../policy/model.ts'
 import { overlayKey } from '../policy/policy-store.ts'
 import { textAt } from '../values/fields.ts'
+import { readValues } from '../values/read.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap } from '../values/value.ts'
 import { closeness, isEncrypted, ManifestIndex } from './manifest-index.ts'
 import type { Manifest } from './manifests.ts'
 import { parseOurs } from './policies.ts'
-import { lineInValues } from './positions.ts'
+import { lineInValues, locateIn } from './positions.ts'
 import type { Repositories } from './repositories.ts'
 
 export interface FileSourceOptions {
@@ -71,7 +72,14 @@ export class FileSource {
     const files = this.#valueFiles.get(refKey(ref))
     if (!files) return this.index.nearest(ref, from)?.locate(spot)
     const text = (field: string): string => textAt(foundObject(files.lookup), ...spot.field.slice(0, 2), field) ?? ''
-    return { file: displayPath(join(files.checkout, text('path'))), line: lineInValues(text('content'), spot) ?? 1 }
+    const [file, content, field] = [
+      displayPath(join(files.checkout, text('path'))),
+      text('content'),
+      spot.field.slice(3),
+    ]
+    if (field.length === 0) return { file, line: lineInValues(content, spot) ?? 1 }
+    const document = { file, value: readValues(content).values, slice: () => ({ text: content, line: 1 }) }
+    return locateIn(document, { ...spot, field })
   }
 
   #get(ref: ObjectRef, from: Manifest, signal?: AbortSignal): Lookup | Promise<Lookup> {

@@ -1,5 +1,8 @@
 // From the paths on a command line to objects: plain files as they are, kustomizations as they build.
 import { readStdin, STDIN } from '../io/read-file.ts'
+import { refOf } from '../kube/object.ts'
+import { isOf } from '../kube/reference.ts'
+import { isSet } from '../values/fields.ts'
 import { noteAppliedFolders } from './argo-folders.ts'
 import { noteHiddenValues } from './hidden-values.ts'
 import type { Manifest } from './manifests.ts'
@@ -10,6 +13,15 @@ export interface Inputs {
   manifests: Manifest[]
   /** What each path gave. `appliedElsewhere`: it counts only as part of what another path builds. */
   byPath: Map<string, { manifests: Manifest[]; appliedElsewhere: boolean }>
+}
+
+const GENERATORS = [
+  { group: 'argoproj.io', kind: 'ApplicationSet' },
+  { group: 'fluxcd.controlplane.io', kind: 'ResourceSet' },
+]
+
+export function isGenerator({ object }: Manifest): boolean {
+  return isSet(object.spec) && GENERATORS.some((kind) => isOf(kind, refOf(object)))
 }
 
 export async function loadInputs(paths: readonly string[], options: LoadOptions): Promise<Inputs> {
@@ -25,7 +37,10 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
     options.diagnostics.skip('leftOut', 'not judged: nothing among the inputs includes this Component', { file })
   }
 
-  const manifestsOf = (units: Unit[]): Manifest[] => units.flatMap(({ manifests }) => manifests ?? [])
+  const sets = roots.flatMap(({ manifests }) => manifests ?? []).filter(isGenerator)
+  const generated = sets.length > 0 ? (await import('./generators/expand.ts')).expandSets(sets, options) : undefined
+  const manifestsOf = (units: Unit[]): Manifest[] =>
+    units.flatMap(({ manifests }) => manifests ?? []).flatMap((one) => [one, ...(generated?.get(one) ?? [])])
   const byPath: Inputs['byPath'] = new Map()
   for (const [path, units] of found) {
     const manifests = manifestsOf(units)
@@ -33,7 +48,7 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
   }
   const manifests = manifestsOf(roots)
   const read = [...[...found.values()].flat().map(({ path }) => path), ...(applied ?? [])]
-  for (const manifest of manifests) {
+  for (const manifest of manifests.filter((one) => !generated?.has(one) && !one.partial)) {
     noteHiddenValues(manifest.object, () => manifest.locate(), options.diagnostics)
     noteAppliedFolders(manifest, read, options)
   }

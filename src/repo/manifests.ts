@@ -31,6 +31,10 @@ export interface Manifest {
   lendsVariables?: boolean
   /** The tool that makes the object of a file of its own. Nobody is meant to apply it. */
   madeBy?: string
+  /** `Kind/name` of the ApplicationSet or ResourceSet that makes it. No file holds it as it is. */
+  generatedBy?: string
+  /** True when it is only as much of a generated object as its template tells. */
+  partial?: boolean
   /** Where a person edits a part of the object, or the object itself. */
   locate(spot?: Spot): Position
 }

@@ -82,6 +82,17 @@ export function mergeAll([lowest = {}, ...higher]: readonly ValueMap[]): ValueMa
   return higher.reduce((lower, next) => merge(lower, next, copies), lowest)
 }
 
+/** A JSON merge patch (RFC 7386): as `merge`, but null removes a key. */
+export function mergePatch(target: ValueMap, patch: ValueMap): ValueMap {
+  const patched = { ...target }
+  for (const [key, value] of Object.entries(patch)) {
+    const below = getKey(patched, key)
+    if (value === null) Reflect.deleteProperty(patched, key)
+    else setKey(patched, key, isMap(value) ? mergePatch(isMap(below) ? below : {}, value) : value)
+  }
+  return patched
+}
+
 /** The path of a JSON Pointer, which does not itself tell a list's index from a key. */
 export function pathOfPointer(root: Value, pointer: string): Step[] {
   let node: Value | undefined = root

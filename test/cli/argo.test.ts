@@ -51,12 +51,6 @@ t.test('a file that was not read is named as not judged', async (t) => {
   t.match(await check('https://files.example.com/v.yaml', REPO), { status: 0, skipped: [{ message: /is a URL/ }] })
 })
 
-t.test('so is a file that overrides the source', async (t) => {
-  const { json } = tree(t, { ...POLICY, 'site/front/.argocd-source-shop.yaml': 'helm: {values: "host: 1"}' })
-  const { skipped } = await json(`check -p p.yaml ${REPO} -`, { input: app({ releaseName: 'shop' }) }).then(skippedIn)
-  t.match(skipped, [{ message: /argocd-source-shop.yaml overrides spec.source/ }])
-})
-
 t.test("a checkout gives a folder's chart its real name, and says that a cluster goes by the folder", async (t) => {
   const { json } = tree(t, {
     'p.yaml': policy('match: [{charts: [store]}]\nlock: [host]'),

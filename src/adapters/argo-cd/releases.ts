@@ -15,6 +15,7 @@ import { MAX_SOURCES, type SourceReader } from '../sources.ts'
 import { chartOf, isDigest } from './chart.ts'
 import { parameterLayers, projectOf } from './parameters.ts'
 import { APPLICATION } from './resources.ts'
+import { sourceFilesOf, tracedToFiles, withSourceFiles } from './source-files.ts'
 import {
   isChart,
   isDrySource,
@@ -22,6 +23,7 @@ import {
   isOneOfSeveral,
   mayBeChart,
   otherTool,
+  rendersNothing,
   repositoryChart,
   sourcesUnder,
   specSources,
@@ -55,7 +57,26 @@ export function argoReleases(app: KubeObject, view: ObjectReader): Release[] {
     foreign: foreignOverrides(app).slice(0, MAX_SOURCES),
   }
   const planned = sources.filter((at) => isRelease(app, at)).map((at) => releaseOf(app, at, reading))
-  return [...planned, ...operationReleases(app, sources, reading)]
+  const patched = sources.slice(0, MAX_SOURCES).flatMap((at) => patchedRelease(app, at, reading) ?? [])
+  return [...planned, ...patched, ...operationReleases(app, sources, reading)]
+}
+
+/** A source as the `.argocd-source` files in its folder leave it. They outrank all that admission can write. */
+function patchedRelease(app: KubeObject, at: Path, reading: Reading): Release | undefined {
+  const files = rendersNothing(app, at) ? [] : sourceFilesOf(app, at, reading.view)
+  if (files.length === 0) return undefined
+  const patched = withSourceFiles(app, at, files)
+  if (!isRelease(app, at) && !isRelease(patched, at)) return undefined
+  const release = releaseOf(patched, at, reading)
+  return {
+    ...release,
+    part: [release.part ?? [], 'with .argocd-source'].flat().join(' '),
+    members: [app],
+    layers: once(() => tracedToFiles(release.layers(), at, files)),
+    presumed: release.presumed && !isChart(app, at),
+    transient: true,
+    patched: true,
+  }
 }
 
 /** An OCI artifact's URL names what it holds, so a policy can tell that it is meant. A folder's path does not. */

@@ -24,9 +24,9 @@ async function run(paths: string[], options: InputOptions): Promise<void> {
   const { releaseRows } = await import('../output/text.ts')
   const { manifests, stored, releases, diagnostics } = await reviewPaths(paths, options, { needsRelease: false })
   if (manifests.length === 0 && diagnostics.errors.length === 0) diagnostics.error('there is no object to print')
-  const documents = manifests.map((manifest) =>
-    diagnostics.attempt(() => printManifest(manifest, stored.get(manifest))),
-  )
+  // A generator's controller makes its objects, so they are not for anyone else to apply.
+  const written = manifests.filter(({ generatedBy }) => generatedBy === undefined)
+  const documents = written.map((manifest) => diagnostics.attempt(() => printManifest(manifest, stored.get(manifest))))
   printDiagnostics(diagnostics.all)
   const paint = paintFor(process.stderr)
   const noteworthy = releases.filter(({ report }) => report.findings.length > 0)

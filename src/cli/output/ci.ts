@@ -106,7 +106,8 @@ export function asJson(results: Results): string {
     releases: releases.map((release) => {
       const { report, unknown } = release
       const findings = findingsOf(release).map((finding) => ({ ...finding, help: linkTo(finding.rule) }))
-      return { ...identityOf(report), allowed: report.allowed, unknown, values: report.values(), findings }
+      const { generatedBy } = release.manifest
+      return { ...identityOf(report), generatedBy, allowed: report.allowed, unknown, values: report.values(), findings }
     }),
     skipped: skippedIn(results),
   })

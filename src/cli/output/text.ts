@@ -9,7 +9,12 @@ const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'c
 
 export function headingOf(release: ReviewedRelease, paint: Paint): string {
   const { allowed, chart } = release.report
-  const about = [chart === undefined ? [] : `chart ${chart}`, formatPosition(release.manifest.locate())]
+  const { generatedBy } = release.manifest
+  const about = [
+    chart === undefined ? [] : `chart ${chart}`,
+    generatedBy === undefined ? [] : `from ${generatedBy}`,
+    formatPosition(release.manifest.locate()),
+  ]
     .flat()
     .join(', ')
   const verdict = release.unknown

@@ -61,6 +61,7 @@ export function reportMissing({ binding, required, written, report }: Check, dem
     path,
     value: instead,
     message,
+    topic: 'missing',
     pending,
     advisory,
     consequent: !isComposed(stack),
