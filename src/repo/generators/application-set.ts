@@ -129,6 +129,7 @@ function inTemplate(spot: Spot, own: Path, parameters: ParameterSet, { set, synt
   // Values that are one parameter are edited where that is written.
   const [, action] = /^\{\{([^{}]+)\}\}$/.exec(text.trim()) ?? []
   const named = action !== undefined && field.at(-1) === 'values' ? pathOf(action.trim(), syntax) : undefined
-  const line = lineInTemplate(new Substitution(parameters, syntax, new Budget()).text(text), spot)
+  const lenient = new Substitution(parameters, { ...syntax, missingKey: undefined }, new Budget())
+  const line = lineInTemplate(lenient.text(text), spot)
   return (named && parameters.locate?.({ ...spot, field: named })) ?? set.locate({ field, line })
 }

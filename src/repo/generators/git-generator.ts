@@ -21,6 +21,8 @@ export function* gitParameters(git: Value, context: Generating): Generator<Param
   }
   const paths = context.checkouts.get(checkout) ?? pathsIn(checkout)
   context.checkouts.set(checkout, paths)
+  // In a matrix, the paths are gone through once for each set of the first generator.
+  context.budget.spend('characters', paths.files.length + paths.folders.length)
   const prefix = textAt(git, 'pathParamPrefix')
   const folders = listAt(git, 'directories')
   if (folders.length > 0) {
