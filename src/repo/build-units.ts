@@ -1,8 +1,10 @@
 // Builds the kustomizations among the inputs and follows Flux Kustomizations, so that each file counts once.
 import { dirname } from 'node:path'
 import { Diagnostics } from '../io/diagnostics.ts'
+import { InputError } from '../io/input-error.ts'
 import { displayPath, isInside } from '../io/read-file.ts'
 import { isKubeObject } from '../kube/object.ts'
+import { postRendererFolders } from './fleet/post-renderers.ts'
 import { buildTarget, withFluxMetadata } from './flux/kustomization.ts'
 import { postBuild, readiness } from './flux/post-build.ts'
 import { awaitsSource, foldersOf, isFluxKustomization, targetOf, tracedBack } from './flux/target.ts'
@@ -26,7 +28,7 @@ const MAX_FLUX_BUILDS = 5000
  * as Flux builds it.
  */
 export function buildUnits(units: readonly Unit[], options: LoadOptions): ReadonlySet<string> {
-  const builder = new Builder(options)
+  const builder = new Builder(options, postRendererFolders(units))
   const leads = foldersAppliedBy(units, options)
   const folders = [...new Set([...leads.values()].flat())]
   const isApplied = (unit: Unit, by = folders): boolean => by.some((folder) => isInside(folder, unit.path))
@@ -56,9 +58,11 @@ class Builder {
   readonly applied = new Set<string>()
   readonly #options: LoadOptions
   readonly #index: ManifestIndex
+  readonly #postRenderers: ReadonlySet<string>
   #fluxBuilds = 0
 
-  constructor(options: LoadOptions) {
+  constructor(options: LoadOptions, postRenderers: ReadonlySet<string>) {
+    this.#postRenderers = postRenderers
     this.#options = options
     this.#index = new ManifestIndex(options.diagnostics)
   }
@@ -95,7 +99,7 @@ class Builder {
   #buildAlone(unit: Unit): Manifest[] {
     const { diagnostics, namespace } = this.#options
     const recipe = recipeOf(unit)
-    const built = diagnostics.attempt(() => build(recipe, unit, this.#options).manifests) ?? []
+    const built = diagnostics.attempt(() => this.#build(recipe, unit)) ?? []
     const intended = intendedNamespace(built)
     if (intended === undefined) return built
     if (namespace === undefined) {
@@ -104,6 +108,17 @@ class Builder {
     }
     const value = { ...recipe.value, namespace: namespace ?? intended }
     return diagnostics.attempt(() => build({ ...recipe, value }, unit, this.#options).manifests) ?? []
+  }
+
+  #build(recipe: Recipe, unit: Unit): Manifest[] {
+    try {
+      return build(recipe, unit, this.#options).manifests
+    } catch (error) {
+      if (!(error instanceof InputError) || !this.#postRenderers.has(recipe.folder)) throw error
+      const message = `not judged: Fleet runs this on what a chart renders, and alone it does not build: ${error.reason}`
+      this.#options.diagnostics.skip('leftOut', message, recipe.locate({ field: [] }))
+      return []
+    }
   }
 
   #follow({ kustomization, unit, trail }: Step, steps: Step[]): void {
