@@ -122,7 +122,7 @@ const PASTED = [
   { pattern: /^[ \w.-]*:?\u00a0/, reason: 'a no-break space (U+00A0) stands where YAML needs a plain one' },
 ]
 
-function brokenBy(problem: ValuesError, { text, line }: Slice, file: string): BrokenDocument {
+export function brokenBy(problem: ValuesError, { text, line }: Slice, file: string): BrokenDocument {
   const faultLine = problem.line ?? 1
   const upToFault = text.split('\n', faultLine)
   const pasted = PASTED.map(({ pattern, reason }) => ({

@@ -14,10 +14,8 @@ import { isFolder } from './repositories.ts'
 
 /** By `Kind.group`: the field that holds charts or their values. */
 const HELM_FIELDS: Readonly<Record<string, string>> = {
-  'Bundle.fleet.cattle.io': 'spec',
   'GitRepo.fleet.cattle.io': 'spec',
   'HelmApp.fleet.cattle.io': 'spec',
-  'HelmOp.fleet.cattle.io': 'spec',
   'ManagedChart.management.cattle.io': 'spec',
   'ClusterConfig.k0s.k0sproject.io': 'spec.extensions.helm',
   'Cluster.k0sctl.k0sproject.io': 'spec.k0s.config.spec.extensions.helm',
@@ -106,7 +104,8 @@ export function noteChartTemplates(chartFile: string, diagnostics: Diagnostics):
 /** The tool whose own file this is, if the file sets up Helm releases. */
 export function toolConfiguredBy(text: string, file: string): string | undefined {
   const name = basename(file)
-  if (/^fleet\.ya?ml$/.test(name) && /^ *helm:/m.test(text)) return 'Fleet'
+  // A GitRepo may name any file in place of a fleet.yaml.
+  if ((name.includes('fleet') && /^helm:/m.test(text)) || /^targetCustomizations:/m.test(text)) return 'Fleet'
   if (name.startsWith('skaffold') && /^ *helm:/m.test(text)) return 'Skaffold'
   if (/^releases:/m.test(text) && (file.includes('helmfile') || /^[ -]+chart:/m.test(text))) return 'helmfile'
   return undefined

@@ -51,7 +51,10 @@ t.test("the library's Cilium base refuses each way in which a fleet.yaml undoes 
   ])
   t.equal(result.releases.filter(({ allowed }) => allowed).length, 2, 'good, and the other clusters of target')
   t.match(messages(result).join('\n'), /but file\/off\.yaml sets it to something else\. Set it to true\./)
-  t.match(messages(result).join('\n'), /enforced as true, and is missing\..* Add it to missing\/fleet\.yaml helm\.values/)
+  t.match(
+    messages(result).join('\n'),
+    /enforced as true, and is missing\..* Add it to missing\/fleet\.yaml helm\.values/,
+  )
 })
 
 t.test('values files outrank values, in order, and a customization is merged before it is applied', async (t) => {
@@ -161,17 +164,21 @@ t.test('what Fleet would fail on, or what lies outside the repository, is an err
   ])
 })
 
-t.test("a kustomization beside a chart is a post-renderer, which lacks the chart's objects", needs('kustomize'), async (t) => {
-  const { json } = tree(t, {
-    ...LOCK,
-    'web/fleet.yaml': helm(),
-    'web/kustomization.yaml': 'patches: [{path: patch.yaml}]\n',
-    'web/patch.yaml': 'apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 2}\n',
-  })
-  const result = await json('check -p p.yaml web')
-  t.same([result.status, denials(result.releases)], [1, ['web/kustomization.yaml:1 undefined']])
-  t.same(skipped(result), ['web/kustomization.yaml:undefined leftOut'])
-})
+t.test(
+  "a kustomization beside a chart is a post-renderer, which lacks the chart's objects",
+  needs('kustomize'),
+  async (t) => {
+    const { json } = tree(t, {
+      ...LOCK,
+      'web/fleet.yaml': helm(),
+      'web/kustomization.yaml': 'patches: [{path: patch.yaml}]\n',
+      'web/patch.yaml': 'apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 2}\n',
+    })
+    const result = await json('check -p p.yaml web')
+    t.same([result.status, denials(result.releases)], [1, ['web/kustomization.yaml:1 undefined']])
+    t.same(skipped(result), ['web/kustomization.yaml:undefined leftOut'])
+  },
+)
 
 t.test('two copies of a tree are compared bundle by bundle', async (t) => {
   const file = helm('  valuesFiles: [v.yaml]')

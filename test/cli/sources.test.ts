@@ -134,7 +134,7 @@ t.test('whatever may hold Helm values and is not judged is named', async (t) => 
     }),
     'k0s.yaml otherKind':
       'apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nspec: {extensions: {helm: {a: 1}}}',
-    'fleet.yaml otherKind': 'helm:\n  chart: web\n',
+    'fleet-prod.yaml otherKind': 'helm:\n  chart: web\n',
     'helmfile.yaml.gotmpl otherKind': 'releases:\n  - name: {{ .Values.name }}\n',
     'web.yaml.j2 template': helmRelease('web'),
     'jinja.yaml template': `{% if on %}\n${helmRelease('web')}{% endif %}\n`,

@@ -5,13 +5,13 @@ import { displayPath, isInside, readText } from '../../io/read-file.ts'
 import { readValues, type ReadBudget } from '../../values/read.ts'
 import { childOf } from '../../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../../values/value.ts'
-import type { Document } from '../documents.ts'
+import { brokenBy, type Document } from '../documents.ts'
 
 /** A whole file as one document. Throws an InputError unless every reader of it would agree. */
 export function wholeDocument(raw: string, file: string, budget?: ReadBudget): Document {
   const text = raw.replace(/\r\n?/g, '\n')
   const { values, problem } = readValues(text, { reader: 'helm3', budget })
-  if (problem) throw new InputError(problem.message, { file, line: problem.line })
+  if (problem) throw brokenBy(problem, { text, line: 1 }, file).error
   return { file, value: values, slice: () => ({ text, line: 1 }) }
 }
 
