@@ -96,7 +96,10 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     }
     const inForce = cluster?.coverage.inForceIn(namespace).policies ?? policies
     const context = { policies: inForce, objects: { ...objects, get }, now, unknowns, ...charts?.(from) }
-    const exemption = cluster?.coverage.exemptionOfRelease(refOf(object)) ?? exemptionOf(namespace, objects)
+    const exemption =
+      cluster?.coverage.exemptionOf(namespace) ??
+      cluster?.coverage.switchedOff(refOf(object)) ??
+      exemptionOf(namespace, objects)
     const review = (assumed: Context): Preview =>
       options.live ? previewLive(object, assumed, options.live) : preview(object, assumed, stored)
     const previewed = exemption ? previewUnseen(object, context) : review(context)
@@ -117,7 +120,10 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
       )
       if (from.partial)
         return { objects: [], releases: literalViolations(previewed.releases).map((report) => ({ report })) }
-      for (const report of exemption ? previewed.releases : []) {
+      const switchedOff = previewed.releases.length > 0 && cluster?.coverage.switchedOff(refOf(object))
+      if (switchedOff)
+        diagnostics.skip('otherKind', `not judged, since the cluster would not. ${switchedOff}`, from.locate())
+      for (const report of exemption && !switchedOff ? previewed.releases : []) {
         diagnostics.warn(`${describeRelease(report)} is admitted as it is. ${exemption ?? ''}`, from.locate())
       }
       for (const { message } of doubts) diagnostics.skip('namespace', message, from.locate())

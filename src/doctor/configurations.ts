@@ -5,6 +5,7 @@ import type { Installed } from '../cluster/installed.ts'
 import { resourceName, SERVICE } from '../kube/resources.ts'
 import { isSet, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
+import { checkOptionalCrds } from './crds.ts'
 import type { Examination } from './examination.ts'
 import {
   CONFIGURATIONS,
@@ -23,6 +24,7 @@ export async function checkConfigurations(exam: Examination, installed: Installe
     exam.warn('There is no webhook, so nothing is written or refused.', 'Set webhook.enabled to enforce policies.')
     return SWITCHED_OFF
   }
+  await checkOptionalCrds(exam, installed.adapters)
   const gate = installed.webhook?.flags.has('release-gate') ? ['gate'] : []
   const expected = { mutate: ['releases'], validate: ['releases', 'sources', 'policies', ...gate] }
   await exam.each(PHASES, async (phase) => {

@@ -1,5 +1,6 @@
 // Our CRDs must know all that this program's schemas do, and the controllers' must serve a version that we read.
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
+import { switchedOn, switchOf, type SwitchedOn } from '../adapters/switches.ts'
 import { conditionOf, type KubeObject } from '../kube/object.ts'
 import { CRD, resourceName, type Resource } from '../kube/resources.ts'
 import { KINDS, VERSION, type Kind } from '../policy/kinds.ts'
@@ -12,11 +13,18 @@ import { some } from './parts.ts'
 
 const APPLY = "Apply this version's CRDs: kubectl apply --server-side --force-conflicts -f charts/valuesguard/crds/"
 
+const THEIRS = [...RELEASE_RESOURCES, ...CHART_SOURCES]
+
 export async function checkCrds(exam: Examination): Promise<string> {
   await exam.each(KINDS, (kind) => checkOurs(exam, kind))
-  await exam.each([...RELEASE_RESOURCES, ...CHART_SOURCES], (resource) => checkTheirs(exam, resource))
-  const kinds = (await exam.served(RELEASE_RESOURCES)).map(({ kind }) => kind)
+  await exam.each(switchedOn(THEIRS, []), (resource) => checkTheirs(exam, resource))
+  const kinds = (await exam.served(switchedOn(RELEASE_RESOURCES, []))).map(({ kind }) => kind)
   return `${KINDS.length} CRDs are up to date; kinds of release: ${kinds.join(', ') || 'none yet'}`
+}
+
+/** These concern only the installation that switches them on. */
+export function checkOptionalCrds(exam: Examination, adapters: SwitchedOn): Promise<void> {
+  return exam.each(switchedOn(THEIRS, adapters).filter(switchOf), (resource) => checkTheirs(exam, resource))
 }
 
 async function checkOurs(exam: Examination, kind: Kind): Promise<void> {

@@ -79,13 +79,11 @@ export class Coverage {
     return reasons.includes(undefined) ? undefined : [...new Set(reasons)].join(' ')
   }
 
-  /** The same for a release object, whose adapter may be off. */
-  exemptionOfRelease(ref: ObjectRef): string | undefined {
-    const isOn = ({ name, adapters }: Territory): boolean => name === undefined || isSwitchedOn(ref, adapters)
-    return (
-      this.exemptionOf(ref.namespace) ??
-      (this.territoriesOf(ref.namespace).some(isOn) ? undefined : switchedOffMessage(ref))
-    )
+  /** Why the installations that look after a release object's namespace leave its kind alone, if they do. */
+  switchedOff(ref: ObjectRef): string | undefined {
+    const isOff = ({ name, adapters }: Territory): boolean => name !== undefined && !isSwitchedOn(ref, adapters)
+    const territories = this.territoriesOf(ref.namespace)
+    return territories.length > 0 && territories.every(isOff) ? switchedOffMessage(ref) : undefined
   }
 
   #unite(territories: readonly Territory[]): InForce {

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { OPTIONAL_ADAPTERS } from '../../src/adapters/switches.ts'
 import { listReleases } from '../../src/inventory/releases.ts'
+import { exportCluster } from '../../src/live/export.ts'
 import { adapters, NAMESPACE, render } from '../chart/chart.ts'
 import { runCli, startCli } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
@@ -86,9 +87,12 @@ t.test('by default, their kinds are neither watched, written, refused nor listed
 
   const file = join(plane.folder, 'objects.yaml')
   writeFileSync(file, ROWS.map((row) => JSON.stringify(objectOf(row, 'new', { debug: true }))).join('\n---\n'))
-  const { status, stderr } = await runCli(['check', '--kubeconfig', plane.kubeconfig, file])
+  const { status, stdout } = await runCli(['check', '-o', 'json', '--kubeconfig', plane.kubeconfig, file])
   t.equal(status, 0, "check gives the cluster's verdict")
-  for (const { adapter } of ROWS) t.match(stderr, `only with the chart value adapters.${adapter}.`)
+  t.match(
+    JSON.parse(stdout).skipped,
+    ROWS.map(({ adapter }) => ({ reason: 'otherKind', message: `only with the chart value adapters.${adapter}.` })),
+  )
 })
 
 t.test('switched on, each kind is mutated, refused, re-admitted and listed', options, async (t) => {
@@ -106,6 +110,9 @@ t.test('switched on, each kind is mutated, refused, re-admitted and listed', opt
     await eventually(`the ${row.resource.kind} follows the policy`, async () => (await storedValues(row, 'new')).audit)
     t.strictSame(await storedValues(row, 'new'), { replicas: 2, audit: true }, `${row.resource.kind} is re-admitted`)
   }
+
+  const { objects } = await exportCluster({ kubeconfig: plane.kubeconfig })
+  t.match(JSON.parse(objects[0].data['summary.json']).installations, [{ adapters: OPTIONAL_ADAPTERS }])
 
   const listed = await releases()
   for (const { adapter, resource } of ROWS) {

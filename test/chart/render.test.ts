@@ -4,6 +4,7 @@ import { parse } from 'yaml'
 import { HELM_REPOSITORY, OCI_REPOSITORY } from '../../src/adapters/flux/resources.ts'
 import { ADAPTERS } from '../../src/adapters/list.ts'
 import { RELEASE_RESOURCES, SOURCE_RESOURCES } from '../../src/adapters/registry.ts'
+import { OPTIONAL_ADAPTERS } from '../../src/adapters/switches.ts'
 import { CHART } from '../../src/bootstrap/chart.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { run, succeeded } from '../support/process.ts'
@@ -56,14 +57,13 @@ t.test('both processes may read what the adapters declare, and Secrets only when
 })
 
 t.test('an optional adapter adds rules, conditions, rights and a flag only where it is on', options, async (t) => {
-  const optional = ADAPTERS.filter((adapter) => adapter.optional)
-  const mentioned = (objects) =>
-    optional.filter(({ resources }) => JSON.stringify(objects).includes(resources[0].group)).map(({ name }) => name)
+  const groupOf = (name) => ADAPTERS.find((adapter) => adapter.name === name).resources[0].group
+  const mentioned = (objects) => OPTIONAL_ADAPTERS.filter((name) => JSON.stringify(objects).includes(groupOf(name)))
   const byDefault = await render()
   t.same(mentioned(byDefault), [])
-  t.same(await render({ adapters: Object.fromEntries(optional.map(({ name }) => [name, false])) }), byDefault)
+  t.same(await render({ adapters: Object.fromEntries(OPTIONAL_ADAPTERS.map((name) => [name, false])) }), byDefault)
   t.same(await render({ adapters: null }), byDefault, 'as after an upgrade with --reuse-values')
-  for (const { name } of optional) {
+  for (const name of OPTIONAL_ADAPTERS) {
     const objects = await render({ adapters: { [name]: true } })
     t.same(mentioned(objects), [name])
     for (const server of ['webhook', 'controller'])

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import jsonPatch from 'fast-json-patch'
 import t from 'tap'
+import { releasesOf } from '../../src/adapters/registry.ts'
 import { inspect, mutate, patchBetween, preview, validate } from '../../src/engine/index.ts'
 import * as any from './generators.ts'
 import { admit, configMap, findingsIn, flux, FROM_CONFIG_MAP, valuesOf, viaJson, withRecordOf, world } from './world.ts'
@@ -232,6 +233,8 @@ property(
       const context = contextOf({ policy, release }, stored)
       const object = mutatorIsUp ? viaJson(mutate({ object: request }, context).object) : request
       if (!validate({ object }, context).allowed) return stored.length > 0 ? undefined : 'vacuous'
+      // A record may claim that we made an empty entry, whose release then goes with it.
+      if (releasesOf(object, context.objects).length === 0) return 'vacuous'
       stored.push(object)
       deepStrictEqual(breaches(policy, valuesOf(stored[0], [...stored, ...release.sources]), object.spec), [])
     }
