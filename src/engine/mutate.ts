@@ -103,9 +103,13 @@ function undoAndWrite({ object, oldObject }: Write, outer: Context): Rewrite {
 function hasWork(object: KubeObject, oldObject: KubeObject | undefined, context: Context): boolean {
   const isRelease = releaseResourceOf(refOf(object)) !== undefined
   if (!isRelease && !adapterOf(object)?.pulls?.(object).length) return false
-  if (recordText(object) !== undefined || recordText(oldObject) !== undefined) return true
+  if (recordText(object) !== undefined) return true
+  const releases = releasesOf(object, context.objects)
+  // Even if the stored one has a record: a generator may take over an object that we wrote to.
+  if (releases.length > 0 && releases.every(({ readOnly }) => readOnly)) return false
+  if (recordText(oldObject) !== undefined) return true
   if (!isRelease) return isGoverned(governanceOfSource(object, context))
-  return releasesOf(object, context.objects).some(
+  return releases.some(
     (release) =>
       !release.surplus &&
       !release.readOnly &&

@@ -30,7 +30,9 @@ export function noteTypos(document: Document, diagnostics: Diagnostics): void {
 function noteNearMiss(document: Document, apiVersion: string, kind: string, diagnostics: Diagnostics): void {
   const [written = ''] = apiVersion.split('/')
   const inGroup = JUDGED.filter(({ group }) => group === written)
-  const misspelt = inGroup.find((resource) => resource.kind !== kind && isNear(kind, resource.kind, 2))
+  const similar = inGroup.find((resource) => resource.kind !== kind && isNear(kind, resource.kind, 2))
+  // Fleet's earlier name for a HelmOp.
+  const misspelt = kind === 'HelmApp' ? undefined : similar
   // Rancher's helm-locker has a HelmRelease of its own in k3s's group, and Fleet has a Cluster.
   const inOthersGroup = inGroup.length > 0 && ![HELM_RELEASE.kind, CLUSTER.kind].includes(kind)
   const misplaced = JUDGED.find(

@@ -169,6 +169,9 @@ t.test('a Bundle that claims to be generated is judged and never written', async
     const { stored, denied } = under(policy, request, { objects: [helmOp()] })
     t.same([stored, denied], [request, ['enforce tls', 'lock debug']])
   }
+  const policy = { object: { defaults: { keepResources: true } } }
+  const takenOver = bundle({}, { labels: { 'fleet.cattle.io/repo-name': 'app' } })
+  t.same(admit(takenOver, world({ policy }), under(policy, bundle()).stored).stored, takenOver)
   const hashed = bundle({ valuesHash: 'abc' })
   t.match(under(TLS, hashed), { stored: hashed, allowed: false })
   t.same(under(TLS, hashed).denied, ['channel'])

@@ -6,7 +6,7 @@ import { refOf, type KubeObject } from '../../kube/object.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import type { Path } from '../../values/tree.ts'
 import type { Value } from '../../values/value.ts'
-import type { Pull } from '../adapter.ts'
+import type { Pull, Unjudged } from '../adapter.ts'
 import { digestOf, inRegistry, inRepository, located, noArchive } from '../archive-source.ts'
 import { chartMetadataIn } from '../chart-archive.ts'
 import { chartAt } from '../chart-name.ts'
@@ -16,6 +16,8 @@ import { downloadsChart, isGenerated } from './generated.ts'
 import { optionField, optionOf, SPEC, type Variant } from './variants.ts'
 
 const MAX_CHART_FILE = 64 * 1024
+/** Every variant asks, and a Bundle can have thousands of files. */
+const chartFiles = new WeakMap<object, Map<string, number>>()
 const readings = new WeakMap<object, Pick<Chart, 'name' | 'version'>>()
 
 /** Nothing for a variant that names no chart and holds none. */
@@ -53,10 +55,23 @@ function chartFileIn(object: KubeObject, chart = '', repo = '', version = ''): V
   if (files.length === 0) return undefined
   const local = posix.join(chart || repo, 'Chart.yaml').replace(/^\//, '')
   const download = `.chart/${digestOf(`${chart}:${repo}:${version}`).slice('sha256:'.length)}/`
-  return files.findLast((file) => {
+  const index = chartFiles.get(files) ?? indexOf(files)
+  chartFiles.set(files, index)
+  const last = Math.max(index.get(local) ?? -1, index.get(download) ?? -1)
+  return files[last]
+}
+
+/** The position of each Chart.yaml by its name, and by the download that it belongs to. */
+function indexOf(files: readonly Value[]): Map<string, number> {
+  const index = new Map<string, number>()
+  for (const [i, file] of files.entries()) {
     const name = textAt(file, 'name') ?? ''
-    return name === local || (name.startsWith(download) && /^([^/]*\/)?Chart\.yaml$/.test(name.slice(download.length)))
-  })
+    if (!name.endsWith('Chart.yaml')) continue
+    index.set(name, i)
+    const download = /^(\.chart\/\w+\/)(?:[^/]*\/)?Chart\.yaml$/.exec(name)?.[1]
+    if (download !== undefined) index.set(download, i)
+  }
+  return index
 }
 
 function metadataIn(file: Value): Pick<Chart, 'name' | 'version'> {
@@ -75,6 +90,13 @@ function textOf(file: Value): string {
   } catch {
     return ''
   }
+}
+
+/** Plain files are searched for release objects like any other text. */
+export function encodedFilesIn(object: KubeObject): Unjudged[] {
+  const field = ['spec', 'resources']
+  const isEncoded = listAt(object, ...field).some((file) => textAt(file, 'encoding') !== undefined)
+  return isEncoded ? [{ field, message: 'spec.resources has encoded files, which may hold releases' }] : []
 }
 
 export function fleetPulls(object: KubeObject): Pull[] {

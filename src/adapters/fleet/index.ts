@@ -1,9 +1,10 @@
 import type { Adapter, ReleaseResource } from '../adapter.ts'
-import { fleetPulls } from './chart.ts'
-import { isFromCheckout, unseenIn } from './checkout.ts'
+import { encodedFilesIn, fleetPulls } from './chart.ts'
+import { unseenIn } from './checkout.ts'
 import { fleetReleases } from './releases.ts'
 import { BUNDLE, HELM_OP } from './resources.ts'
 import { fleetClaims, fleetHealth } from './status.ts'
+import { strayFleetValues } from './typos.ts'
 
 /** One for each kind, since a HelmOp and a Bundle are releases of their own and not the members of one. */
 function adapterFor(resource: ReleaseResource): Adapter {
@@ -14,6 +15,8 @@ function adapterFor(resource: ReleaseResource): Adapter {
     resources: [resource],
     releases: fleetReleases,
     pulls: fleetPulls,
+    typos: strayFleetValues,
+    unjudged: (object, view) => [...unseenIn(fleetReleases(object, view)), ...encodedFilesIn(object)],
     sample({ namespace, chart, version, values }) {
       const helm = { repo: 'https://charts.example.com', chart, ...(version && { version }), values }
       return [{ resource, spec: { defaultNamespace: namespace, helm } }]
@@ -27,7 +30,6 @@ export const fleet: readonly Adapter[] = [
   adapterFor(HELM_OP),
   {
     ...adapterFor(BUNDLE),
-    unjudged: (object, view) => (isFromCheckout(object) ? unseenIn(fleetReleases(object, view)) : []),
     adviceRules: { bundleValues: "A Bundle's values are in a Secret that does not exist yet when it is admitted." },
   },
 ]

@@ -100,9 +100,10 @@ function allMatches(plain: readonly Target[], customizations: readonly Target[])
     const below = stacks.length > MAX_VARIANTS ? [[]] : stacks.filter((stack) => stack.every((t) => mayMeet(t, next)))
     for (const stack of below) stacks.push([...stack, next])
   }
+  const custom = new Set(customizations)
   return stacks.map((stack) => {
     const blocks = [SPEC, ...stack.map(({ at }) => at)]
-    const own = stack.filter((target) => customizations.includes(target))
+    const own = stack.filter((target) => custom.has(target))
     return {
       blocks,
       part: stack.length > 0 ? partOf(stack) : undefined,
