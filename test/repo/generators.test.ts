@@ -5,6 +5,7 @@ import { findingsOf, skippedIn } from '../../src/check/results.ts'
 import { reviewPaths } from '../../src/check/review-paths.ts'
 import { packagePath } from '../../src/io/package-root.ts'
 import { fileMatcher, folderMatcher } from '../../src/repo/generators/checkout-paths.ts'
+import { withValue } from '../../src/values/tree.ts'
 import { indent, policy, tree } from '../cli/tree.ts'
 
 const URL = 'https://git.example.com/acme/site'
@@ -44,7 +45,7 @@ async function check(t, files, { policies, base } = {}) {
   })
   const { releases, diagnostics } = reviewed
   const at = ({ file, line }) => `${relative(root, file)}:${line}`
-  const own = ({ tls, ...values }) => values
+  const own = (values) => withValue(values, ['tls'], undefined)
   return {
     values: Object.fromEntries(releases.map(({ report }) => [report.name, own(report.values())])),
     denied: releases.flatMap((release) =>
