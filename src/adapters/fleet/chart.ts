@@ -1,6 +1,8 @@
 // Which chart a variant installs, and where it comes from. Mirrors
 // https://github.com/rancher/fleet/blob/main/internal/bundlereader/style.go
+// eslint-disable-next-line no-restricted-imports -- only joins text
 import { posix } from 'node:path'
+// eslint-disable-next-line no-restricted-imports -- inflates in memory, and does no I/O
 import { gunzipSync } from 'node:zlib'
 import { refOf, type KubeObject } from '../../kube/object.ts'
 import { listAt, textAt } from '../../values/fields.ts'
@@ -49,11 +51,16 @@ function archiveOf(repo: string | undefined, location: string, version: string):
   return isArchive ? { type: 'url', url: location } : noArchive('it is in a Git repository')
 }
 
+/** As a Bundle names a file in a folder. */
+export function fileName(folder: string, file: string): string {
+  return posix.join(folder, file).replace(/^\//, '')
+}
+
 /** The Chart.yaml that Fleet picks from a Bundle's files: in the named folder, or where it puts a download. */
 function chartFileIn(object: KubeObject, chart = '', repo = '', version = ''): Value | undefined {
   const files = listAt(object, 'spec', 'resources')
   if (files.length === 0) return undefined
-  const local = posix.join(chart || repo, 'Chart.yaml').replace(/^\//, '')
+  const local = fileName(chart || repo, 'Chart.yaml')
   const download = `.chart/${digestOf(`${chart}:${repo}:${version}`).slice('sha256:'.length)}/`
   const index = chartFiles.get(files) ?? indexOf(files)
   chartFiles.set(files, index)

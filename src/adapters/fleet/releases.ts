@@ -1,6 +1,5 @@
 // Each variant of a HelmOp or a Bundle as a release.
 import { createHash } from 'node:crypto'
-import { posix } from 'node:path'
 import { once } from '../../base/once.ts'
 import { refOf, type KubeObject, type ObjectReader } from '../../kube/object.ts'
 import { isSet, listAt, textAt } from '../../values/fields.ts'
@@ -10,7 +9,7 @@ import { located, noArchive } from '../archive-source.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm } from '../layers.ts'
 import type { Advice, AdviceRule, Channel, Chart, Release } from '../model.ts'
-import { chartOf } from './chart.ts'
+import { chartOf, fileName } from './chart.ts'
 import { isCopyOfHelmOp, isGenerated } from './generated.ts'
 import { layersOf } from './layers.ts'
 import { optionField, optionOf, SPEC, variantsOf, type Variant } from './variants.ts'
@@ -92,7 +91,7 @@ function channelsOf(object: KubeObject, variant: Variant): Channel[] {
   const dirField = optionField(object, variant, 'kustomize', 'dir')
   const dir = optionOf(object, variant, 'kustomize', 'dir') ?? ''
   // Fleet runs a kustomization at the top of the files without being told to.
-  const wanted = posix.join(dir, 'kustomization.yaml').replace(/^\//, '')
+  const wanted = fileName(dir, 'kustomization.yaml')
   const index = files.findIndex((file) => textAt(file, 'name') === wanted)
   if (!dirField && index < 0) return overlays
   // Any file may be one of its patches.
