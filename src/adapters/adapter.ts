@@ -110,6 +110,8 @@ export interface Pull {
   field: Path
   /** The field that names the pull secret with which it is fetched. */
   login?: Path
+  /** Why the field may not say where it comes from: "a Secret may name its repository". */
+  doubt?: string
 }
 
 /** Where the records of an object's release are. */

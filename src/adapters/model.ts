@@ -112,6 +112,14 @@ export interface Chart {
   origin(): string | undefined
 }
 
+/** Tells apart the releases of one chart in one object, by keys that survive a new name or position. */
+export interface Reach {
+  /** One key for each place that the release is installed in. */
+  destinations: readonly string[]
+  /** The key of the part of the object that sets a field. Nothing for what all its releases share. */
+  setterOf(field: Path): string | undefined
+}
+
 export interface Release {
   identity: Identity
   /** A second way to select it, when its objects land in two namespaces or a checkout gives its chart another name. */
@@ -144,6 +152,7 @@ export interface Release {
   sharesObject?: boolean
   /** The releases of its object are forms of one, each for other clusters. An overlay goes to all with its chart. */
   variant?: boolean
+  reach?: Reach
   /** What one operation installs in place of the spec. It is judged, and takes no overlay. */
   transient?: boolean
   /** A transient release that files in a checkout make of another on every sync, so that it has a past of its own. */

@@ -12,12 +12,16 @@ const OCI = 'oci://'
 export function planPulls(object: KubeObject, all: readonly Mirror[]): ImagePlan {
   const edits: ImageEdit[] = []
   const problems: ImageProblem[] = []
-  for (const { kind, field, login } of adapterOf(object)?.pulls?.(object) ?? []) {
+  for (const { kind, field, login, doubt } of adapterOf(object)?.pulls?.(object) ?? []) {
     const isImage = kind === 'image' || kind === 'jobImage'
     const mirrors = isImage ? all : all.filter((mirror) => mirror.charts)
     const [strongest] = mirrors
     if (!strongest) continue
     const path = field.slice(1)
+    if (doubt !== undefined) {
+      const message = `The chart may come from outside the mirror, because ${doubt}.`
+      problems.push({ kind: 'unseen', path, message, mirror: strongest, inputs: [] })
+    }
     const written = textAt(object, ...field)
     const offering = kind === 'jobImage' && written === undefined ? mirrors.find((one) => one.jobImage) : undefined
     const location = written ?? offering?.jobImage

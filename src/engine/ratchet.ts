@@ -1,10 +1,19 @@
 import { createHash } from 'node:crypto'
+import type { Release } from '../adapters/model.ts'
 import { append } from '../base/group-by.ts'
+import { once } from '../base/once.ts'
 import { placeChart, placeImage } from '../images/mirror.ts'
 import type { Mirror } from '../policy/model.ts'
 import { canonicalJson, mapStrings, type Value } from '../values/value.ts'
 import { isRefusal, type Note } from './findings.ts'
 import type { Judgement } from './judge.ts'
+
+/** A refusal of a stored release, with all of that release's. */
+interface Past {
+  note: Note
+  among: readonly Note[]
+  release: Release
+}
 
 const digests = new WeakMap<Value[], string>()
 
@@ -41,15 +50,20 @@ function mirrored(text: string, mirrors: readonly Mirror[]): string {
 /** Turns the refusals that the stored release already has into warnings. That is judged only if it has to be. */
 export function ratchet(after: readonly Judgement[], stored: () => readonly Judgement[]): readonly Judgement[] {
   if (!after.some(({ notes }) => notes.some(isRefusal))) return after
-  const old = new Map<string, { note: Note; among: readonly Note[] }[]>()
-  for (const one of stored()) {
+  const before = stored()
+  const old = new Map<string, Past[]>()
+  for (const one of before) {
     const among = one.notes.filter(isRefusal)
-    for (const note of among) append(old, fingerprint(note, one), { note, among })
+    for (const note of among) append(old, fingerprint(note, one), { note, among, release: one.release })
   }
-  // A violation that another layer overrode does not excuse the same one taking effect.
-  const isOld = (now: Note, judgement: Judgement): boolean =>
-    old.get(fingerprint(now, judgement))?.some(({ note, among }) => now.dormant === true || wasInEffect(note, among)) ??
-    false
+  const isInSamePlace = once(() => placeTest(before, after))
+  const isOld = (now: Note, judgement: Judgement): boolean => {
+    // A violation that another layer overrode does not excuse the same one taking effect.
+    const alike = (old.get(fingerprint(now, judgement)) ?? []).filter(
+      ({ note, among }) => now.dormant === true || wasInEffect(note, among),
+    )
+    return alike.length > 0 && (!judgement.release.reach || isInSamePlace()(now, judgement.release, alike))
+  }
   return after.map((judgement) => ({
     ...judgement,
     notes: judgement.notes.map((note) =>
@@ -58,6 +72,31 @@ export function ratchet(after: readonly Judgement[], stored: () => readonly Judg
         : note,
     ),
   }))
+}
+
+/** An old violation at one of an object's destinations excuses none at another. */
+function placeTest(
+  before: readonly Judgement[],
+  after: readonly Judgement[],
+): (now: Note, release: Release, alike: readonly Past[]) => boolean {
+  const destinationsOf = ({ release }: { release: Release }): readonly string[] => release.reach?.destinations ?? []
+  const [known, kept] = [new Set(before.flatMap(destinationsOf)), new Set(after.flatMap(destinationsOf))]
+  const setterOf = ({ location }: Note, { reach }: Release): string | undefined =>
+    location && reach?.setterOf(location.field)
+  return (now, release, alike) => {
+    const existing = destinationsOf({ release }).filter((one) => known.has(one))
+    const violated = new Set(alike.flatMap(destinationsOf))
+    if (existing.length > 0) return existing.every((one) => violated.has(one))
+    // A new destination may inherit a violation, and a part that is pointed elsewhere keeps its own.
+    const isMissing = now.value === undefined && now.basis === undefined
+    const setter = setterOf(now, release)
+    return alike.some(
+      (past) =>
+        isMissing ||
+        setterOf(past.note, past.release) === setter ||
+        (past.release.part === release.part && !destinationsOf(past).some((one) => kept.has(one))),
+    )
+  }
 }
 
 /** True also when what overrode it, from above or below its path, broke the same rule. */

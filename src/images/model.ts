@@ -27,9 +27,9 @@ export interface PullSecretList {
 export interface ImageProblem {
   /**
    * `outside`: a known image that we cannot move. `unsure`: it may not be an image. `version`: a stale profile.
-   * `pullSecret`: the mirror's cannot be added. `noProfile`: the chart has none.
+   * `pullSecret`: the mirror's cannot be added. `noProfile`: the chart has none. `unseen`: we cannot read the source.
    */
-  kind: 'outside' | 'unsure' | 'version' | 'pullSecret' | 'noProfile'
+  kind: 'outside' | 'unsure' | 'version' | 'pullSecret' | 'noProfile' | 'unseen'
   /** Present when `unknownCharts` decides on it: the chart, with the version if that is what is unknown. */
   chart?: string
   path?: Path

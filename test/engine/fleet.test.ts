@@ -87,6 +87,27 @@ t.test('a customization is judged for each cluster that the targets name', async
   t.same(under({ exclude: [{ clusters: ['dev'] }], lock: ['debug'] }, request).denied, ['lock debug'])
 })
 
+t.test('an old violation in one target excuses none in another', async (t) => {
+  const target = (name, values, group = name) => ({ name, clusterGroup: group, ...(values && { helm: { values } }) })
+  const allowed = (policy, before, after, values = {}) => {
+    const [old, request] = [before, after].map((targets) => helmOp({ helm: { values }, targets }))
+    return admit(request, world({ policy }), old).allowed
+  }
+  const [LOCK, DEBUG] = [{ lock: ['debug'] }, { debug: true }]
+  const [dev, prod] = [target('dev', DEBUG), target('prod')]
+  t.notOk(allowed(LOCK, [dev, prod], [dev, target('prod', DEBUG)]), 'copied')
+  t.notOk(allowed(LOCK, [dev, prod], [target('dev'), target('prod', DEBUG)]), 'moved')
+  t.notOk(allowed(LOCK, [dev], [dev, target('prod', DEBUG)]), 'in a new target')
+  t.ok(allowed(LOCK, [dev, prod], [target('prod', { a: 1 }), target('renamed', DEBUG, 'dev')]))
+  t.ok(allowed(LOCK, [dev, prod], [target('dev', DEBUG, 'lab'), prod]), 'pointed elsewhere')
+  t.ok(allowed(LOCK, [prod], [prod, target('lab', { a: 1 })], DEBUG), 'inherited')
+
+  const QUIET = { validate: [{ path: 'debug', schema: { enum: [false] } }] }
+  const mixed = [target('dev'), target('prod', { debug: false })]
+  t.notOk(allowed(QUIET, mixed, [target('dev'), prod], DEBUG), 'no longer overridden')
+  t.ok(allowed(QUIET, mixed, [target('dev')], DEBUG))
+})
+
 t.test('too many targets, or combinations of them, are refused', async (t) => {
   const targets = (count) => Array.from({ length: count }, (_, i) => ({ clusterGroup: `g${i}`, namespace: `n${i}` }))
   t.ok(under(TLS, helmOp({ targets: targets(100) })).allowed)
@@ -142,6 +163,7 @@ t.test('what we write never becomes a template', async (t) => {
   t.same(admit(stored, world(), stored).stored, helmOp())
   const plain = under({ enforce: policy.enforce }, helmOp({ helm: { disablePreProcess: true } }))
   t.same(plain.stored.spec.helm.values, policy.enforce)
+  t.same([under({ enforce: policy.enforce }, helmOp()).warned, plain.warned], [['escapedValue'], []])
 })
 
 t.test('downstream values, kustomize and overlays are channels', async (t) => {

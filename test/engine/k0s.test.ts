@@ -97,6 +97,17 @@ t.test('a mirror moves the chart', async (t) => {
   })
 })
 
+t.test('a mirror says when it cannot see the repository', async (t) => {
+  const warnings = (spec, charts = true) =>
+    admit(chart(spec), world({ mirror: { ...MIRROR, charts } }))
+      .findings.filter(({ rule }) => rule === 'mirror')
+      .map(({ severity, message }) => `${severity} ${message}`)
+  t.match(warnings({}), [/^warn .*outside the mirror, because its Chart has no repository\.url/])
+  const hidden = { ...repository, configFrom: { secretRef: { name: 'login' } } }
+  t.match(warnings({ repository: hidden }), [/^warn .*outside the mirror, because a Secret may name/])
+  t.same([warnings({ repository }), warnings({}, false)], [[], []])
+})
+
 t.test('the status is believed only about the present values and version', async (t) => {
   const spec = { values: 'a: 1\n', version: 'v1.2.3' }
   const status = {

@@ -30,6 +30,9 @@ export const fleet: readonly Adapter[] = [
   adapterFor(HELM_OP),
   {
     ...adapterFor(BUNDLE),
-    adviceRules: { bundleValues: "A Bundle's values are in a Secret that does not exist yet when it is admitted." },
+    adviceRules: {
+      bundleValues: "A Bundle's values are in a Secret that does not exist yet when it is admitted.",
+      escapedValue: "A value is escaped from Fleet's templating, which a cluster with no labels does not undo.",
+    },
   },
 ]

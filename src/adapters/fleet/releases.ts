@@ -8,11 +8,12 @@ import type { Value } from '../../values/value.ts'
 import { located, noArchive } from '../archive-source.ts'
 import { chartAt, chartNames } from '../chart-name.ts'
 import { composeAsHelm } from '../layers.ts'
-import type { Advice, AdviceRule, Channel, Chart, Release } from '../model.ts'
+import type { Advice, AdviceRule, Channel, Chart, Layer, Release } from '../model.ts'
 import { chartOf, fileName } from './chart.ts'
 import { isCopyOfHelmOp, isGenerated } from './generated.ts'
 import { layersOf } from './layers.ts'
-import { optionField, optionOf, SPEC, variantsOf, type Variant } from './variants.ts'
+import { hasEscapes } from './templates.ts'
+import { optionField, optionOf, reachOf, SPEC, variantsOf, type Variant } from './variants.ts'
 
 const MAX_RELEASE_NAME = 53
 
@@ -35,6 +36,7 @@ function releaseOf(object: KubeObject, variant: Variant): Release | undefined {
   }
   const releaseName = optionOf(object, variant, 'helm', 'releaseName') ?? releaseNameOf(base.name)
   const folder = chartAt(optionOf(object, variant, 'helm', 'chart') ?? '').name
+  const layers = once(() => layersOf(object, variant))
   return {
     identity: {
       kind: base.kind,
@@ -51,14 +53,17 @@ function releaseOf(object: KubeObject, variant: Variant): Release | undefined {
     chart,
     members: [object],
     base,
-    layers: once(() => layersOf(object, variant)),
+    layers,
     compose: composeAsHelm,
     channels: variant.surplus ? [] : channelsOf(object, variant),
-    advice: hashAdvice(object),
+    get advice() {
+      return [...hashAdvice(object), ...escapeAdvice(object, layers())]
+    },
     remote: true,
     suspended: getAt(object, ['spec', 'paused']) === true,
     sharesObject: true,
     variant: true,
+    reach: variant.surplus ? undefined : reachOf(object, variant),
     readOnly: isGenerated(object),
     surplus: variant.surplus,
     presumed: !isChart,
@@ -106,4 +111,16 @@ function hashAdvice(object: KubeObject): Advice[] {
   if (textAt(object, ...field) === undefined) return []
   const message = `The Bundle's values are in a Secret, and are not judged here. Run "valuesguard check" on its fleet.yaml.`
   return [{ rule: 'bundleValues' as AdviceRule, place: { object: refOf(object), field }, message }]
+}
+
+/** We cannot see a cluster's labels, and without any Fleet runs no template. */
+function escapeAdvice(object: KubeObject, layers: readonly Layer[]): Advice[] {
+  return layers
+    .filter(({ escape, unread, place }) => escape && !unread && hasEscapes(getAt(object, place.field) ?? null))
+    .slice(0, 1)
+    .map(({ source, place }) => ({
+      rule: 'escapedValue' as AdviceRule,
+      place,
+      message: `${source} has text that is escaped from Fleet's templating, and a cluster with no labels gets the escape itself. Give every cluster a label, or set helm.disablePreProcess.`,
+    }))
 }

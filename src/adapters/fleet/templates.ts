@@ -52,8 +52,12 @@ export function escaped(value: Value): Value {
   })
 }
 
+export function hasEscapes(value: Value): boolean {
+  return JSON.stringify(value).search(LITERAL) >= 0
+}
+
 export function unescaped(values: ValueMap): ValueMap {
-  if (!JSON.stringify(values).includes('${`')) return values
+  if (!hasEscapes(values)) return values
   return respelt(values, (text) => text.replace(LITERAL, '$1')) as ValueMap
 }
 

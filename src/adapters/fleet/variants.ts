@@ -2,8 +2,10 @@
 // https://github.com/rancher/fleet/tree/main/internal/cmd/controller/target
 import type { KubeObject } from '../../kube/object.ts'
 import { listAt, textAt } from '../../values/fields.ts'
-import { getAt, type Path } from '../../values/tree.ts'
-import { isMap, type Value } from '../../values/value.ts'
+import { limitProblem } from '../../values/limits.ts'
+import { getAt, startsWith, type Path } from '../../values/tree.ts'
+import { canonicalJson, isMap, type Value } from '../../values/value.ts'
+import type { Reach } from '../model.ts'
 
 export const MAX_VARIANTS = 100
 export const SPEC: Path = ['spec']
@@ -29,6 +31,7 @@ interface Target {
   content: Value
 }
 
+const SELECTORS = ['clusterName', 'clusterSelector', 'clusterGroup', 'clusterGroupSelector']
 const OVERRIDES = ['helm', 'namespace', 'defaultNamespace', 'kustomize', 'yaml']
 
 export function variantsOf(object: KubeObject): Variant[] {
@@ -119,6 +122,23 @@ function mayMeet(a: Target, b: Target): boolean {
   if (a.cluster !== undefined && b.cluster !== undefined && a.cluster !== b.cluster) return false
   const [ours, theirs] = [a, b].map(({ content }) => getAt(content, ['clusterSelector', 'matchLabels']))
   return !isMap(ours) || Object.entries(ours).every(([key, value]) => (getAt(theirs, [key]) ?? value) === value)
+}
+
+/** A target is known by the clusters that it picks. */
+export function reachOf(object: KubeObject, { blocks, cluster }: Variant): Reach {
+  const keyOf = (target: Path): string => {
+    const selectors = SELECTORS.map((field) => getAt(object, [...target, field]) ?? null)
+    return limitProblem({ selectors }) ? '' : canonicalJson(selectors)
+  }
+  const own = blocks.slice(1)
+  const stacks = own.length > 0 ? [own] : targetsOf(object).flatMap((one) => (deploys(one) ? [[one.at]] : []))
+  return {
+    destinations: stacks.map((stack) => JSON.stringify([cluster, stack.map(keyOf)])),
+    setterOf(field) {
+      const target = own.find((block) => startsWith(field, block))
+      return target && getAt(object, field) !== undefined ? keyOf(target) : undefined
+    },
+  }
 }
 
 /** The field of the highest block that sets a text option. */

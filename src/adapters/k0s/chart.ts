@@ -18,20 +18,26 @@ function locationOf(object: KubeObject): { location: string; form: Form } {
   return { location, form: location.includes('://') ? 'url' : 'repository' }
 }
 
+/** A Secret's `url` beats the object's. With neither, the chart's name starts with an alias that only k0s knows. */
+function repositoryDoubt(object: KubeObject): string | undefined {
+  if (textAt(object, 'spec', 'repository', 'configFrom', 'secretRef', 'name') !== undefined)
+    return 'a Secret may name its repository'
+  return textAt(object, ...REPOSITORY_URL) === undefined ? 'its Chart has no repository.url' : undefined
+}
+
 export function chartOf(object: KubeObject): Chart {
   const { location, form } = locationOf(object)
   const { name, version: named, parent } = chartAt(location)
   const version = form === 'url' || form === 'file' ? named : (textAt(object, 'spec', 'version') ?? named ?? '*')
-  // A Secret's `url` beats the object's.
-  const isHidden = textAt(object, 'spec', 'repository', 'configFrom', 'secretRef', 'name') !== undefined
-  const repository = form === 'repository' && !isHidden ? textAt(object, ...REPOSITORY_URL) : undefined
+  const doubt = repositoryDoubt(object)
+  const repository = form === 'repository' && doubt === undefined ? textAt(object, ...REPOSITORY_URL) : undefined
 
   const archive = (): ArchiveSource => {
     if (form === 'oci') return inRegistry(location, version ?? '*')
     if (form === 'url') return { type: 'url', url: location }
     if (form === 'file') return noArchive("it is a file on k0s's controller")
     if (repository !== undefined && name !== undefined) return inRepository(repository, name, version ?? '*')
-    return noArchive(isHidden ? 'a Secret may name its repository' : 'its Chart has no repository.url')
+    return noArchive(doubt ?? 'its Chart names no chart')
   }
   return {
     name,
@@ -44,5 +50,6 @@ export function chartOf(object: KubeObject): Chart {
 
 export function k0sPulls(object: KubeObject): Pull[] {
   const { form } = locationOf(object)
-  return form === 'file' ? [] : [{ kind: 'chart', field: form === 'repository' ? REPOSITORY_URL : CHART_NAME }]
+  if (form === 'repository') return [{ kind: 'chart', field: REPOSITORY_URL, doubt: repositoryDoubt(object) }]
+  return form === 'file' ? [] : [{ kind: 'chart', field: CHART_NAME }]
 }

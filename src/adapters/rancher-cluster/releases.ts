@@ -129,6 +129,7 @@ function releaseOf(cluster: KubeObject, { name, namespace, helmChart, config, co
     readOnly: !entry,
     remote: true,
     sharesObject: true,
+    reach: { destinations: [`${namespace}/${name}`], setterOf: () => `${namespace}/${name}` },
   }
 }
 
