@@ -1,10 +1,8 @@
 // From the paths on a command line to objects: plain files as they are, kustomizations as they build.
 import { readStdin, STDIN } from '../io/read-file.ts'
-import { refOf } from '../kube/object.ts'
-import { isOf } from '../kube/reference.ts'
-import { isSet } from '../values/fields.ts'
 import { noteAppliedFolders } from './argo-folders.ts'
 import { noteHiddenValues } from './hidden-values.ts'
+import { isGenerator } from './generators/kinds.ts'
 import type { Manifest } from './manifests.ts'
 import { UnitFinder, type LoadOptions, type Unit } from './units.ts'
 
@@ -13,15 +11,6 @@ export interface Inputs {
   manifests: Manifest[]
   /** What each path gave. `appliedElsewhere`: it counts only as part of what another path builds. */
   byPath: Map<string, { manifests: Manifest[]; appliedElsewhere: boolean }>
-}
-
-const GENERATORS = [
-  { group: 'argoproj.io', kind: 'ApplicationSet' },
-  { group: 'fluxcd.controlplane.io', kind: 'ResourceSet' },
-]
-
-export function isGenerator({ object }: Manifest): boolean {
-  return isSet(object.spec) && GENERATORS.some((kind) => isOf(kind, refOf(object)))
 }
 
 export async function loadInputs(paths: readonly string[], options: LoadOptions): Promise<Inputs> {

@@ -6,6 +6,7 @@ import { isInside, STDIN_NAME } from '../io/read-file.ts'
 import { groupOf, refOf } from '../kube/object.ts'
 import { textAt } from '../values/fields.ts'
 import { holdsBundleOptions, isFleetFile, readFleetFile } from './fleet/bundle.ts'
+import { isGenerator } from './generators/kinds.ts'
 import { isInline, KUSTOMIZATION_FILES, readKustomization, referencesIn, resolveIn } from './kustomize/kustomization.ts'
 import { manifestOf, manifestText, objectDocuments, type Manifest, type Reading } from './manifests.ts'
 import { gitRootOf, Repositories } from './repositories.ts'
@@ -102,7 +103,7 @@ export class UnitFinder {
     const manifests =
       diagnostics.attempt(() => this.#read(unit, manifestText(unit.file, diagnostics, unit.named))) ?? []
     if (unit.named || !besideKustomization) return manifests
-    for (const lost of manifests.filter(({ object, madeBy }) => !madeBy && releaseResourceOf(refOf(object))))
+    for (const lost of manifests.filter((one) => !one.madeBy && (isGenerator(one) || releaseResourceOf(refOf(one.object)))))
       diagnostics.skip('leftOut', 'skipped: the kustomization in its folder does not list this file', lost.locate())
     // A Flux Kustomization often sits beside the kustomization that it applies.
     return manifests.filter(({ object, madeBy }) => madeBy !== undefined || object.kind === 'Kustomization')

@@ -177,20 +177,32 @@ t.test("the library's Cilium base refuses an ApplicationSet that undoes it", asy
   )
 })
 
-t.test('a generator that is broken, or past a limit, is refused', async (t) => {
+t.test('a generator past a limit is refused', async (t) => {
   const many = (key, length) => list(...Array.from({ length }, (_, i) => ({ [key]: `e${i}` })))
-  const one = list({ env: 'a' })
   for (const [text, error] of [
     [appSet([matrix(many('env', 100), many('b', 100))], 'releaseName: a'), /at most 5000 objects/],
     [appSet([list({ env: 'a', x: 'x'.repeat(1e5) })], `values: '${'{{.x}}'.repeat(1000)}'`), /at most \d+ characters/],
-    [appSet([matrix(one, matrix(one, matrix(one, one)))], 'releaseName: a'), /^in.yaml:6 .*nests at most 2/],
+  ]) {
+    t.match(await checkOne(t, text), { errors: [error] })
+  }
+})
+
+t.test('a set with a fault, or with nothing to read, is not judged but for its literal keys', async (t) => {
+  const one = list({ env: 'a' })
+  const nowhere = git({ directories: [{ path: 'absent/*' }] })
+  for (const [text, reason] of [
+    [appSet([nowhere], 'releaseName: a'), /finds nothing/],
+    [appSet([matrix(one, nowhere)], 'releaseName: a'), /finds nothing/],
+    [appSet([matrix(one, matrix(one, matrix(one, one)))], 'releaseName: a'), /nests at most 2/],
     [appSet([matrix(one)], 'releaseName: a'), /exactly two/],
     [appSet([matrix(one, list({ env: 'b' }))], 'releaseName: a', { go: false }), /"env" different values/],
     [appSet([list({ env: 1 })], 'releaseName: a', { go: false }), /only text/],
     [appSet([one], "releaseName: '{{ .x }}'", { more: 'goTemplateOptions: [missingkey=error]' }), /no parameter "x"/],
-    [appSet([git({ files: [{ path: 'bad.yaml' }] })], 'releaseName: a'), /^site\/bad.yaml:2 /],
+    [appSet([git({ files: [{ path: 'bad.yaml' }] })], 'releaseName: a'), /has a fault/],
   ]) {
-    t.match(await check(t, { 'in.yaml': text, 'site/bad.yaml': 'a: 1\nb: c: d\n' }), { errors: [error] })
+    const locked = text.replace(/^( +)releaseName:/m, '$1valuesObject: {host: {network: 1}}\n$&')
+    const result = await check(t, { 'in.yaml': locked, 'site/bad.yaml': 'a: 1\nb: c: d\n' })
+    t.match(result, { errors: { length: 0 }, skipped: [reason], denied: [/ in.yaml:14 host.network/] })
   }
 })
 
@@ -220,6 +232,8 @@ t.test('a ResourceSet is expanded from its inline inputs', async (t) => {
   t.strictSame([text.values.a.a, text.denied], ['2', ['b in.yaml:18 host.network']])
   const provided = `inputsFrom: [{name: pulls}]\n${inList}`
   t.match(await checkOne(t, resourceSet(provided)), { denied: { length: 0 }, skipped: [/inputsFrom is not expanded/] })
+  const faulty = await checkOne(t, resourceSet(`inputs: [{name: a}]\n${inList}`))
+  t.match(faulty, { errors: { length: 0 }, skipped: [/no parameter "count"/] })
   const literal = await checkOne(t, resourceSet(provided.replace('<< inputs.key >>', 'host')))
   t.same(literal.denied, ['${param_inputs_name} in.yaml:18 host.network'])
 })
@@ -258,4 +272,16 @@ t.test('reports name the generator, and render leaves its objects to it', async 
 
 t.test('a generator with nothing to make is no error', async (t) => {
   t.same(await checkOne(t, appSet([list()], 'releaseName: a')), { values: {}, denied: [], skipped: [], errors: [] })
+})
+
+t.test('a set that its kustomization leaves out is named, and a playbook is no fleet.yaml', async (t) => {
+  const { run } = tree(t, {
+    'app/kustomization.yaml': 'resources: [map.yaml]',
+    'app/map.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}',
+    'app/set.yaml': appSet([list({ env: 'a' })], 'releaseName: a'),
+    'fleet.yaml': '---\n# Hosts.\n- hosts: all\n  tasks:\n    - kubernetes.core.helm: {name: a}\n',
+  })
+  const { status, stderr } = await run('check .')
+  t.match(stderr, 'app/set.yaml:1: skipped: the kustomization in its folder does not list this file')
+  t.equal(status, 0)
 })

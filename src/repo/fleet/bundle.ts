@@ -48,9 +48,10 @@ export function isFleetFile(file: string): boolean {
   return /^fleet\.ya?ml$/.test(basename(file))
 }
 
-/** False for a file of that name that holds Kubernetes objects, such as a GitRepo. */
+/** False for a file of that name that holds Kubernetes objects, such as a GitRepo, or a list, such as a playbook. */
 export function holdsBundleOptions(text: string): boolean {
-  return !/^kind:/m.test(text) || /^(?:helm|targets|targetCustomizations):/im.test(text)
+  const isList = /^-\s/.test(/^[^#\s](?!--).?/ms.exec(text)?.[0] ?? '')
+  return !(isList || /^kind:/m.test(text)) || /^(?:helm|targets|targetCustomizations):/im.test(text)
 }
 
 /** Nothing for a bundle that installs no chart. Its manifests are read like any others. */

@@ -23,7 +23,8 @@ const DECISIVE = [
   ...['project', 'destination', 'source', 'sources', 'sourceHydrator'].map((field) => ['spec', field]),
 ]
 
-export function expandApplicationSet(set: Manifest, expansion: Expansion): Generated {
+/** `only` takes the place of what each generator gives. */
+export function expandApplicationSet(set: Manifest, expansion: Expansion, only?: ParameterSet): Generated {
   const context = { ...expansion, set, syntax: syntaxOf(set) }
   const generated: Generated = { manifests: [], gaps: [] }
   const entries = listAt(set.object, 'spec', 'generators')
@@ -32,7 +33,10 @@ export function expandApplicationSet(set: Manifest, expansion: Expansion): Gener
     const at = ['spec', 'generators', i]
     if (typesOf(spec).length === 0) generated.gaps.push('one of its generators is empty')
     for (const type of typesOf(spec)) {
-      for (const parameters of parameterSets({ spec, at }, type, context)) {
+      const sets = only ? [only] : parameterSets({ spec, at }, type, context)
+      // It may read another revision, or paths that are made later.
+      if (sets.length === 0 && readsGit(spec)) sets.push({ values: {}, gap: 'its Git generator finds nothing here' })
+      for (const parameters of sets) {
         context.budget.spend('objects')
         const { manifest, gap } = applicationOf(parameters, [...at, type, 'template'], context)
         if (manifest) generated.manifests.push(manifest)
@@ -41,6 +45,10 @@ export function expandApplicationSet(set: Manifest, expansion: Expansion): Gener
     }
   }
   return generated
+}
+
+function readsGit(entry: Value): boolean {
+  return typesOf(entry).includes('git') || listAt(entry, 'matrix', 'generators').some(readsGit)
 }
 
 function syntaxOf({ object }: Manifest): Syntax {

@@ -27,10 +27,11 @@ interface Template {
   isText: boolean
 }
 
-export function expandResourceSet(set: Manifest, { budget }: Expansion): Generated {
+/** `only` takes the place of its inputs. */
+export function expandResourceSet(set: Manifest, { budget }: Expansion, only?: Parameters): Generated {
   const generated: Generated = { manifests: [], gaps: [] }
   const common = getAt(set.object, ['spec', 'commonMetadata'])
-  const inputs = inputsOf(set)
+  const inputs = only ? [only] : inputsOf(set)
   const seen = new Set<string>()
   for (const { at, text, isText } of templatesOf(set)) {
     for (const input of inputs) {
