@@ -9,6 +9,8 @@ import type { Manifest } from '../repo/manifests.ts'
 
 export class BaseTree {
   readonly #source: FileSource
+  /** By the definitions of one object among the inputs. */
+  readonly #pairs = new WeakMap<readonly Manifest[], Map<Manifest, Manifest>>()
 
   /** `stored` holds the manifests that admission changes, as it would store them. */
   constructor(manifests: readonly Manifest[], stored: ReadonlyMap<Manifest, KubeObject>, options: FileSourceOptions) {
@@ -40,23 +42,54 @@ export class BaseTree {
 
   #deployedAs(ref: ObjectRef, from: Manifest, inputs: FileSource): Manifest | undefined {
     const manifest = inputs.index.nearest(ref, from)
-    return manifest && pair(inputs.index.all(ref), this.#source.index.all(ref)).get(manifest)
+    if (!manifest) return undefined
+    const proposed = inputs.index.all(ref)
+    const pairs = this.#pairs.get(proposed) ?? pair(proposed, this.#source.index.all(ref))
+    this.#pairs.set(proposed, pairs)
+    return pairs.get(manifest)
   }
 }
 
 /** A tree may define an object once for each cluster. The definitions whose places are most alike belong together. */
 function pair(proposed: readonly Manifest[], deployed: readonly Manifest[]): Map<Manifest, Manifest> {
-  const candidates = proposed
-    .flatMap((now) => deployed.map((old) => ({ now, old, ...likeness(now.scope, old.scope) })))
+  const olds = byPlace(deployed)
+  const candidates = byPlace(proposed)
+    .flatMap((now) =>
+      olds
+        // A name that is not known is no identity, so one set never inherits the violations of another.
+        .filter((old) => now.set === undefined || old.set === undefined || now.set === old.set)
+        .map((old) => ({ now, old, ...likeness(now.scope, old.scope) })),
+    )
     .sort((a, b) => b.ending - a.ending || b.shared - a.shared)
   const pairs = new Map<Manifest, Manifest>()
-  const taken = new Set<Manifest>()
   for (const { now, old } of candidates) {
-    if (pairs.has(now) || taken.has(old)) continue
-    pairs.set(now, old)
-    taken.add(old)
+    for (const manifest of now.unpaired.splice(0, old.unpaired.length)) {
+      const partner = old.unpaired.shift()
+      if (partner) pairs.set(manifest, partner)
+    }
   }
   return pairs
+}
+
+interface Place {
+  scope: readonly string[]
+  /** The set whose template these come from, if it could not be filled in. */
+  set: string | undefined
+  unpaired: Manifest[]
+}
+
+/** One set may give thousands of objects the same name, too many to compare each with each. */
+function byPlace(manifests: readonly Manifest[]): Place[] {
+  const places = new Map<string, Place>()
+  for (const manifest of manifests) {
+    const { scope, partial, generatedBy } = manifest
+    const set = partial ? generatedBy : undefined
+    const key = JSON.stringify([scope, set])
+    const place = places.get(key) ?? { scope, set, unpaired: [] }
+    place.unpaired.push(manifest)
+    places.set(key, place)
+  }
+  return [...places.values()]
 }
 
 /** The two trees start in different folders, so places are compared from their ends. */

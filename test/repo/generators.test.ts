@@ -285,3 +285,15 @@ t.test('a set that its kustomization leaves out is named, and a playbook is no f
   t.match(stderr, 'app/set.yaml:1: skipped: the kustomization in its folder does not list this file')
   t.equal(status, 0)
 })
+
+t.test('with a base, a set inherits no violation from another whose name is as unknown', async (t) => {
+  const set = (name, helm) => appSet([{ clusters: {} }], helm).replace('name: set', `name: ${name}`)
+  const old = set('old', 'valuesObject: {host: {network: 1}}')
+  const { run } = tree(t, {
+    'p.yaml': policy('lock: [host.network]'),
+    'base/in.yaml': old,
+    'next/in.yaml': `${old.replace('name: old', 'name: new')}\n---\n${old}`,
+  })
+  const { stdout } = await run('check -p p.yaml --base base next')
+  t.same(stdout.match(/(?<=: denied .*)ApplicationSet\/\w+/g), ['ApplicationSet/new'])
+})
