@@ -103,7 +103,9 @@ export class UnitFinder {
     const manifests =
       diagnostics.attempt(() => this.#read(unit, manifestText(unit.file, diagnostics, unit.named))) ?? []
     if (unit.named || !besideKustomization) return manifests
-    for (const lost of manifests.filter((one) => !one.madeBy && (isGenerator(one) || releaseResourceOf(refOf(one.object)))))
+    for (const lost of manifests.filter(
+      (one) => !one.madeBy && (isGenerator(one) || releaseResourceOf(refOf(one.object))),
+    ))
       diagnostics.skip('leftOut', 'skipped: the kustomization in its folder does not list this file', lost.locate())
     // A Flux Kustomization often sits beside the kustomization that it applies.
     return manifests.filter(({ object, madeBy }) => madeBy !== undefined || object.kind === 'Kustomization')
