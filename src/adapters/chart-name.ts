@@ -24,6 +24,11 @@ export function chartAt(location: string): ChartLocation {
   return { name: name === '' || name === '..' ? undefined : name, version, parent: segments.join('/') }
 }
 
+/** Without a leading `v` or build metadata. Nothing for a range. */
+export function exactVersion(text = ''): string | undefined {
+  return /^v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+[\w.-]+)?$/.exec(text)?.[1]
+}
+
 /** The chart's name or, while that is unknown, the names that stand in for it. */
 export function chartNames(name: string | undefined, ...standIns: (string | undefined)[]): string[] {
   return name === undefined ? [...new Set(standIns)].filter((standIn) => standIn !== undefined) : [name]

@@ -32,6 +32,11 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`
 }
 
+/** The first few names, and how many are left out. */
+export function firstFew(names: readonly string[], limit: number, separator = ', '): string {
+  return names.slice(0, limit).join(separator) + (names.length > limit ? ` and ${names.length - limit} more` : '')
+}
+
 /** Within what an Event may hold. */
 const LONGEST_MESSAGE = 1000
 

@@ -71,3 +71,11 @@ export function namespaceName(text: string): string {
   if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(text)) return text
   throw new InvalidArgumentError('No namespace can have this name.')
 }
+
+/** A parser for a flag that counts something. */
+export function wholeNumberUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text)
+    throw new InvalidArgumentError(`Use a whole number from 1 to ${most}.`)
+  }
+}

@@ -5,12 +5,10 @@ import { messageOf } from '../base/errors.ts'
 import { shorten } from '../base/text.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { refKey } from '../kube/reference.ts'
-import type { Resource } from '../kube/resources.ts'
+import { EVENT } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { hasStatus } from './api-error.ts'
 import type { Installation } from './installation.ts'
-
-export const EVENT: Resource = { group: '', versions: ['v1'], kind: 'Event', plural: 'events' }
 
 export interface Notice {
   /** Such as `Refused`. */

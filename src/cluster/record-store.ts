@@ -4,11 +4,10 @@ import { recordLabelsOf } from '../charts/release-record.ts'
 import type { RecordLabels } from '../engine/index.ts'
 import { foundObject, namespaceOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
-import { CONFIG_MAP, SECRET, type Resource } from '../kube/resources.ts'
+import { CONFIG_MAP, EVENT, SECRET, type Resource } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import type { ClusterCache } from './cache.ts'
 import type { ClusterClient, ListOptions } from './client.ts'
-import { EVENT } from './events.ts'
 
 /** The reason of the Event that remembers an uninstall, which itself deletes every record. */
 export const UNINSTALLED = 'ReleaseUninstalled'

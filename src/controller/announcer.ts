@@ -1,8 +1,9 @@
 // The controller's Events, and which of them an earlier leader wrote.
 import { hasStatus } from '../cluster/api-error.ts'
-import { EVENT, EventWriter, type Notice } from '../cluster/events.ts'
+import { EventWriter, type Notice } from '../cluster/events.ts'
 import type { Installation } from '../cluster/installation.ts'
 import type { KubeObject } from '../kube/object.ts'
+import { EVENT } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { digestOfNotice } from './report.ts'
 import { Throttle } from './throttle.ts'

@@ -6,12 +6,10 @@ import { messageOf } from '../base/errors.ts'
 import { hasStatus } from '../cluster/api-error.ts'
 import type { Installation } from '../cluster/installation.ts'
 import type { KubeObject } from '../kube/object.ts'
-import type { Resource } from '../kube/resources.ts'
+import { LEASE } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap, type ValueMap } from '../values/value.ts'
-
-export const LEASE: Resource = { group: 'coordination.k8s.io', versions: ['v1'], kind: 'Lease', plural: 'leases' }
 
 export interface LeaseOptions extends Installation {
   /** Where the Lease goes when `namespace` does not exist. */

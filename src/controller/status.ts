@@ -1,7 +1,7 @@
 // The status that each of our objects should have. Pure.
 import { membersOfNamed, RELEASE_KINDS } from '../adapters/registry.ts'
 import { switchedOffMessage, switchOf } from '../adapters/switches.ts'
-import { clip } from '../base/text.ts'
+import { clip, firstFew } from '../base/text.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { refKey, refOfKey } from '../kube/reference.ts'
 import type { Condition } from '../policy/kinds.ts'
@@ -210,8 +210,7 @@ function readinessOf(
 
 /** Sorted, so that the text does not depend on the order of reviews. */
 function some(names: readonly string[], separator = ', '): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.toSorted().slice(0, MAX_NAMED).join(separator) + more
+  return firstFew(names.toSorted(), MAX_NAMED, separator)
 }
 
 function timestamp(ms: number): string {

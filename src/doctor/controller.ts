@@ -1,8 +1,9 @@
 // What the controller's Lease shows: that one leads, and whether its renderer answers.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Installed } from '../cluster/installed.ts'
-import { LEASE, RENEW_MS } from '../controller/lease.ts'
+import { RENEW_MS } from '../controller/lease.ts'
 import { RENDERER_ANNOTATION, RENDERER_ANSWERS } from '../controller/renderer-state.ts'
+import { LEASE } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import type { Examination } from './examination.ts'
 import { isSwitchedOff, readLog, serverOf, SWITCHED_OFF } from './parts.ts'

@@ -1,7 +1,15 @@
 // The objects of an installation that several checks read. Each read throws if the user may not make it.
+import { firstFew } from '../base/text.ts'
 import type { Installed, Server } from '../cluster/installed.ts'
 import type { KubeObject } from '../kube/object.ts'
-import { DAEMON_SET, DEPLOYMENT, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, type Resource } from '../kube/resources.ts'
+import {
+  DAEMON_SET,
+  DEPLOYMENT,
+  MUTATING_WEBHOOKS,
+  SERVICE_ACCOUNT,
+  VALIDATING_WEBHOOKS,
+  type Resource,
+} from '../kube/resources.ts'
 import type { LabelSelectorSpec } from '../policy/kinds.ts'
 import { readLabelSelector, type Labels } from '../policy/label-selector.ts'
 import { Problems } from '../policy/problems.ts'
@@ -16,12 +24,6 @@ export type Component = (typeof COMPONENTS)[number]
 
 export const PHASES: readonly Phase[] = ['mutate', 'validate']
 export const CONFIGURATIONS = { mutate: MUTATING_WEBHOOKS, validate: VALIDATING_WEBHOOKS }
-export const SERVICE_ACCOUNT: Resource = {
-  group: '',
-  versions: ['v1'],
-  kind: 'ServiceAccount',
-  plural: 'serviceaccounts',
-}
 
 export const REINSTALL = "Apply the installation's chart or manifests again."
 export const SWITCHED_OFF = 'switched off in this installation'
@@ -115,6 +117,5 @@ export function selectsNamespace({ spec }: Entry, namespace: KubeObject): boolea
 const MAX_NAMED = 8
 
 export function some(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.slice(0, MAX_NAMED).join(', ') + more
+  return firstFew(names, MAX_NAMED)
 }

@@ -2,28 +2,26 @@
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { switchedOn } from '../adapters/switches.ts'
 import { groupBy } from '../base/group-by.ts'
-import { EVENT } from '../cluster/events.ts'
 import type { Installed, Server } from '../cluster/installed.ts'
 import { inParallel, placeOf } from '../cluster/reader.ts'
-import { LEASE } from '../controller/lease.ts'
 import { REPORT_RESOURCES } from '../controller/report-store.ts'
-import { CONFIG_MAP, JOB, NAMESPACE, POD, SECRET, type Resource } from '../kube/resources.ts'
+import {
+  CONFIG_MAP,
+  EVENT,
+  JOB,
+  LEASE,
+  NAMESPACE,
+  POD,
+  SECRET,
+  SERVICE_ACCOUNT,
+  type Resource,
+} from '../kube/resources.ts'
 import { CHART_PROFILES, OVERLAY, POLICY_KINDS } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../webhook/certificates/ca-bundle.ts'
 import type { Examination } from './examination.ts'
-import {
-  COMPONENTS,
-  covers,
-  entriesIn,
-  listedBy,
-  REINSTALL,
-  serverOf,
-  SERVICE_ACCOUNT,
-  some,
-  type Component,
-} from './parts.ts'
+import { COMPONENTS, covers, entriesIn, listedBy, REINSTALL, serverOf, some, type Component } from './parts.ts'
 
 const ACCESS_REVIEW: Resource = {
   group: 'authorization.k8s.io',

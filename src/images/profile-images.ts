@@ -1,4 +1,5 @@
 // The images that a profile describes, as one release's values make the chart name them.
+import { textAt } from '../values/fields.ts'
 import { findAll, formatPath } from '../values/pattern.ts'
 import { childOf, getAt, type Path } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
@@ -31,7 +32,7 @@ export function imagesOfProfile(profile: ReadyProfile, values: ValueMap, version
       if (!isTraced) found.untraced.set(pathKey(replacer), replacer)
       continue
     }
-    for (const path of image.inputs) if (setText(values, path)) found.claimed.add(pathKey(path))
+    for (const path of image.inputs) if (textAt(values, ...path)) found.claimed.add(pathKey(path))
     const [strongest] = entry.head.paths
     if (strongest && strongest !== image.head.path && image.rest.length === entry.rest.length) {
       if (profile.keys.get(pathKey(strongest))?.length === 1 && isWritable(values, strongest))
@@ -56,11 +57,6 @@ function isSet(value: Value | undefined): boolean {
   return typeof value !== 'object' && Boolean(value)
 }
 
-function setText(values: ValueMap, path: Path): string | undefined {
-  const value = getAt(values, path)
-  return typeof value === 'string' && value !== '' ? value : undefined
-}
-
 /** False when the values hold something of another shape at the path or above it, which a write would destroy. */
 export function isWritable(values: ValueMap, path: Path): boolean {
   let node: Value | undefined = values
@@ -72,14 +68,14 @@ export function isWritable(values: ValueMap, path: Path): boolean {
 }
 
 function pieceAt(values: ValueMap, path: Path, fallback: string): KeyedPiece {
-  return { path, text: setText(values, path) ?? fallback, written: getAt(values, path) !== undefined }
+  return { path, text: textAt(values, ...path) ?? fallback, written: getAt(values, path) !== undefined }
 }
 
 /** Undefined when neither the values nor the profile say what the part is. */
 function pieceOf(values: ValueMap, { paths, default: fallback }: Part): Piece | undefined {
-  const path = paths.find((candidate) => setText(values, candidate)) ?? paths.at(-1)
+  const path = paths.find((candidate) => textAt(values, ...candidate)) ?? paths.at(-1)
   if (path === undefined) return fallback ? { text: fallback, written: false } : undefined
-  const isKnown = isWritable(values, path) && (fallback !== undefined || setText(values, path) !== undefined)
+  const isKnown = isWritable(values, path) && (fallback !== undefined || textAt(values, ...path) !== undefined)
   return isKnown ? pieceAt(values, path, fallback ?? '') : undefined
 }
 
@@ -115,7 +111,7 @@ function imageOf(entry: ProfileImage, values: ValueMap): NamedImage | undefined 
   else if (isKeyed(first)) image = { ...image, head: first, rest: rest.slice(whole + 1) }
   else image.rest = rest.map((piece, i) => (parts[i]?.wholeWithHost ? { ...piece, path: undefined } : piece))
 
-  const prefix = prefixedBy.find((path) => setText(values, path))
+  const prefix = prefixedBy.find((path) => textAt(values, ...path))
   if (prefix) return { ...image, head: pieceAt(values, prefix, ''), rest: [image.head, ...image.rest] }
   if (prefixedBy.length > 0) image.prefixedBy = prefixedBy
   const system = prefixedBy.find(isSystemRegistry)

@@ -1,8 +1,7 @@
 // How the Job that runs Helm is doing, for a controller that uses one.
 import type { Claim, Owner, Revision, Status } from '../adapters/status.ts'
-import { EVENT } from '../cluster/events.ts'
 import { conditionOf, namespaceOf, type KubeObject } from '../kube/object.ts'
-import { JOB, POD } from '../kube/resources.ts'
+import { EVENT, JOB, POD } from '../kube/resources.ts'
 import { countAt, listAt, textAt, timeAt } from '../values/fields.ts'
 import type { Reader } from '../cluster/reader.ts'
 

@@ -50,6 +50,14 @@ export const CRD: Resource = {
 export const SERVICE: Resource = { group: '', versions: ['v1'], kind: 'Service', plural: 'services' }
 export const JOB: Resource = { group: 'batch', versions: ['v1'], kind: 'Job', plural: 'jobs' }
 export const POD: Resource = { group: '', versions: ['v1'], kind: 'Pod', plural: 'pods' }
+export const EVENT: Resource = { group: '', versions: ['v1'], kind: 'Event', plural: 'events' }
+export const LEASE: Resource = { group: 'coordination.k8s.io', versions: ['v1'], kind: 'Lease', plural: 'leases' }
+export const SERVICE_ACCOUNT: Resource = {
+  group: '',
+  versions: ['v1'],
+  kind: 'ServiceAccount',
+  plural: 'serviceaccounts',
+}
 
 /** As kubectl and RBAC errors spell it: `jobs.batch`. */
 export function resourceName({ plural, group }: Resource): string {

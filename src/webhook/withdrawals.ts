@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { releaseKeyOf, valueFieldsOf } from '../adapters/registry.ts'
 import { groupBy } from '../base/group-by.ts'
-import { count, oneLine } from '../base/text.ts'
+import { count, firstFew, oneLine } from '../base/text.ts'
 import { isGovernedAlike, RECORD_ANNOTATION, recordText, withdrawnFrom, type Context } from '../engine/index.ts'
 import { remembering, type ObjectSource } from '../io/object-source.ts'
 import { foundObject, refOf, type KubeObject } from '../kube/object.ts'
@@ -193,6 +193,5 @@ function describe({ losing, authors, gap }: Tally, { object, oldObject }: Change
 }
 
 function some(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.toSorted().slice(0, MAX_NAMED).join(', ') + more
+  return firstFew(names.toSorted(), MAX_NAMED)
 }

@@ -2,6 +2,7 @@ import type { KubeObject } from '../../kube/object.ts'
 import { textAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import { digestOf } from '../archive-source.ts'
+import { exactVersion } from '../chart-name.ts'
 import type { Release } from '../model.ts'
 import { ownerOf, type Claim, type Health, type Revision } from '../status.ts'
 import { actualTarget, isWatched, VALUES, wantedTarget } from './releases.ts'
@@ -34,11 +35,6 @@ export function k0sHealth(object: KubeObject): Health {
   if (textAt(object, 'status', 'error') !== undefined) return { state: 'failing' }
   const [wanted, installed] = ['spec', 'status'].map((part) => exactVersion(textAt(object, part, 'version')))
   return { state: wanted === undefined || wanted === installed ? 'healthy' : 'pending' }
-}
-
-/** Nothing for a range. */
-function exactVersion(text = ''): string | undefined {
-  return /^v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+[\w.-]+)?$/.exec(text)?.[1]
 }
 
 /** After an error, the status mixes that attempt with the revision before it. */

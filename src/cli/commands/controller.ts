@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
-import { examples } from '../options.ts'
+import { examples, wholeNumberUpTo } from '../options.ts'
 
 interface ControllerFlags extends ClusterOptions {
   rate: number
@@ -32,7 +32,12 @@ export function register(program: Command): void {
     .option('--renderer <socket>', 'the socket of `valuesguard renderer`, which learns charts (default: none)')
     .option('--chart-origins <a,b>', "the only origins to fetch charts from (default: that of the charts' controller)")
     .option('--chart-credentials <file>', 'logins and CAs for those origins')
-    .option('--chart-refresh <seconds>', 'how often to ask a repository for a new version', parseSeconds, 300)
+    .option(
+      '--chart-refresh <seconds>',
+      'how often to ask a repository for a new version',
+      wholeNumberUpTo(999_999),
+      300,
+    )
     .addHelpText('after', EXAMPLES)
     .action(run)
 }
@@ -40,11 +45,6 @@ export function register(program: Command): void {
 function parseRate(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) >= SLOWEST_RATE) return Number(text)
   throw new InvalidArgumentError(`Use a number from ${SLOWEST_RATE} up, such as 2 or 0.5.`)
-}
-
-function parseSeconds(text: string): number {
-  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('Use a whole number of seconds from 1 to 999999.')
 }
 
 async function run(flags: ControllerFlags): Promise<void> {

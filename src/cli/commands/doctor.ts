@@ -1,17 +1,14 @@
-import { InvalidArgumentError, type Command } from 'commander'
+import type { Command } from 'commander'
 import type { DoctorOptions } from '../../doctor/doctor.ts'
 import { parseName } from '../cluster-options.ts'
-import { examples, outputOption, repeated } from '../options.ts'
+import { addKubeconfigOptions, examples, outputOption, repeated, wholeNumberUpTo } from '../options.ts'
 
 export function register(program: Command): void {
-  program
-    .command('doctor')
+  addKubeconfigOptions(program.command('doctor'))
     .description('check an installation end to end, and say how to mend each fault')
-    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)')
-    .option('--context <name>', 'the context of the kubeconfig to use')
     .option('--name <name>', 'the only installation to check (default: all)', parseName)
     .option('--allow-bypass <namespace>', 'a namespace that is meant to be exempt (repeatable)', repeated)
-    .option('--timeout <seconds>', 'the deadline of each check', parseTimeout, 30)
+    .option('--timeout <seconds>', 'the deadline of each check', wholeNumberUpTo(999), 30)
     .addOption(outputOption('text', 'json'))
     .addHelpText(
       'after',
@@ -19,11 +16,6 @@ export function register(program: Command): void {
         '\nExit status: 0 healthy, 1 a fault or something that could not be checked, 2 no kubeconfig or wrong usage.',
     )
     .action(run)
-}
-
-function parseTimeout(text: string): number {
-  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('Use a whole number of seconds from 1 to 999.')
 }
 
 async function run(options: DoctorOptions & { output: string }): Promise<void> {

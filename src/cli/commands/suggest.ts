@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { InputOptions } from '../../check/input-options.ts'
 import { InputError } from '../../io/input-error.ts'
-import { addChartOptions, addSourceOptions, examples, PATHS, repeated } from '../options.ts'
+import { addChartOptions, addSourceOptions, examples, PATHS, repeated, wholeNumberUpTo } from '../options.ts'
 
 const DAY = 24 * 60 * 60 * 1000
 const DEFAULT_DEPTH = 3
@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .option('--context <name>', 'the same, for a context of the kubeconfig')
     .addOption(
       new Option('--depth <keys>', `the most keys in a path of allowOnly (default: ${DEFAULT_DEPTH})`)
-        .argParser(parseDepth)
+        .argParser(wholeNumberUpTo(99))
         .conflicts('policies'),
     )
     .addOption(
@@ -54,11 +54,6 @@ async function run(paths: string[], { depth = DEFAULT_DEPTH, to, expires, ...opt
   process.exitCode = options.policies
     ? printExceptions(await exceptionsFor(paths, options), expires ?? parseExpiry(DEFAULT_TERM))
     : printStarters(await startersFor(paths, options, depth), to)
-}
-
-function parseDepth(text: string): number {
-  if (/^[1-9]\d?$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('Use a number from 1 to 99.')
 }
 
 /** The start of that day, in UTC. */

@@ -2,12 +2,9 @@ import { lines, printable } from '../../base/text.ts'
 import { describeOwner, describeVersion, titleOf } from '../../inventory/identity.ts'
 import type { ReleaseRow } from '../../inventory/releases.ts'
 import { table } from './table.ts'
-import { sentenceOf, type Paint, type Style } from './terminal.ts'
+import { sentenceOf, SEVERITY_STYLES, type Paint, type Style } from './terminal.ts'
 
 const MAX_FINDINGS = 5
-
-/** Strictest first. */
-const SEVERITY_STYLES = { deny: 'red', warn: 'yellow', audit: 'cyan' } as const
 
 const STYLES: Record<string, Style | undefined> = {
   failed: 'red',

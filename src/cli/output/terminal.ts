@@ -2,12 +2,15 @@
 import { styleText } from 'node:util'
 import { count, lines, printable } from '../../base/text.ts'
 import { skippedIn, type Results } from '../../check/results.ts'
-import type { Finding } from '../../engine/index.ts'
+import type { Finding, Severity } from '../../engine/index.ts'
 import type { Diagnostic } from '../../io/diagnostics.ts'
 import { formatPosition } from '../../io/input-error.ts'
 
 export type Style = 'red' | 'green' | 'yellow' | 'cyan' | 'bold' | 'dim'
 export type Paint = (style: Style, text: string) => string
+
+/** Strictest first. */
+export const SEVERITY_STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
 
 /** Colour on a terminal only, and there as NO_COLOR and TERM allow. */
 export function paintFor(stream: NodeJS.WriteStream): Paint {

@@ -1,11 +1,9 @@
 import { count, lines, printable } from '../../base/text.ts'
 import { findingsOf, isGoverned, nameOf, type Results } from '../../check/results.ts'
 import type { ReviewedRelease } from '../../check/review-manifests.ts'
-import { helpFor, type Severity } from '../../engine/index.ts'
+import { helpFor } from '../../engine/index.ts'
 import { formatPosition } from '../../io/input-error.ts'
-import { notJudged, sentenceOf, type Paint, type Style } from './terminal.ts'
-
-const STYLES: Record<Severity, Style> = { deny: 'red', warn: 'yellow', audit: 'cyan' }
+import { notJudged, sentenceOf, SEVERITY_STYLES, type Paint } from './terminal.ts'
 
 export function headingOf(release: ReviewedRelease, paint: Paint): string {
   const { allowed, chart } = release.report
@@ -27,7 +25,7 @@ export function headingOf(release: ReviewedRelease, paint: Paint): string {
 
 export function findingRows(release: ReviewedRelease, paint: Paint): string[] {
   return findingsOf(release).map((finding) => {
-    const severity = paint(STYLES[finding.severity], `${finding.severity}:`)
+    const severity = paint(SEVERITY_STYLES[finding.severity], `${finding.severity}:`)
     return `  ${severity} ${printable(`${formatPosition(finding)}: ${sentenceOf(finding)}`)}`
   })
 }

@@ -1,4 +1,5 @@
 // The verdict on a record that is deployed. Nothing is being written, so there is no ratchet and nothing to refuse.
+import { exactVersion } from '../../adapters/chart-name.ts'
 import { shorten } from '../../base/text.ts'
 import type { KubeObject } from '../../kube/object.ts'
 import { changesBetween } from '../../values/changes.ts'
@@ -12,7 +13,6 @@ import { subjectsOf, type RecordSubject } from './subject.ts'
 import { isInjected, judgeSupplied } from './values.ts'
 
 const MAX_PATHS = 5
-const EXACT_VERSION = /^v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+[\w.-]+)?$/
 
 export interface DeployedReport {
   /** The names of the policies and mirrors that apply. */
@@ -49,7 +49,7 @@ function judgeDeployed({ content, ref, revision }: HelmRecord, subject: RecordSu
 function driftOf(content: RecordContent, revision: number, subject: RecordSubject, context: Context): Note[] {
   const { release, owner } = subject
   if (!owner) return []
-  const [wanted, running] = [release.chart.version, content.version].map((text = '') => EXACT_VERSION.exec(text)?.[1])
+  const [wanted, running] = [release.chart.version, content.version].map((text) => exactVersion(text))
   const paths = driftedPaths(content, subject, context)
   const more = paths.length > MAX_PATHS ? ' and more' : ''
   const differences = [

@@ -48,6 +48,7 @@ export function listOf<const S extends Schema>(description: string, items: S): {
 
 export const TEXT = { type: 'string', minLength: 1, maxLength: 1024 } as const
 export const TEXTS = { type: 'array', maxItems: MAX_ENTRIES, items: TEXT } as const
+export const COUNT = { type: 'integer', minimum: 0 } as const
 export const RANK = { type: 'integer', minimum: -2147483648, maximum: 2147483647 } as const
 export const ACTION = { type: 'string', enum: ['Deny', 'Warn', 'Audit'] } as const
 export const RELEASE_KIND = { type: 'string', enum: SELECTABLE_KINDS } as const

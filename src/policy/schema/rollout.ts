@@ -1,7 +1,6 @@
 // What a policy or mirror that changes in waves adds to its spec and its status.
-import { described, listOf, MATCH, struct } from './common.ts'
+import { COUNT, described, listOf, MATCH, struct } from './common.ts'
 
-const COUNT = { type: 'integer', minimum: 0 } as const
 const STRING = { type: 'string' } as const
 const DURATION = { type: 'string', maxLength: 32 } as const
 

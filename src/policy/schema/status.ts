@@ -1,6 +1,5 @@
-import { described, struct } from './common.ts'
+import { COUNT, described, struct } from './common.ts'
 
-const COUNT = { type: 'integer', minimum: 0 } as const
 const GENERATION = { ...COUNT, description: 'The generation of the object that this describes.' } as const
 const PATH = { type: 'string', description: "A path in the overlay's values." } as const
 
