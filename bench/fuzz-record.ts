@@ -36,7 +36,7 @@ const STEPS: Value[] = [
   { hash: '' },
 ]
 
-function contextOf(specs: typeof SPECS): Context {
+export function contextOf(specs: typeof SPECS): Context {
   const parsed = Object.entries(specs).map(([kind, spec]) =>
     parseResource({ apiVersion: API_VERSION, kind, metadata: { name: 'p' }, spec }),
   )

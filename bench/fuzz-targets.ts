@@ -1,6 +1,7 @@
 // Each target makes one input and returns a check of it, which throws when a parser crashes or breaks its promise.
 import assert from 'node:assert/strict'
 import { formatImage, parseImage } from '../src/images/reference.ts'
+import { Quantity } from '../src/policy/cel/quantity.ts'
 import { applySplices, rewriteText } from '../src/values/edit-text.ts'
 import { limitProblem } from '../src/values/limits.ts'
 import { lineOf } from '../src/values/locate.ts'
@@ -12,9 +13,12 @@ import { canonicalJson, isEqual, ValuesError, type Value, type ValueMap } from '
 import type { Random } from '../test/generate/random.ts'
 import { changed, SET_PIECES, someSetArgument, someSetPath, someValues } from '../test/generate/values.ts'
 import { anyYaml, YAML_PIECES } from '../test/generate/yaml.ts'
+import { archives } from './fuzz-archives.ts'
+import { helmRecords } from './fuzz-helm-records.ts'
 import { record } from './fuzz-record.ts'
+import { trees } from './fuzz-trees.ts'
 
-export type Target = (random: Random) => { input: Value; check: () => void }
+export type Target = (random: Random) => { input: Value; check: () => void | Promise<void> }
 
 const PATH_PIECES = [...SET_PIECES, '*', '**', '[*]', '.*', '.**', '\\.', '\n', '😀']
 const IMAGE_PIECES = [
@@ -36,6 +40,38 @@ const IMAGE_PIECES = [
   '\n',
 ]
 const IMAGES = ['busybox', 'index.docker.io/a/b:1.2', 'Example.com:5000/a/b_c', `a.io/b:v1@sha256:${'0f'.repeat(32)}`]
+const QUANTITY_PIECES = [
+  '0',
+  '1',
+  '9',
+  '999999999',
+  '.',
+  '-',
+  '+',
+  'e',
+  'E',
+  'i',
+  'Ki',
+  'Ei',
+  'n',
+  'm',
+  'k',
+  ' ',
+  '\n',
+  '٣',
+]
+const QUANTITIES = ['1', '1.5Gi', '-100m', '12e3', '.5E', '0.1n', '9223372036854775807', '1e-1000']
+const SUFFIXES: Record<string, number> = {
+  n: 1e-9,
+  u: 1e-6,
+  m: 1e-3,
+  k: 1e3,
+  M: 1e6,
+  G: 1e9,
+  T: 1e12,
+  P: 1e15,
+  E: 1e18,
+}
 
 /** A ValuesError is a clean refusal; any other error is a crash. */
 function unlessRefused<T>(attempt: () => T): T | undefined {
@@ -121,4 +157,36 @@ const images: Target = (random) => {
   return { input: text, check }
 }
 
-export const TARGETS: Record<string, Target> = { paths, set, read, edits, images, record }
+/** The same amount by floating point, with no rounding and no cap. */
+function roughly(quantity: string): number {
+  const [, number = '', suffix = '', binary] = /^(.*?)(?:([a-zA-Z])(i)?)?$/.exec(quantity) ?? []
+  return Number(number) * (binary ? 1024 ** ('KMGTPE'.indexOf(suffix) + 1) : (SUFFIXES[suffix] ?? 1))
+}
+
+const quantities: Target = (random) => {
+  const text = stretched(random, random.damage(random.pick(QUANTITIES), QUANTITY_PIECES), QUANTITY_PIECES)
+  const check = (): void => {
+    const quantity = Quantity.parse(text)
+    if (!quantity) return
+    const expected = text.endsWith('i') ? Math.max(-(2 ** 63), Math.min(2 ** 63, roughly(text))) : roughly(text)
+    const actual = quantity.toFloat()
+    if (Math.abs(expected) < 1e300) assert.ok(Math.abs(actual - expected) <= 1.01e-9 + Math.abs(expected) * 1e-12)
+    assert.equal(quantity.plus(1n, 1n).compareTo(quantity), 1)
+    const integer = quantity.toInteger()
+    if (integer !== undefined) assert.equal(Quantity.parse(integer)?.compareTo(quantity), 0)
+  }
+  return { input: text, check }
+}
+
+export const TARGETS: Record<string, Target> = {
+  paths,
+  set,
+  read,
+  edits,
+  images,
+  record,
+  archives,
+  'helm-records': helmRecords,
+  quantities,
+  trees,
+}

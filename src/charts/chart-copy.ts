@@ -68,8 +68,8 @@ function unpack(archive: Buffer, to: string, budget: Budget): void {
     entry.mode = 0o644
     return entry.type === 'File'
   }
-  mkdirSync(to, { recursive: true })
   try {
+    mkdirSync(to, { recursive: true })
     const options = { cwd: to, sync: true, strict: true, strip: 1, preserveOwner: false, zstd: false }
     new UnpackSync({ ...options, filter: (_name, entry) => 'type' in entry && admit(entry) }).end(inflate(archive, budget))
   } catch (error) {
