@@ -73,9 +73,9 @@ jobs:
           # npm accepts provenance only from the repository that the package names.
           npm pkg set "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           npm pkg delete scripts devDependencies
-          # With --omit=dev alone, npm leaves out the packages that the tests need too.
-          npm install --package-lock-only --offline --ignore-scripts --no-audit --no-fund
-          npm sbom --package-lock-only --sbom-format cyclonedx --sbom-type application >release/npm.cdx.json
+          # The build lists what it bundled. An attested list also needs a serial number.
+          node -p "JSON.stringify({...require('./dist/npm.cdx.json'), serialNumber: 'urn:uuid:' + crypto.randomUUID()})" \
+            >release/npm.cdx.json
           npm pack --pack-destination release
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

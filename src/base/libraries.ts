@@ -1,4 +1,5 @@
 // Loading these takes longer than checking a file, and most inputs need few of them.
+// scripts/bundle/main.ts finds each library by the name `load`.
 // eslint-disable-next-line no-restricted-imports -- loads code, and reads no input
 import { createRequire } from 'node:module'
 import { once } from './once.ts'
@@ -11,7 +12,4 @@ export const re2js = once(() => load('re2js') as typeof import('re2js'))
 export const levenshtein = once(() => load('fastest-levenshtein') as typeof import('fastest-levenshtein'))
 export const tar = once(() => load('tar/header') as typeof import('tar/header'))
 export const yaml = once(() => load('yaml') as typeof import('yaml'))
-export const semver = once(() => ({
-  Range: load('semver/classes/range.js') as typeof import('semver').Range,
-  SemVer: load('semver/classes/semver.js') as typeof import('semver').SemVer,
-}))
+export const semver = once(() => load('semver') as typeof import('semver'))

@@ -78,17 +78,15 @@ export function impersonationOf({ user }: KubeContext): OutgoingHttpHeaders {
   return Object.fromEntries(headers.filter(([, value]) => value?.length))
 }
 
-/** Kubernetes has retired these logins, such as `oidc`. The client library still has them, and is slow to load. */
+/** Kubernetes has retired these logins, such as `oidc`. They are all that we take from its very large client library. */
 async function authProviderOf(authProvider: ValueMap): Promise<(options: RequestOptions) => Promise<void>> {
-  const { KubeConfig } = await import('@kubernetes/client-node')
-  const config = new KubeConfig()
-  config.loadFromClusterAndUser(
-    { name: '', server: 'https://unused', skipTLSVerify: false },
-    { name: 'user', authProvider },
-  )
-  return async (options) => {
-    const applied: RequestOptions = {}
-    await config.applyToHTTPSOptions(applied)
-    Object.assign(options.headers ?? {}, applied.headers)
-  }
+  const user = { name: 'user', authProvider }
+  const login = [
+    new (await import('@kubernetes/client-node/dist/azure_auth.js')).AzureAuth(),
+    new (await import('@kubernetes/client-node/dist/gcp_auth.js')).GoogleCloudPlatformAuth(),
+    new (await import('@kubernetes/client-node/dist/exec_auth.js')).ExecAuth(),
+    new (await import('@kubernetes/client-node/dist/file_auth.js')).FileAuth(),
+    new (await import('@kubernetes/client-node/dist/oidc_auth.js')).OpenIDConnectAuth(),
+  ].find((one) => one.isAuthProvider(user))
+  return async ({ headers }) => login?.applyAuthentication(user, { headers })
 }

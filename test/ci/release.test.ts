@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { packagePath } from '../../src/io/package-root.ts'
-import { tree } from '../cli/tree.ts'
+import { helmRelease, policy, tree } from '../cli/tree.ts'
 import { run, succeeded } from '../support/process.ts'
 import { OCI_MANIFEST, startRegistry } from '../support/registry.ts'
 import { needs, tool } from '../support/tools.ts'
@@ -59,17 +59,37 @@ t.test('the tag, the package and the chart must agree', async (t) => {
   t.match(await check(`v${version}`), { status: 1, stderr: "the chart's appVersion says 0.0.1" })
 })
 
-t.test("the npm package's SBOM lists just what it needs to run", async (t) => {
-  const { root, step } = checkout(t, { 'dist/cli/main.js': '' })
+t.test('the npm package runs with nothing else installed, and names the libraries in it', async (t) => {
+  const { root, write, step } = checkout(t)
+  for (const path of ['dist', 'docs', 'policies']) cpSync(packagePath(path), join(root, path), { recursive: true })
   succeeded(await step('Pack the npm package'))
-  const locked = Object.entries(JSON.parse(read(packagePath('package-lock.json'))).packages)
-    .filter(([path, { dev }]) => path && !dev)
-    .map(([path, entry]) => `${entry.name ?? path.split('node_modules/').at(-1)}@${entry.version}`)
-  const listed = JSON.parse(read(root, 'release/npm.cdx.json')).components.map((one) => one['bom-ref'])
-  t.same([...new Set(listed)].sort(), [...new Set(locked)].sort())
   const archive = join(root, `release/valuesguard-${version}.tgz`)
-  const packed = JSON.parse(succeeded(await run('tar', ['-xOzf', archive, 'package/package.json'])))
+  const { root: prefix } = tree(t, {})
+  succeeded(await run('npm', ['install', '--global', '--offline', '--prefix', prefix, archive]))
+  const installed = join(prefix, 'lib/node_modules/valuesguard')
+  const packed = JSON.parse(read(installed, 'package.json'))
   t.same([packed.repository.url, packed.scripts], ['git+https://git.example.com/acme/guard.git', undefined])
+
+  write('policy.yaml', policy('validate: [{path: tier, rule: "self.matches(\'^w\')", message: Use a web tier.}]'))
+  write('web.yaml', helmRelease('web', 'values: {tier: db}'))
+  const checked = await run(join(prefix, 'bin/valuesguard'), ['check', '-p', 'policy.yaml', 'web.yaml'], { cwd: root })
+  t.match(checked, { status: 1, stdout: 'Use a web tier.' })
+  const loadAll = "for (const file of fs.readdirSync('.')) require(`./${file}`)"
+  const libraries = { cwd: join(installed, 'dist/libraries') }
+  succeeded(await run(process.execPath, ['-e', `require('./reflect-metadata.cjs'); ${loadAll}`], libraries))
+
+  const { serialNumber, components } = JSON.parse(read(root, 'release/npm.cdx.json'))
+  t.match(serialNumber, /^urn:uuid:[0-9a-f-]{36}$/)
+  const names = components.map(({ name }) => name)
+  // Inlined, in a file of its own, needed by another, and bundled by its own makers.
+  for (const name of ['commander', 'ajv', 'find-my-way', 'minizlib']) t.ok(names.includes(name), name)
+  for (const name of ['tap', 'esbuild', 'node-fetch']) t.notOk(names.includes(name), name)
+  const notices = read(installed, 'dist/THIRD-PARTY-NOTICES.txt')
+  t.same(
+    components.filter(({ name, version }) => !notices.includes(`\n${name} ${version} (`)),
+    [],
+  )
+  t.match(notices, read(packagePath('node_modules/yaml/LICENSE')).trim())
 })
 
 t.test('the pushed chart runs the pushed image', needs('helm', 'docker-registry'), async (t) => {
