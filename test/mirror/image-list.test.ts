@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { packagePath } from '../../src/io/package-root.ts'
 import { DIGEST, simple } from '../charts/charts.ts'
-import { helmRelease, ours, secret, stream, tree, valuesFrom } from '../cli/tree.ts'
+import { examplesIn, helmRelease, ours, secret, stream, tree, valuesFrom } from '../cli/tree.ts'
 import { needs } from '../support/tools.ts'
 
 const mirror = (to, more = '') => ({
@@ -137,16 +135,17 @@ t.test('a stale profile that gives an image a name that nobody copies fails the 
   t.match(await run('images -p m.yaml -p p.yaml --charts charts r.yaml'), { status: 1, stdout: /^$/ })
 })
 
-t.test('every command of docs/air-gap.md prints what the page shows', needs('helm'), async (t) => {
-  const page = readFileSync(packagePath('docs/air-gap.md'), 'utf8')
-  const files = [...page.matchAll(/^```yaml\n# (\S+)\n([^`]+)```/gm)].map(([, path, text]) => [path, text])
-  const commands = [...page.matchAll(/^```console\n\$ valuesguard (.*)\n([^`]*)```/gm)]
-  const { run } = tree(t, { ...simple('web', 'ghcr.io/acme/web'), ...Object.fromEntries(files) })
+t.test('every command of the pages on air gaps prints what they show', needs('helm'), async (t) => {
+  const [mirror, profiles, carrying] = ['air-gap', 'profiles', 'carrying-images'].map((page) =>
+    examplesIn(`docs/${page}.md`),
+  )
+  const commands = [...mirror.commands, ...profiles.commands, ...carrying.commands]
+  const { run } = tree(t, { ...simple('web', 'ghcr.io/acme/web'), ...mirror.files, ...carrying.files })
   t.same(
-    commands.map(([, args]) => args.split(' ')[0]),
+    commands.map(({ args }) => args.split(' ')[0]),
     ['render', 'profile', 'images'],
   )
-  for (const [, args, output] of commands) {
+  for (const { args, output } of commands) {
     const { stdout, stderr } = await run(args)
     t.equal(stderr + stdout.replace(/(?<=valuesguard\.dev\/record: ).*/, '…'), output, args)
   }
