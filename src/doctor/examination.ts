@@ -32,7 +32,7 @@ export function isHealthy(status: Status): boolean {
 }
 
 /** The right that the API server's refusal names, such as `list namespaces at cluster scope`. */
-export function missingRight({ status, message }: ApiError): string | undefined {
+function missingRight({ status, message }: ApiError): string | undefined {
   const [, verb, plural, group, namespace] =
     /cannot (\w+) resource "(.*?)" in API group "(.*?)"(?: in the namespace "(.*?)")?/.exec(message) ?? []
   if (status !== 403 || verb === undefined) return undefined

@@ -26,7 +26,7 @@ export function strayOf(image: string, mirrors: readonly Mirror[], forPods: read
 }
 
 /** A chart put a registry of its own in front of a value that already had the mirror's. */
-export function isCorrupt(image: string, mirrors: readonly Mirror[]): boolean {
+function isCorrupt(image: string, mirrors: readonly Mirror[]): boolean {
   const segments = parseImage(image)?.repository.split('/') ?? []
   const hosts = mirrors.flatMap((mirror) => mirror.mirrors.map(({ to }) => to.split('/', 1)[0]?.toLowerCase()))
   return segments.slice(0, -1).some((segment) => segment.includes('.') && hosts.includes(segment))

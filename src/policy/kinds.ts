@@ -24,7 +24,6 @@ export type LabelSelectorSpec = FromSchema<typeof LABEL_SELECTOR>
 export type Condition = FromSchema<typeof CONDITION>
 export type RolloutSpec = FromSchema<typeof ROLLOUT>
 export type RolloutStatus = FromSchema<typeof ROLLOUT_STATUS>
-export type Status = FromSchema<typeof STATUS> & { rollout?: RolloutStatus }
 
 export type Profile = ChartProfileSpec & { name: string }
 

@@ -27,7 +27,7 @@ export async function template(chart, values) {
   return parseAllDocuments(manifests, { uniqueKeys: false }).flatMap((document) => document.toJS() ?? [])
 }
 
-export function podsOf(objects) {
+function podsOf(objects) {
   return objects.flatMap(({ spec }) => (spec?.jobTemplate?.spec ?? spec)?.template?.spec ?? [])
 }
 

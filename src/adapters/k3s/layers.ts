@@ -21,8 +21,8 @@ import type { Layer } from '../model.ts'
 import { MAX_SOURCES, sourceLayer, type SourceKey } from '../sources.ts'
 
 export const VALUES_CONTENT = ['spec', 'valuesContent']
-export const VALUES = ['spec', 'values']
-export const SET = ['spec', 'set']
+const VALUES = ['spec', 'values']
+const SET = ['spec', 'set']
 const VALUES_SECRETS = ['spec', 'valuesSecrets']
 
 /** What either kind can hold, lowest first. */

@@ -13,7 +13,7 @@ export interface Reference {
 /** The macros whose first argument names a variable of their own. */
 const BINDERS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind'])
 
-export function childrenOf(node: ASTNode): ASTNode[] {
+function childrenOf(node: ASTNode): ASTNode[] {
   if (node.op === 'value' || node.op === 'id') return []
   return [node.args as unknown].flat(3).filter((part): part is ASTNode => typeof part === 'object')
 }
