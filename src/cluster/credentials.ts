@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import type { OutgoingHttpHeaders } from 'node:http'
 import type { RequestOptions } from 'node:https'
-import { listAt, textAt } from '../values/fields.ts'
+import { textAt, textsAt } from '../values/fields.ts'
 import type { Path } from '../values/tree.ts'
 import { isMap, type ValueMap } from '../values/value.ts'
 import { ExecPlugin } from './exec-plugin.ts'
@@ -64,7 +64,7 @@ function authenticationOf({ cluster, user }: KubeContext): Authentication {
 
 /** The headers that ask to act as another user. */
 export function impersonationOf({ user }: KubeContext): OutgoingHttpHeaders {
-  const texts = (...path: Path): string[] => listAt(user, ...path).filter((item) => typeof item === 'string')
+  const texts = (...path: Path): string[] => textsAt(user, ...path)
   const extra = Object.keys(isMap(user['as-user-extra']) ? user['as-user-extra'] : {})
   const headers: [string, string | string[] | undefined][] = [
     ['impersonate-user', textAt(user, 'as')],

@@ -4,7 +4,7 @@ import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { OPTIONAL_ADAPTERS, switchOf, type SwitchedOn } from '../adapters/switches.ts'
 import { namespaceOf, type KubeObject } from '../kube/object.ts'
 import { CONFIG_MAP, DAEMON_SET, DEPLOYMENT, resourceName, VALIDATING_WEBHOOKS } from '../kube/resources.ts'
-import { listAt, textAt } from '../values/fields.ts'
+import { listAt, textAt, textsAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap, type Value } from '../values/value.ts'
 import { placeOf, type Reader } from './reader.ts'
@@ -137,14 +137,8 @@ async function readInstallation(reader: Reader, seed: Seed): Promise<Installed> 
   installed.controller = controller && serverOf(controller)
 
   const server = installed.webhook ?? installed.controller
-  const listed = (flag: string): string[] | undefined =>
-    server?.flags
-      .get(flag)
-      ?.at(-1)
-      ?.split(',')
-      .map((one) => one.trim())
-  installed.watchNamespaces ??= listed('watch-namespaces')
-  installed.adapters = listed('adapters') ?? seed.adapters
+  installed.watchNamespaces ??= listedBy(server, 'watch-namespaces')
+  installed.adapters = listedBy(server, 'adapters') ?? seed.adapters
   if (server) installed.policySelector = server.flags.get('policy-selector')?.at(-1)
   for (const path of server?.flags.get('policies') ?? []) {
     const mounted = server && mountedAt(server.workload, path)
@@ -161,8 +155,17 @@ async function readInstallation(reader: Reader, seed: Seed): Promise<Installed> 
   return installed
 }
 
-const textsAt = (root: Value | undefined, field: string): string[] =>
-  listAt(root, field).filter((item) => typeof item === 'string')
+/** The names that a flag lists. Undefined without the flag. */
+export function listedBy(
+  server: Server | undefined,
+  flag: 'watch-namespaces' | 'secret-namespaces' | 'adapters',
+): string[] | undefined {
+  return server?.flags
+    .get(flag)
+    ?.at(-1)
+    ?.split(',')
+    .map((name) => name.trim())
+}
 
 /** Ours, among those that a mesh or an operator may have added. */
 function containerOf(workload: KubeObject): Value | undefined {

@@ -18,6 +18,11 @@ export class Reader {
     this.client = client
   }
 
+  /** Where kubectl would look when it is given no namespace. */
+  get defaultNamespace(): string {
+    return this.client.namespace || 'default'
+  }
+
   /** Holds one page at a time. A refusal is the caller's to note. */
   async tryEach(resource: Resource, options: ListOptions, visit: (object: KubeObject) => unknown): Promise<ListResult> {
     try {

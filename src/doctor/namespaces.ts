@@ -1,11 +1,11 @@
 // The namespaces that an installation is meant to govern, and whose writes the API server does not send to it.
 import { count } from '../base/text.ts'
-import type { Installed } from '../cluster/installed.ts'
+import { listedBy, type Installed } from '../cluster/installed.ts'
 import { BYPASS_LABEL } from '../engine/index.ts'
 import { NAMESPACE } from '../kube/resources.ts'
 import { getAt } from '../values/tree.ts'
 import type { Examination } from './examination.ts'
-import { COMPONENTS, entriesOf, listedBy, REINSTALL, selectsNamespace, serverOf, some } from './parts.ts'
+import { COMPONENTS, entriesOf, REINSTALL, selectsNamespace, serverOf, some } from './parts.ts'
 
 /** The entries whose namespaceSelector the chart leaves to the user. */
 const FREELY_SELECTING = ['pods', 'policies']

@@ -51,15 +51,6 @@ export async function serverOf(
   return undefined
 }
 
-/** The namespaces that a flag lists. Undefined without the flag, which means all. */
-export function listedBy({ flags }: Server, flag: 'watch-namespaces' | 'secret-namespaces'): string[] | undefined {
-  return flags
-    .get(flag)
-    ?.at(-1)
-    ?.split(',')
-    .map((name) => name.trim())
-}
-
 /** A server that the chart left out has no ServiceAccount either, unlike one whose workload was deleted. */
 export async function isSwitchedOff(exam: Examination, installed: Installed, component: Component): Promise<boolean> {
   const other = installed[component === 'webhook' ? 'controller' : 'webhook']

@@ -2,7 +2,7 @@
 import { CHART_SOURCES, RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { switchedOn } from '../adapters/switches.ts'
 import { groupBy } from '../base/group-by.ts'
-import type { Installed, Server } from '../cluster/installed.ts'
+import { listedBy, type Installed, type Server } from '../cluster/installed.ts'
 import { inParallel, placeOf } from '../cluster/reader.ts'
 import { REPORT_RESOURCES } from '../controller/report-store.ts'
 import {
@@ -21,7 +21,7 @@ import { textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { WEBHOOK_CONFIGURATIONS } from '../webhook/certificates/ca-bundle.ts'
 import type { Examination } from './examination.ts'
-import { COMPONENTS, covers, entriesIn, listedBy, REINSTALL, serverOf, some, type Component } from './parts.ts'
+import { COMPONENTS, covers, entriesIn, REINSTALL, serverOf, some, type Component } from './parts.ts'
 
 const ACCESS_REVIEW: Resource = {
   group: 'authorization.k8s.io',

@@ -34,9 +34,9 @@ export async function inSession<Row>(
   let client: ClusterClient | undefined
   try {
     client = await ClusterClient.connect(options)
-    const home = options.namespace ?? (client.namespace || 'default')
-    const namespace = options.allNamespaces ? undefined : home
     const [reader, diagnostics] = [new Reader(client), new Diagnostics()]
+    const home = options.namespace ?? reader.defaultNamespace
+    const namespace = options.allNamespaces ? undefined : home
     const releases = await read({ reader, diagnostics, namespace, home })
     const { missingRights } = reader
     if (missingRights) diagnostics.warn(`releases, owners or details may be missing: you may not ${missingRights}`)

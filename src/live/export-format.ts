@@ -9,8 +9,8 @@ import { PolicyStore } from '../policy/policy-store.ts'
 import { objectOf } from '../repo/manifests.ts'
 import { EXPORTED, exportedAs, parseOurs, type PolicyFiles } from '../repo/policies.ts'
 import { positionOf } from '../repo/positions.ts'
-import { listAt, textAt } from '../values/fields.ts'
-import { getAt, type Path } from '../values/tree.ts'
+import { listAt, textAt, textsAt } from '../values/fields.ts'
+import { getAt } from '../values/tree.ts'
 import { parseJson, type Value } from '../values/value.ts'
 import type { ClusterView } from './cluster-view.ts'
 import { Coverage, policyKey, type Territory } from './coverage.ts'
@@ -51,8 +51,8 @@ export function readExport({ exported, exportedPolicies }: PolicyFiles, diagnost
   if (getAt(summary, ['v']) !== FORMAT || listAt(summary, 'installations').length === 0)
     throw new InputError('this export is damaged, or from a later version; export again', position)
 
-  for (const gap of textsAt(summary, 'gaps') ?? []) diagnostics.warn(`the export is incomplete: ${gap}`, position)
-  for (const key of textsAt(summary, 'leftOut') ?? [])
+  for (const gap of textsAt(summary, 'gaps')) diagnostics.warn(`the export is incomplete: ${gap}`, position)
+  for (const key of textsAt(summary, 'leftOut'))
     diagnostics.skip('leftOut', `not judged: ${key}, which does not compile in the cluster`, position)
 
   const store = new PolicyStore({})
@@ -69,13 +69,13 @@ export function readExport({ exported, exportedPolicies }: PolicyFiles, diagnost
     return {
       name: textAt(one, 'name'),
       namespace: textAt(one, 'namespace'),
-      watchNamespaces: textsAt(one, 'watchNamespaces'),
-      adapters: textsAt(one, 'adapters'),
+      watchNamespaces: optionalTextsAt(one, 'watchNamespaces'),
+      adapters: optionalTextsAt(one, 'adapters'),
       policies: [...keys].flatMap((key) => byKey.get(key) ?? []),
       complete: getAt(one, ['complete']) === true,
     }
   })
-  const [forbidden, overlaysIn] = [new Set(textsAt(summary, 'forbidden')), textsAt(summary, 'overlaysIn')]
+  const [forbidden, overlaysIn] = [new Set(textsAt(summary, 'forbidden')), optionalTextsAt(summary, 'overlaysIn')]
   return {
     coverage: new Coverage(territories),
     overlays: store.overlays,
@@ -92,7 +92,7 @@ export function readExport({ exported, exportedPolicies }: PolicyFiles, diagnost
   }
 }
 
-function textsAt(root: Value | undefined, ...path: Path): string[] | undefined {
-  const list = getAt(root, path)
-  return Array.isArray(list) ? list.filter((item) => typeof item === 'string') : undefined
+/** For a list whose absence means something else than its being empty. */
+function optionalTextsAt(root: Value | undefined, field: string): string[] | undefined {
+  return Array.isArray(getAt(root, [field])) ? textsAt(root, field) : undefined
 }

@@ -136,7 +136,7 @@ async function overlaysOf(
   }
   if (!wanted && (await reader.listerIn()(OVERLAY, add))) return { objects, namespaces: undefined, complete: true }
   const namespaces: string[] = []
-  for (const namespace of new Set(wanted ?? [reader.client.namespace || 'default']))
+  for (const namespace of new Set(wanted ?? [reader.defaultNamespace]))
     if (await reader.listerIn(namespace)(OVERLAY, add)) namespaces.push(namespace)
   return { objects, namespaces, complete: wanted?.every((one) => namespaces.includes(one)) ?? false }
 }

@@ -37,8 +37,7 @@ export async function listStoredReleases(
     if (CHART_SOURCES.includes(resource)) continue
     found.complete = false
     reader.refused(resourceName(resource), placeOf(namespace))
-    if (namespace === undefined)
-      await reader.tryEach(resource, { namespace: reader.client.namespace || 'default' }, add)
+    if (namespace === undefined) await reader.tryEach(resource, { namespace: reader.defaultNamespace }, add)
   }
   return found
 }

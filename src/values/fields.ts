@@ -12,6 +12,11 @@ export function listAt(root: Value | undefined, ...path: Path): readonly Value[]
   return Array.isArray(value) ? value : []
 }
 
+/** The strings in the list at a path. */
+export function textsAt(root: Value | undefined, ...path: Path): string[] {
+  return listAt(root, ...path).filter((item) => typeof item === 'string')
+}
+
 /** False for what a Go controller cannot tell from an absent field. */
 export function isSet(value: Value | undefined): value is Value {
   return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value)

@@ -1,6 +1,6 @@
 // How Argo CD runs Helm for one source.
 import type { KubeObject } from '../../kube/object.ts'
-import { listAt, textAt } from '../../values/fields.ts'
+import { listAt, textAt, textsAt } from '../../values/fields.ts'
 import { getAt } from '../../values/tree.ts'
 import type { ChartFiles, Installation } from '../installation.ts'
 import type { Release } from '../model.ts'
@@ -12,7 +12,7 @@ export function argoInstallation(app: KubeObject, { chart: { place } }: Release)
   const helm = getAt(source, ['helm'])
   const inGit = !isOci(source) && repositoryChart(source) === undefined
   const optional = getAt(helm, ['ignoreMissingValueFiles']) === true
-  const apiVersions = listAt(helm, 'apiVersions').filter((version) => typeof version === 'string')
+  const apiVersions = textsAt(helm, 'apiVersions')
   return {
     folder: inGit ? { path: textAt(source, 'path') ?? '', repository: textAt(source, 'repoURL') } : undefined,
     valueFiles: listAt(helm, 'valueFiles').flatMap((name, i): ChartFiles[] => {
