@@ -46,18 +46,20 @@ export function demandsOn(
   bindings: readonly Binding[],
   wouldWrite: (winners: readonly Demand[]) => (values: ValueMap, path: Path) => boolean,
 ): Settled {
-  const templates: Template[] = []
+  let fixed: Demand[] = []
+  const anchored: Template[] = []
+  const applies = (demand: Demand): boolean => !isExcepted(demand.binding, stack, demand.path)
   for (const binding of bindings) {
     const rules = stack.rulesOf(binding)
     if (!rules || rules.enforce.length + rules.defaults.length + rules.ensure.length + rules.each.length === 0) continue
-    templates.push(...templatesOf(binding, rules).filter(({ demands }) => demands.length > 0))
+    for (const template of templatesOf(binding, rules)) {
+      if (template.pattern.length === 0) fixed = fixed.concat(template.demands.filter(applies))
+      else if (template.demands.length > 0) anchored.push(template)
+    }
   }
-  if (templates.length === 0) return { winners: [], seconded: [], ties: [], outsealed: [] }
-  const applies = (demand: Demand): boolean => !isExcepted(demand.binding, stack, demand.path)
-  const fixed = templates.flatMap(({ pattern, demands }) => (pattern.length === 0 ? demands : [])).filter(applies)
+  if (fixed.length + anchored.length === 0) return { winners: [], seconded: [], ties: [], outsealed: [] }
   const isBarred = lockedBySeal(stack, bindings)
   const plain = settle(fixed, isBarred)
-  const anchored = templates.filter(({ pattern }) => pattern.length > 0)
   if (anchored.length === 0) return plain
 
   const all = [...fixed, ...expand(stack, anchored, wouldWrite(plain.winners)).filter(applies)]

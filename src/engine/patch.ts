@@ -15,16 +15,18 @@ export function patchBetween(before: Value, after: Value, path = '', patch: Patc
 }
 
 function patchMap(before: ValueMap, after: ValueMap, path: string, patch: PatchOperation[]): void {
-  const pointer = (key: string): string =>
-    `${path}/${/[~/]/.test(key) ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`
   for (const key of Object.keys(before))
-    if (!Object.hasOwn(after, key)) patch.push({ op: 'remove', path: pointer(key) })
+    if (!Object.hasOwn(after, key)) patch.push({ op: 'remove', path: pointer(path, key) })
   for (const key of Object.keys(after)) {
     const old = getKey(before, key)
     const value = after[key] ?? null
-    if (old === undefined) patch.push({ op: 'add', path: pointer(key), value })
-    else if (old !== value) patchBetween(old, value, pointer(key), patch)
+    if (old === undefined) patch.push({ op: 'add', path: pointer(path, key), value })
+    else if (old !== value) patchBetween(old, value, pointer(path, key), patch)
   }
+}
+
+function pointer(parent: string, key: string): string {
+  return `${parent}/${/[~/]/.test(key) ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`
 }
 
 function patchList(before: readonly Value[], after: readonly Value[], path: string, patch: PatchOperation[]): void {

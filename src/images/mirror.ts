@@ -62,7 +62,8 @@ function ruleFor(name: string, mirrors: readonly Mirror[]): Rule | undefined {
 }
 
 function destinationOf(name: string, { from, to }: Rule): string {
-  const [registry = ''] = name.split('/', 1)
+  const slash = name.indexOf('/')
+  const registry = slash < 0 ? name : name.slice(0, slash)
   // A port's colon is not allowed in a path.
   const start = to.replaceAll('{registry}', registry.replace(':', '-'))
   if (to.includes('{name}')) return start.replaceAll('{name}', name.slice(name.lastIndexOf('/') + 1))
@@ -83,7 +84,9 @@ export function placeImage(reference: string, mirrors: readonly Mirror[]): Place
   const placed = placeName(nameOf(image), mirrors)
   if (placed.state !== 'moved') return placed
   const moved = placed.reference + splitVersion(reference)[1]
-  return hasHost(moved) && parseImage(moved) ? { ...placed, reference: moved } : { state: 'outside' }
+  return hasHost(moved) && parseImage(moved)
+    ? { state: 'moved', reference: moved, mirror: placed.mirror }
+    : { state: 'outside' }
 }
 
 /** The image that a mirror moves to this reference, if its rules keep enough of the name to tell. */

@@ -1,5 +1,6 @@
 // Finds the values that make a chart assemble each image's mirror name, or leaves the image whole where it was.
-import { groupBy } from '../base/group-by.ts'
+import { append, groupBy } from '../base/group-by.ts'
+import { once } from '../base/once.ts'
 import type { Mirror } from '../policy/model.ts'
 import { formatPath } from '../values/pattern.ts'
 import { placeImage, placePrefix, type Placement } from './mirror.ts'
@@ -26,6 +27,7 @@ const TEMPLATE = /\{\{|\$\{/
 
 /** `alone`: the release has no other images, so a key that goes in front of all of them may be set. */
 export function moveImages(images: readonly NamedImage[], mirrors: readonly Mirror[], alone = false): Moves {
+  if (!images.some(({ prefixedBy }) => prefixedBy)) return moveByHeads(images, mirrors, alone)
   const prefixes = new Set(images.flatMap(({ prefixedBy = [] }) => prefixedBy.map(pathKey)))
   const isShared = ({ path, text }: KeyedPiece): boolean => text === '' && prefixes.has(pathKey(path))
   const shared = new Map(images.flatMap(({ head }) => (isShared(head) ? [[pathKey(head.path), head] as const] : [])))
@@ -53,25 +55,20 @@ function behind(front: KeyedPiece, image: NamedImage): NamedImage {
 function moveByHeads(images: readonly NamedImage[], mirrors: readonly Mirror[], alone: boolean): Moves {
   const moves: Moves = { edits: [], concerns: [], usesMirror: false }
   const all = images.map((image) => place(image, mirrors))
-  const users = groupBy(
-    all.flatMap((placed) => placed.image.rest.flatMap(({ path }) => (path ? [{ path, placed }] : []))),
-    ({ path }) => pathKey(path),
-  )
+  const users = new Map<string, Placed[]>()
+  for (const placed of all) for (const { path } of placed.image.rest) if (path) append(users, pathKey(path), placed)
   const done = new Set<Placed>()
 
   const tryMove = (head: KeyedPiece, group: readonly Placed[], mayChangeRest: boolean): boolean => {
     const mirror = group.map(({ placement }) => placement).find((placement) => placement.state === 'moved')?.mirror
     if (!mirror) return false
-    const members = new Set(group)
     // A key that also names an image outside the group must stay as it is.
-    const owned = new Map<string, boolean>()
-    const mayChange = (key: string): boolean => {
-      if (!owned.has(key)) owned.set(key, users.get(key)?.every(({ placed }) => members.has(placed)) ?? false)
-      return mayChangeRest && owned.get(key) === true
-    }
+    const owned = once(() => keysOnlyOf(group, users))
+    const mayChange = (key: string): boolean => mayChangeRest && owned().has(key)
     const changes = solve(head, group, mirrors, mayChange)
     if (!changes) return false
-    const inputs = [head.path, ...group.flatMap(({ image }) => image.inputs)]
+    const inputs = [head.path]
+    for (const { image } of group) inputs.push(...image.inputs)
     for (const [{ path, written }, value] of changes) {
       moves.edits.push({ kind: written ? 'move' : 'profile', path, value, mirror, inputs })
     }
@@ -97,6 +94,13 @@ function moveByHeads(images: readonly NamedImage[], mirrors: readonly Mirror[], 
     else if (state !== 'kept' && !placed.image.idle) moves.concerns.push(concernOf(placed))
   }
   return moves
+}
+
+/** `users` are all the images that have a key after their head. */
+function keysOnlyOf(group: readonly Placed[], users: ReadonlyMap<string, readonly Placed[]>): Set<string> {
+  const keys = group.flatMap(({ image }) => image.rest.flatMap(({ path }) => (path ? pathKey(path) : [])))
+  const members = new Set(group)
+  return new Set([...new Set(keys)].filter((key) => users.get(key)?.every((placed) => members.has(placed))))
 }
 
 function place(image: NamedImage, mirrors: readonly Mirror[]): Placed {
@@ -133,9 +137,10 @@ function solve(
     for (const [i, { image }] of group.entries()) {
       const target = targets[i]
       if (target === undefined) return undefined
-      if (textOf({ ...image, head: { ...head, text: start } }) === target && !image.rest[0]?.path) continue
-      const [first, ...fixed] = image.rest
-      const end = tailOf(fixed) + (image.suffix ?? '')
+      const { rest, suffix } = image
+      if (!rest[0]?.path && textOf({ head: { text: start }, rest, suffix }) === target) continue
+      const [first, ...fixed] = rest
+      const end = tailOf(fixed) + (suffix ?? '')
       const text = target.slice(start.length + 1, target.length - end.length)
       if (!first?.path || text === '' || target !== `${start}/${text}${end}`) return undefined
       const key = pathKey(first.path)
@@ -147,7 +152,8 @@ function solve(
     return [own, ...texts.values()].filter(([piece, text]) => piece.text !== text || (piece === head && !head.written))
   }
 
-  const [{ image } = {}, target] = [group[0], targets[0]]
+  const image = group[0]?.image
+  const target = targets[0]
   if (!image || target === undefined) return undefined
   if (image.rest.length === 0) return changesFor(target.slice(0, target.length - (image.suffix?.length ?? 0)))
   // The registry's own place in the mirror comes first: it also suits images that we do not know of.

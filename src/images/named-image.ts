@@ -36,7 +36,11 @@ export interface NamedImage {
 /** A problem, before it is known which mirror answers for it. */
 export type Concern = Omit<ImageProblem, 'mirror'>
 
-export function textOf({ head, rest, suffix = '' }: Pick<NamedImage, 'head' | 'rest' | 'suffix'>): string {
+export function textOf({
+  head,
+  rest,
+  suffix = '',
+}: { head: Pick<Piece, 'text'> } & Pick<NamedImage, 'rest' | 'suffix'>): string {
   if (rest.length === 0) return head.text + suffix
   const text = head.text.replace(/\/$/, '') + tailOf(rest) + suffix
   return head.text === '' ? text.slice(1) : text

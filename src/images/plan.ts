@@ -35,12 +35,8 @@ export function planImages(request: PlanRequest): ImagePlan {
   const { profile } = choice
   const known = profile && movesOfProfile(profile, values, chartVersion, mirrors)
   const seen = findByShape(values, known?.claimed ?? new Set())
-  const parts = [...(known ? [known.moves(seen.images.length === 0)] : []), moveImages(seen.images, mirrors)]
-  const moves: Moves = {
-    edits: parts.flatMap(({ edits }) => edits),
-    concerns: parts.flatMap(({ concerns }) => concerns),
-    usesMirror: parts.some(({ usesMirror }) => usesMirror),
-  }
+  const byShape = moveImages(seen.images, mirrors)
+  const moves = known ? joined(known.moves(seen.images.length === 0), byShape) : byShape
   const edits = profile && moves.usesMirror ? withSwitches(moves, profile, values, mirror) : moves.edits
   const concerns = [
     ...moves.concerns,
@@ -63,6 +59,14 @@ export function planImages(request: PlanRequest): ImagePlan {
     pullSecrets: secrets.pullSecrets,
     problems: [...problems, ...secrets.problems],
     profile: profile?.source.name,
+  }
+}
+
+function joined(first: Moves, second: Moves): Moves {
+  return {
+    edits: [...first.edits, ...second.edits],
+    concerns: [...first.concerns, ...second.concerns],
+    usesMirror: first.usesMirror || second.usesMirror,
   }
 }
 

@@ -12,7 +12,7 @@ export interface Sightings {
   pullSecretLists: Path[]
 }
 
-const IMAGE_KEY = /image(?:_?name|_?ref|_?repository)?$/i
+const IMAGE_KEY = /image(?:_?name|_?ref|_?repository|_?registry)?$/i
 const IMAGE_MAP_KEY = /images?$/i
 const CONTAINERS_KEY = /(?:container|sidecar)s?$/i
 const REGISTRY_KEY = /image_?registry$/i
@@ -103,19 +103,19 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
     else if (!addWhole(piece) && (key === 'image' || splitVersion(text)[1] !== '')) doubtHostless(piece)
   }
 
-  const visitMap = (map: ValueMap): void => {
+  const visitMap = (map: ValueMap, name?: Step): void => {
+    const listsImages = name === 'images'
     const spellsImage =
-      (typeof map.repository === 'string' || typeof map.registry === 'string' || isImageMapKey(path.at(-1))) &&
-      path.at(-1) !== 'images' &&
+      !listsImages &&
+      (typeof map.repository === 'string' || typeof map.registry === 'string' || isImageMapKey(name)) &&
       readImageMap(map)
-    const listsImages = path.at(-1) === 'images'
     for (const key in map) {
       const value = map[key]
       if (typeof value === 'object') visit(key, value)
       else if (typeof value !== 'string' || value === '' || (spellsImage && key === 'image')) continue
       else if (value.includes('\n')) {
         if (CONTAINERS_KEY.test(key)) readText({ path: [...path, key], text: value, written: true })
-      } else if (IMAGE_KEY.test(key) || REGISTRY_KEY.test(key)) readString(map, key, value)
+      } else if (IMAGE_KEY.test(key)) readString(map, key, value)
       else if ((key === 'registry' && listsImages) || (key === 'hub' && (hasHost(value) || 'tag' in map))) {
         if (parsePrefix(value) !== undefined) add({ path: [...path, key], text: value, written: true }, [], true)
       } else if (listsImages || (key === 'value' && typeof map.name === 'string' && /IMAGE/.test(map.name))) {
@@ -133,7 +133,7 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
 
   const visit = (step: Step, node: Value): void => {
     path.push(step)
-    if (isMap(node)) visitMap(node)
+    if (isMap(node)) visitMap(node, step)
     else if (Array.isArray(node)) {
       if ((step === 'imagePullSecrets' || step === 'pullSecrets') && node.length > 0)
         found.pullSecretLists.push([...path])

@@ -40,8 +40,9 @@ export class TreeEditor<Root extends ValueMap = ValueMap> {
     this.#root = parent as Root
     for (let i = 0; i < path.length - 1; i++) {
       const step = path[i] ?? ''
-      const child = this.#own(childOf(parent, step), path[i + 1] ?? '')
-      put(parent, step, child)
+      const found = childOf(parent, step)
+      const child = this.#own(found, path[i + 1] ?? '')
+      if (child !== found) put(parent, step, child)
       parent = child
     }
     return parent

@@ -73,7 +73,8 @@ function recordOf(draft: Draft, output: KubeObject): EditRecord {
   const record: EditRecord = { v: 1, edits: [], made: [], texts: [] }
   const made = new Set<Value | undefined>()
   for (const { path, cause } of draft.edits()) {
-    const [value, was] = [getAt(output, path), getAt(team, path)]
+    const value = getAt(output, path)
+    const was = getAt(team, path)
     if (isEqual(value, was)) continue
     const at = recorded(path.slice(1))
     const { wrote, hash } = describeWritten(value)

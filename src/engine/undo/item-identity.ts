@@ -61,6 +61,7 @@ export function pathRecorder(output: Value, team: Value | undefined): (path: Pat
     return edited ? { hash, before: itemsOf(theirs).hashAt(index) } : { hash }
   }
   return (path) => {
+    if (path.every((step) => typeof step === 'string')) return path
     let [ours, theirs]: (Value | undefined)[] = [output, team]
     return path.map((step) => {
       const recorded = typeof step === 'number' && Array.isArray(ours) ? itemStep(ours, theirs, step) : String(step)

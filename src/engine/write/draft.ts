@@ -50,6 +50,11 @@ export class Draft {
   }
 
   snapshot(): KubeObject {
+    if (this.#unwantedItems.length > 0) this.#removeItems()
+    return this.#editor.snapshot()
+  }
+
+  #removeItems(): void {
     const distinct = new Map(this.#unwantedItems.splice(0).map((item) => [JSON.stringify(item.path), item]))
     for (const { path, cause } of [...distinct.values()].sort(
       (a, b) => Number(b.path.at(-1)) - Number(a.path.at(-1)),
@@ -57,7 +62,6 @@ export class Draft {
       this.#editor.remove(path)
       this.#note(path.slice(0, -1), cause)
     }
-    return this.#editor.snapshot()
   }
 
   /** A change inside an earlier edit is part of it, except that an enforced value takes over from an overlay's. */

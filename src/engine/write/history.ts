@@ -24,7 +24,7 @@ export function indexOf(paths: readonly Path[]): PathIndex<true> {
 export function historyOf(
   { team, record }: Opened,
   all: () => Iterable<Opened | undefined>,
-  keepers: Pick<History, 'keepImages' | 'keepImmutable'>,
+  { keepImages, keepImmutable }: Pick<History, 'keepImages' | 'keepImmutable'>,
 ): History {
   const written = once(() => {
     const resolve = pathResolver(team.spec, [])
@@ -34,7 +34,8 @@ export function historyOf(
   })
   const restoredIn = new Map<Opened, PathIndex<true>>()
   return {
-    ...keepers,
+    keepImages,
+    keepImmutable,
     wrote: (field) => written().overlapping(field) === true,
     restored: (layer, path) => {
       const opened = [...all()].find((one) => one && sameRef(refOf(one.team), layer.place.object))
