@@ -84,6 +84,8 @@ interface Run {
 function cpuMilliseconds(folder: string, { args, prints }: Run): number {
   const { output } = spawnSync(process.execPath, ['--require=./cpu.cjs', ...args], {
     cwd: folder,
+    // A variable such as NODE_EXTRA_CA_CERTS slows every start of Node.js, and would flatter the ratio.
+    env: { PATH: process.env.PATH },
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     maxBuffer: 2 ** 28,
@@ -113,7 +115,7 @@ export function benchCli(): Ratio[] {
   try {
     writeFiles(folder)
     return [
-      compare('check on one file, against parsing it with yaml', 4, 11, check('one.yaml', '1 admitted'), {
+      compare('check on one file, against parsing it with yaml', 2.5, 11, check('one.yaml', '1 admitted'), {
         args: ['parse.mjs'],
         prints: '',
       }),

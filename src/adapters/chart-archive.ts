@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 // eslint-disable-next-line no-restricted-imports -- inflates in memory, and does no I/O
 import { gunzipSync } from 'node:zlib'
-import { tar, yaml } from '../base/libraries.ts'
+import { tarHeader, yaml } from '../base/libraries.ts'
 import { textAt } from '../values/fields.ts'
 import type { Value } from '../values/value.ts'
 
@@ -86,7 +86,7 @@ function readTar(bytes: Buffer, bounds: Bounds): Reading {
   const found: Buffer[] = []
   let longPath: string | undefined
   for (let offset = 0, entries = 0; offset < bytes.length;) {
-    const { nullBlock, cksumValid, type, path = '', size = 0 } = new (tar().Header)(bytes, offset)
+    const { nullBlock, cksumValid, type, path = '', size = 0 } = new (tarHeader().Header)(bytes, offset)
     if (nullBlock) break
     const body = bytes.subarray(offset + BLOCK, offset + BLOCK + size)
     if (!cksumValid || body.length !== size) return {}

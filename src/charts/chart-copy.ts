@@ -2,7 +2,8 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, type Dirent } from 'node:fs'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { gunzipSync } from 'node:zlib'
-import { UnpackSync, type ReadEntry } from 'tar'
+import type { ReadEntry } from 'tar'
+import { tar } from '../base/libraries.ts'
 import { messageOf } from '../base/errors.ts'
 import { HelmError } from './helm.ts'
 
@@ -71,7 +72,7 @@ function unpack(archive: Buffer, to: string, budget: Budget): void {
   try {
     mkdirSync(to, { recursive: true })
     const options = { cwd: to, sync: true, strict: true, strip: 1, preserveOwner: false, zstd: false }
-    new UnpackSync({ ...options, filter: (_name, entry) => 'type' in entry && admit(entry) }).end(inflate(archive, budget))
+    new (tar().UnpackSync)({ ...options, filter: (_name, entry) => 'type' in entry && admit(entry) }).end(inflate(archive, budget))
   } catch (error) {
     if (error instanceof HelmError) throw error
     if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge()

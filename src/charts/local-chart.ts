@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join, sep } from 'node:path'
-import { parse } from 'yaml'
+import { yaml } from '../base/libraries.ts'
 import { once } from '../base/once.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
@@ -109,7 +109,7 @@ function factsOf(folder: string): ChartFacts {
   let chart: Value
   try {
     // As text, so that version 1.10 keeps its zero.
-    chart = parse(text('Chart.yaml'), { schema: 'failsafe', uniqueKeys: false }) as Value
+    chart = yaml().parse(text('Chart.yaml'), { schema: 'failsafe', uniqueKeys: false }) as Value
   } catch (error) {
     throw new HelmError(`Chart.yaml does not parse: ${(error as Error).message.split('\n')[0] ?? ''}`)
   }

@@ -1,5 +1,5 @@
 // Reads what Helm renders as the Kubernetes client inside Helm does.
-import { parseDocument } from 'yaml'
+import { yaml } from '../base/libraries.ts'
 import { textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import { withValue } from '../values/tree.ts'
@@ -40,7 +40,7 @@ function objectIn(text: string): ValueMap | undefined {
   if (!problem) return values
   // A CRD can be larger and deeper than any values may be.
   if (!/^kind: ["']?CustomResourceDefinition/m.test(text) || UNUSUAL_BREAK.test(text)) return undefined
-  const document = parseDocument(text, { uniqueKeys: false, logLevel: 'error' })
+  const document = yaml().parseDocument(text, { uniqueKeys: false, logLevel: 'error' })
   try {
     const crd: unknown = document.errors.length === 0 && document.toJS()
     const isCrd = isMap(crd) && crd.kind === 'CustomResourceDefinition'

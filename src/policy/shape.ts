@@ -1,54 +1,67 @@
-// Checks an object against its kind's schema, and words ajv's errors for the object's author.
-import type { DefinedError, ValidateFunction } from 'ajv'
-import { ajv } from '../base/libraries.ts'
+// Checks an object against its kind's schema, in words for the object's author.
+// Our schemas use few keywords, and compiling them with ajv would be a third of a short run.
 import { quote, suggestion } from '../base/nearest.ts'
-import { once } from '../base/once.ts'
-import { pathOfPointer, type Path } from '../values/tree.ts'
-import { isMap, type Value } from '../values/value.ts'
+import type { Path } from '../values/tree.ts'
+import { isMap, type Value, type ValueMap } from '../values/value.ts'
 import type { Problems } from './problems.ts'
 import type { Schema } from './schema/common.ts'
 
-/** Every error, with the schema that it is about. Compiling the meta-schema would take longer than all else. */
-export const AJV_OPTIONS = {
-  allErrors: true,
-  verbose: true,
-  ownProperties: true,
-  meta: false,
-  validateSchema: false,
-  strict: false,
-} as const
+type Type = NonNullable<Schema['type']>
 
-/** Each of our schemas runs too rarely to repay optimising. */
-const compiler = once(() => new (ajv().Ajv)({ ...AJV_OPTIONS, code: { optimize: false } }))
-
-const TYPE_NAMES: Readonly<Record<string, string>> = {
-  object: 'a map',
-  array: 'a list',
-  string: 'a string',
-  integer: 'a whole number',
-  number: 'a number',
-  boolean: 'true or false',
+const TYPES: Readonly<Record<Type, { name: string; fits: (value: Value) => boolean }>> = {
+  object: { name: 'a map', fits: isMap },
+  array: { name: 'a list', fits: Array.isArray },
+  string: { name: 'a string', fits: (value) => typeof value === 'string' },
+  integer: { name: 'a whole number', fits: Number.isInteger },
+  number: { name: 'a number', fits: (value) => typeof value === 'number' },
+  boolean: { name: 'true or false', fits: (value) => typeof value === 'boolean' },
 }
 
-/** Adds a problem for each way in which the value, found at `root`, differs from the schema. */
-export function checkShape(schema: Schema, value: Value, root: Path, problems: Problems): void {
-  const validate: ValidateFunction = compiler().compile(schema)
-  if (validate(value)) return
-  for (const error of validate.errors as DefinedError[]) {
-    if (problems.isFull) break
-    const field = [...root, ...pathOfPointer(value, error.instancePath)]
-    if (error.keyword === 'additionalProperties') {
-      const name = error.params.additionalProperty
-      problems.add([...field, name], unknownField(name, error.parentSchema as Schema))
-    } else if (error.keyword === 'required') {
-      problems.addMisshapen([...field, error.params.missingProperty], 'is required')
-    } else if (error.keyword === 'enum') {
-      if (typeof error.data !== 'string') continue
-      const valid = error.params.allowedValues as string[]
-      problems.add(field, `unknown value ${quote(error.data)}; ${suggestion(error.data, valid)}`)
-    } else problems.addMisshapen(field, describe(error))
+/** Adds a problem for each way in which the value, found at `field`, differs from the schema. */
+export function checkShape(schema: Schema, value: Value, field: Path, problems: Problems): void {
+  if (problems.isFull) return
+  const { type, items } = schema
+  if (type && !TYPES[type].fits(value)) problems.addMisshapen(field, wrongType(type, value))
+  if (typeof value === 'string' && schema.enum?.includes(value) === false)
+    problems.add(field, `unknown value ${quote(value)}; ${suggestion(value, schema.enum)}`)
+  for (const message of brokenBounds(schema, value)) problems.addMisshapen(field, message)
+  if (isMap(value)) checkFields(schema, value, field, problems)
+  else if (items && Array.isArray(value))
+    for (const [i, item] of value.entries()) checkShape(items, item, [...field, i], problems)
+}
+
+function checkFields(schema: Schema, map: ValueMap, field: Path, problems: Problems): void {
+  const { required = [], properties = {}, additionalProperties: others } = schema
+  const own = (name: string): Value | undefined => (Object.hasOwn(map, name) ? map[name] : undefined)
+  for (const name of required) if (own(name) === undefined) problems.addMisshapen([...field, name], 'is required')
+  for (const [name, value] of Object.entries(map)) {
+    if (problems.isFull || Object.hasOwn(properties, name)) continue
+    if (others === false) problems.add([...field, name], unknownField(name, schema))
+    else if (typeof others === 'object') checkShape(others, value, [...field, name], problems)
   }
-  validate.errors = null
+  for (const [name, property] of Object.entries(properties)) {
+    const value = own(name)
+    if (value !== undefined) checkShape(property, value, [...field, name], problems)
+  }
+}
+
+function* brokenBounds(schema: Schema, value: Value): Generator<string> {
+  const { minimum = -Infinity, maximum = Infinity, minLength = 0, maxLength = Infinity, pattern } = schema
+  const { minItems = 0, maxItems = Infinity, maxProperties = Infinity } = schema
+  if (typeof value === 'number') {
+    if (value > maximum) yield `must be <= ${maximum}`
+    if (value < minimum) yield `must be >= ${minimum}`
+  } else if (typeof value === 'string') {
+    // JSON Schema counts code points.
+    if (value.length > maxLength && Array.from(value).length > maxLength)
+      yield `is longer than the limit of ${maxLength} characters`
+    if (value.length < minLength) yield 'must not be empty'
+    if (pattern !== undefined && !new RegExp(pattern, 'u').test(value)) yield `must match pattern "${pattern}"`
+  } else if (Array.isArray(value)) {
+    if (value.length > maxItems) yield `has more than the limit of ${maxItems} entries`
+    if (value.length < minItems) yield 'is an empty list; give at least one entry'
+  } else if (isMap(value) && Object.keys(value).length > maxProperties)
+    yield `has more than the limit of ${maxProperties} entries`
 }
 
 function unknownField(name: string, { properties = {} }: Schema): string {
@@ -57,26 +70,10 @@ function unknownField(name: string, { properties = {} }: Schema): string {
   return `unknown field ${quote(name)}; ${advice}`
 }
 
-function describe(error: DefinedError): string {
-  switch (error.keyword) {
-    case 'type': {
-      const { type } = error.params
-      const expected = `must be ${TYPE_NAMES[type] ?? type}`
-      if (error.data === null) return `is empty, and ${expected}`
-      if (type === 'string' && typeof error.data !== 'object') return `${expected}; put it in quotes`
-      if (type === 'array') return `${expected}; ${isMap(error.data) ? 'start each entry with "- "' : 'put it in [ ]'}`
-      return expected
-    }
-    case 'minItems':
-      return 'is an empty list; give at least one entry'
-    case 'minLength':
-      return 'must not be empty'
-    case 'maxItems':
-    case 'maxProperties':
-      return `has more than the limit of ${error.params.limit} entries`
-    case 'maxLength':
-      return `is longer than the limit of ${error.params.limit} characters`
-    default:
-      return error.message ?? 'is not valid'
-  }
+function wrongType(type: Type, value: Value): string {
+  const expected = `must be ${TYPES[type].name}`
+  if (value === null) return `is empty, and ${expected}`
+  if (type === 'string' && typeof value !== 'object') return `${expected}; put it in quotes`
+  if (type === 'array') return `${expected}; ${isMap(value) ? 'start each entry with "- "' : 'put it in [ ]'}`
+  return expected
 }

@@ -7,10 +7,19 @@ import { canonicalJson, isEqual, type Value, type ValueMap } from '../values/val
 import type { SchemaViolation } from './model.ts'
 import { compileRegex } from './regex.ts'
 import { describeSchemas, showPattern } from './schema-words.ts'
-import { AJV_OPTIONS } from './shape.ts'
 import { readable } from './variables.ts'
 
 const MAX_REASON = 300
+
+/** Every error, with the schema that it is about. Compiling the meta-schema would take longer than all else. */
+const AJV_OPTIONS = {
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  meta: false,
+  validateSchema: false,
+  strict: false,
+} as const
 
 const COMPARISONS = { '<=': 'at most', '>=': 'at least', '<': 'below', '>': 'above' }
 const COUNTED = { Length: 'character', Items: 'item', Properties: 'key' }
