@@ -17,6 +17,10 @@ export function memoryMiB(pid: number, field: 'VmHWM' | 'VmRSS' = 'VmHWM'): numb
   return Math.round(Number(kibibytes) / 1024)
 }
 
+export function median(numbers: readonly number[]): number {
+  return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)] ?? NaN
+}
+
 export function markdownTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
 }

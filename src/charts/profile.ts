@@ -20,7 +20,7 @@ export interface ProfileOptions extends Capabilities, ValueFlags {
   name?: string
 }
 
-export type OnStep = (chart: string, step: string, renders: number) => void
+type OnStep = (chart: string, step: string, renders: number) => void
 
 const HINT = 'If it needs some values to render, give them with --values or --set.'
 

@@ -12,6 +12,7 @@ import { requestedVersion, type PulledChart } from '../charts/pulled.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
 import { withObjects } from '../io/object-source.ts'
+import { eachWithProgress } from '../io/progress.ts'
 import { FileSource, type FileSourceOptions } from '../repo/file-source.ts'
 import { unknownsAmong, type Manifest } from '../repo/manifests.ts'
 import { Repositories } from '../repo/repositories.ts'
@@ -25,8 +26,6 @@ export interface PullOptions extends Pick<InputOptions, 'namespace' | 'repo'> {
   /** Comma-separated. Without it, every host that the files name is called. */
   chartOrigins?: string | undefined
   chartCredentials?: string | undefined
-  /** Before each chart. */
-  onProgress?: (done: number, total: number, chart: string) => void
 }
 
 export interface PullOutcome {
@@ -62,25 +61,29 @@ export async function pullCharts(paths: readonly string[], options: PullOptions)
       ({ origin, source }) => `${origin ?? JSON.stringify(source)} ${requestedVersion(source)}`,
     ).values(),
   ]
-  for (const [done, group] of groups.entries()) {
-    const [{ source, origin = '', chart }] = group
-    options.onProgress?.(done, groups.length, chart)
-    try {
-      pulled.charts.push({
-        ...(await folder.pull(source, origin)),
-        source,
-        releases: group.map(({ release }) => release),
-      })
-    } catch (error) {
-      if (!(error instanceof FetchError)) throw error
-      for (const { release, chart, position, outOfReach } of group) {
-        pulled.problems[outOfReach ? 'warn' : 'error'](
-          `${release}: the chart ${chart} was not pulled: ${error.message}`,
-          position,
-        )
+  await eachWithProgress(
+    'Fetching charts',
+    groups,
+    ([{ chart }]) => chart,
+    async (group) => {
+      const [{ source, origin = '' }] = group
+      try {
+        pulled.charts.push({
+          ...(await folder.pull(source, origin)),
+          source,
+          releases: group.map(({ release }) => release),
+        })
+      } catch (error) {
+        if (!(error instanceof FetchError)) throw error
+        for (const { release, chart, position, outOfReach } of group) {
+          pulled.problems[outOfReach ? 'warn' : 'error'](
+            `${release}: the chart ${chart} was not pulled: ${error.message}`,
+            position,
+          )
+        }
       }
-    }
-  }
+    },
+  )
   return pulled
 }
 

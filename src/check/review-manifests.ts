@@ -16,6 +16,7 @@ import {
 import type { Diagnostics } from '../io/diagnostics.ts'
 import { formatPosition, type Position } from '../io/input-error.ts'
 import { withObjects, type ObjectSource } from '../io/object-source.ts'
+import { withProgress } from '../io/progress.ts'
 import { FORBIDDEN, foundObject, namespaceOf, refOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { certainFindings, type ClusterView } from '../live/cluster-view.ts'
@@ -164,11 +165,15 @@ export async function reviewManifests(manifests: readonly Manifest[], options: R
     for (const judged of releases)
       review.releases.push({ ...judged, manifest, objects: objects.map(({ after }) => after), deployed, find })
   }
-  for (const manifest of manifests) {
-    if (isRelease(manifest) && !manifest.partial) noteSecondDefinition(manifest, source, diagnostics)
-    if (isRelease(manifest) && !manifest.partial) await noteUnreadFiles(manifest, source, diagnostics)
-    if (isRelease(manifest) && !done.has(manifest)) await add(manifest.object, manifest)
-  }
+  const releaseObjects = manifests.filter(isRelease)
+  await withProgress('Judging releases', async (report) => {
+    for (const [i, manifest] of releaseObjects.entries()) {
+      report({ count: { done: i, total: releaseObjects.length } })
+      if (!manifest.partial) noteSecondDefinition(manifest, source, diagnostics)
+      if (!manifest.partial) await noteUnreadFiles(manifest, source, diagnostics)
+      if (!done.has(manifest)) await add(manifest.object, manifest)
+    }
+  })
 
   const fetched = new Set<string>()
   for (const { overlay, manifest } of source.overlays) {

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
+import { listenToProgress } from '../io/progress.ts'
 import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
 import { register as completion } from './commands/completion.ts'
@@ -24,6 +25,7 @@ import { register as suggest } from './commands/suggest.ts'
 import { register as test } from './commands/test.ts'
 import { register as values } from './commands/values.ts'
 import { examples } from './options.ts'
+import { showProgress } from './output/progress.ts'
 import { printDiagnostics } from './output/terminal.ts'
 import { version } from './version.ts'
 
@@ -59,6 +61,8 @@ for (const stream of [process.stdout, process.stderr]) {
     if (stream === process.stdout) printDiagnostics([{ level: 'error', reason: `cannot write: ${error.message}` }])
   })
 }
+
+listenToProgress(showProgress)
 
 const program = new Command('valuesguard')
   .description('Policy for Helm values: base values, locks and image mirrors, whichever controller runs Helm')

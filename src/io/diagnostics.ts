@@ -45,6 +45,22 @@ export class Diagnostics {
     }
   }
 
+  /** The same for a promise. */
+  async settle<T>(result: Promise<T>): Promise<T | undefined> {
+    try {
+      return await result
+    } catch (error) {
+      this.keep(error)
+      return undefined
+    }
+  }
+
+  /** Takes over what another has collected. */
+  adopt(other: Diagnostics, move = (position: Position): Position => position): void {
+    for (const { level, reason, position, skipped } of other.all)
+      this.#add(level, reason, position && move(position), skipped)
+  }
+
   /** Keeps an InputError and throws anything else. */
   keep(error: unknown): void {
     if (!(error instanceof InputError)) throw error

@@ -9,16 +9,12 @@ import { fetcherFor, pullCharts, type PullOptions } from '../check/pull.ts'
 import { splitVersion } from '../images/reference.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
+import { eachWithProgress } from '../io/progress.ts'
 import { isEqual } from '../values/value.ts'
 import { listImages, type ImageList, type ImageListOptions } from './image-list.ts'
 import { Layout } from './layout.ts'
 import { Skopeo, SkopeoError, type RegistryOptions } from './skopeo.ts'
 import { byDigest, chartMoves, chartReference, imageTransfers, type Transfer } from './transfers.ts'
-
-export interface CarryOptions extends RegistryOptions {
-  /** Before each item. */
-  onProgress?: (done: number, total: number, item: string) => void
-}
 
 export interface CarryResult {
   copied: string[]
@@ -36,7 +32,7 @@ const ATTACHED = /^sha256-([\da-f]{64})(\.[a-z]+)?$/
 
 export async function saveMirror(
   paths: string[],
-  options: CarryOptions & PullOptions & InputOptions & Capabilities,
+  options: RegistryOptions & PullOptions & InputOptions & Capabilities,
 ): Promise<CarryResult & Pick<ImageList, 'diagnostics' | 'releases'>> {
   const charts = join(options.to, CHARTS)
   const moves = await chartMoves(paths, options)
@@ -75,7 +71,7 @@ export async function saveMirror(
     distinct,
     ({ from }) => from,
     'saved',
-    options,
+
     problems,
     async (transfer) => {
       const digests = layout.manifestsOf(await save(transfer))
@@ -89,14 +85,14 @@ export async function saveMirror(
   return { ...result, diagnostics, releases }
 }
 
-export async function loadMirror(folder: string, options: CarryOptions): Promise<CarryResult> {
+export async function loadMirror(folder: string, options: RegistryOptions): Promise<CarryResult> {
   const [layout, skopeo] = [new Layout(folder), new Skopeo(options)]
   const result: CarryResult = { copied: [], unchanged: 0, problems: new Diagnostics() }
   await eachOf(
     layout.entries,
     ({ target }) => target,
     'loaded',
-    options,
+
     result.problems,
     async (entry) => {
       if ((await skopeo.digest(entry.target)) === entry.descriptor.digest) result.unchanged++
@@ -112,7 +108,7 @@ export async function loadMirror(folder: string, options: CarryOptions): Promise
 /** What the releases would pull from the mirror, and it lacks. Only the mirror is called. */
 export async function verifyMirror(
   paths: string[],
-  options: CarryOptions & ImageListOptions & Pick<PullOptions, 'chartCredentials'>,
+  options: RegistryOptions & ImageListOptions & Pick<PullOptions, 'chartCredentials'>,
 ): Promise<{ missing: string[]; present: number } & Pick<ImageList, 'diagnostics' | 'problems' | 'releases'>> {
   const { images, diagnostics, problems, releases } = await listImages(paths, options)
   const skopeo = new Skopeo(options)
@@ -124,7 +120,7 @@ export async function verifyMirror(
   const versioned = wanted.filter((image) => splitVersion(image)[1] !== '')
   if (versioned.length < wanted.length)
     problems.error(`${count(wanted.length - versioned.length, 'image')} not checked, for want of a tag`)
-  await eachOf(versioned, String, 'checked', options, problems, async (image) => {
+  await eachOf(versioned, String, 'checked', problems, async (image) => {
     if ((await skopeo.digest(byDigest(image))) === undefined) found.missing.push(image)
     else found.present++
   })
@@ -145,20 +141,20 @@ export async function verifyMirror(
   return { ...found, diagnostics, problems, releases }
 }
 
+const ACTIVITIES = { saved: 'Saving', loaded: 'Loading', checked: 'Checking the mirror' }
+
 /** One item's failure is reported, and holds up no other. */
 async function eachOf<T>(
   items: readonly T[],
   nameOf: (item: T) => string,
-  done: string,
-  { onProgress }: CarryOptions,
+  done: keyof typeof ACTIVITIES,
   problems: Diagnostics,
   work: (item: T) => Promise<void>,
 ): Promise<void> {
-  for (const [i, item] of items.entries()) {
-    onProgress?.(i, items.length, nameOf(item))
-    await work(item).catch((error: unknown) => {
+  await eachWithProgress(ACTIVITIES[done], items, nameOf, (item) =>
+    work(item).catch((error: unknown) => {
       if (!(error instanceof SkopeoError || (error instanceof InputError && error.position))) throw error
       problems.error(`${nameOf(item)} was not ${done}: ${error.message}`)
-    })
-  }
+    }),
+  )
 }

@@ -21,7 +21,7 @@ export async function loadInputs(paths: readonly string[], options: LoadOptions)
   }
   const roots = finder.roots()
   const plain = roots.every(({ manifests }) => manifests?.every(({ object }) => object.kind !== 'Kustomization'))
-  const applied = plain ? undefined : (await import('./build-units.ts')).buildUnits(roots, options)
+  const applied = plain ? undefined : await (await import('./build-units.ts')).buildUnits(roots, options)
   for (const { file } of finder.looseComponents.filter(({ path }) => !applied?.has(path))) {
     options.diagnostics.skip('leftOut', 'not judged: nothing among the inputs includes this Component', { file })
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { readPulled } from '../../src/charts/pulled.ts'
 import { pullCharts } from '../../src/check/pull.ts'
+import { listenToProgress } from '../../src/io/progress.ts'
 import { helmRelease, stream, tree } from '../cli/tree.ts'
 import { emptyChart, startChartRepository } from '../support/chart-repository.ts'
 
@@ -36,7 +37,8 @@ await t.test('two charts of one name and version are kept apart, and one archive
     helmChart('e', { chartContent: archives[1].toString('base64') }),
   )
   const progress: string[] = []
-  const { charts, problems } = await pull({ onProgress: (done, total) => progress.push(`${done}/${total}`) })
+  listenToProgress((now) => now?.activity === 'Fetching charts' && progress.push(`${now.count.done}/${now.count.total}`))
+  const { charts, problems } = await pull()
   t.same(problems.all, [])
   t.same(progress, ['0/4', '1/4', '2/4', '3/4'])
   t.same(charts[0].releases, ['HelmChart default/a', 'HelmChart default/b'])

@@ -209,3 +209,29 @@ t.test('objects for another cluster stand apart from those for this one', KUSTOM
   const [here, there] = ofKind('HelmRelease')
   t.strictSame([closeness(here, there), closeness(here, ofKind('GitRepository')[0]) > 0], [0, true])
 })
+
+t.test('a build that was begun early is done again when its source turns up', KUSTOMIZE, async (t) => {
+  const { names, said } = await load(t, {
+    'cluster/apps.yaml': stream(
+      flux('', 'sources').replace('./apps', './sources'),
+      flux().replace('name: fleet', 'name: flux-system'),
+    ),
+    'sources/own.yaml': `apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {url: '${URL}', ignore: 'draft-*'}`,
+    'apps/draft-notes.yaml': 'todo: everything',
+    ...releasesAt({ cart: 'apps/cart.yaml', draft: 'apps/draft-cart.yaml' }),
+  })
+  t.strictSame([names, said], [['cart'], []])
+})
+
+t.test('what builds say comes in their order, whichever fails first', KUSTOMIZE, async (t) => {
+  const { said } = await load(t, {
+    'cluster/apps.yaml': stream(flux(), flux('', 'second').replace('./apps', './second')),
+    'apps/kustomization.yaml': 'resources: [a.yaml, b.yaml]',
+    ...Object.fromEntries(['a', 'b'].map((name) => [`apps/${name}.yaml`, helmRelease('twice')])),
+    'second/kustomization.yaml': 'resources: [absent.yaml]',
+  })
+  t.match(said, [/already registered id/, /absent.yaml does not exist/])
+})

@@ -4,6 +4,7 @@ import type { Release } from '../../adapters/model.ts'
 import { groupBy } from '../../base/group-by.ts'
 import type { Context } from '../../engine/index.ts'
 import { Diagnostics } from '../../io/diagnostics.ts'
+import { allWithProgress } from '../../io/progress.ts'
 import type { Profile } from '../../policy/kinds.ts'
 import { parseResource } from '../../policy/parse.ts'
 import { PolicySet } from '../../policy/policy-set.ts'
@@ -91,11 +92,9 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
       return one ? [[release, one]] : []
     })
   const render = async (): Promise<void> => {
-    await Promise.all(
-      withChart(await draft()).map(async ([release, one]) => {
-        if (purpose !== 'store' || wantsLearning(release)) one.objects = await one.render(release)
-      }),
-    )
+    await allWithProgress('Rendering charts', withChart(await draft()), async ([release, one]) => {
+      if (purpose !== 'store' || wantsLearning(release)) one.objects = await one.render(release)
+    })
   }
 
   const unmirrored = await withoutMirrors(manifests, options)
@@ -121,7 +120,7 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
   }
 
   const faulty = (await draft()).filter((release) => hasStrays(release) || hasBreaches(release))
-  await Promise.all(withChart(faulty).map(([release, one]) => one.trace(release)))
+  await allWithProgress('Tracing findings to values', withChart(faulty), ([release, one]) => one.trace(release))
   await Promise.all(
     faulty.map(async (release) => {
       const old = earlier.get(release)
@@ -175,5 +174,5 @@ function hasBreaches({ report }: ReviewedRelease): boolean {
 
 async function learn(releases: readonly ChartedRelease[], teachers: (same: ChartedRelease[]) => ChartedRelease[]): Promise<void> {
   const byChart = groupBy(releases.filter(({ chart }) => chart), ({ chart }) => chart)
-  await Promise.all([...byChart.values()].map((same) => same[0].learnWith(teachers(same))))
+  await allWithProgress('Learning charts', [...byChart.values()], (same) => same[0].learnWith(teachers(same)))
 }

@@ -2,13 +2,9 @@ import type { Command } from 'commander'
 import { count, lines, printable } from '../../base/text.ts'
 import type * as carry from '../../mirror/carry.ts'
 import type { ImageList } from '../../mirror/image-list.ts'
+import type { RegistryOptions } from '../../mirror/skopeo.ts'
 import { addHelmOptions, addInputOptions, examples, PATHS } from '../options.ts'
-import { showProgress } from '../output/progress.ts'
 import { notJudged, printDiagnostics, say } from '../output/terminal.ts'
-
-const onProgress = (done: number, total: number, item: string): void => {
-  showProgress(`${done + 1} of ${total}: ${item}`)
-}
 
 export function register(program: Command): void {
   const mirror = program.command('mirror').description('carry images and charts across an air gap, with skopeo')
@@ -43,19 +39,19 @@ function addRegistryOptions(command: Command): Command {
 
 async function save(paths: string[], options: Parameters<typeof carry.saveMirror>[1]): Promise<void> {
   const { saveMirror } = await import('../../mirror/carry.ts')
-  const result = await saveMirror(paths, { ...options, onProgress }).finally(showProgress)
+  const result = await saveMirror(paths, options)
   finish(result, result.copied, `${result.copied.length} saved, ${result.unchanged} already there`)
 }
 
-async function load(folder: string, options: carry.CarryOptions): Promise<void> {
+async function load(folder: string, options: RegistryOptions): Promise<void> {
   const { loadMirror } = await import('../../mirror/carry.ts')
-  const result = await loadMirror(folder, { ...options, onProgress }).finally(showProgress)
+  const result = await loadMirror(folder, options)
   finish(result, result.copied, `${result.copied.length} loaded, ${result.unchanged} already there`)
 }
 
 async function verify(paths: string[], options: Parameters<typeof carry.verifyMirror>[1]): Promise<void> {
   const { verifyMirror } = await import('../../mirror/carry.ts')
-  const result = await verifyMirror(paths, { ...options, onProgress }).finally(showProgress)
+  const result = await verifyMirror(paths, options)
   finish(result, result.missing, `${result.missing.length} missing, ${result.present} in the mirror`)
   process.exitCode ||= Number(result.missing.length > 0)
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { count } from '../../base/text.ts'
-import type { OnStep, ProfileOptions } from '../../charts/profile.ts'
+import type { ProfileOptions } from '../../charts/profile.ts'
+import { withProgress } from '../../io/progress.ts'
 import { addHelmOptions, examples, repeated } from '../options.ts'
 import { say } from '../output/terminal.ts'
 
@@ -32,10 +33,11 @@ export function register(program: Command): void {
 
 async function run(path: string, { quiet, ...options }: ProfileOptions & { quiet?: boolean }): Promise<void> {
   const { profileChart } = await import('../../charts/profile.ts')
-  const progress: OnStep = (chart, step, renders) => {
-    if (!quiet) say(`${chart}: ${step}${renders > 0 ? ` (${count(renders, 'render')} so far)` : ''}`)
-  }
-  const { spec, text } = await profileChart(path, options, progress)
+  const { spec, text } = await withProgress('Learning', (report) =>
+    profileChart(path, options, (chart, step, renders) => {
+      if (!quiet) report({ item: `${chart}: ${step}${renders > 0 ? ` (${count(renders, 'render')} so far)` : ''}` })
+    }),
+  )
   process.stdout.write(text)
   const { chart, images = [], unreachable = [], pullSecrets } = spec
   const guessed = images.filter(({ verified }) => verified === false).length

@@ -4,7 +4,6 @@ import { groupBy } from '../../base/group-by.ts'
 import { count, lines, printable } from '../../base/text.ts'
 import type { PullOptions } from '../../check/pull.ts'
 import { addSourceOptions, examples, PATHS } from '../options.ts'
-import { showProgress } from '../output/progress.ts'
 import { printDiagnostics } from '../output/terminal.ts'
 
 export function register(program: Command): void {
@@ -23,10 +22,7 @@ export function register(program: Command): void {
 
 async function run(paths: string[], options: PullOptions): Promise<void> {
   const { pullCharts } = await import('../../check/pull.ts')
-  const onProgress = (done: number, total: number, chart: string): void => {
-    showProgress(`Chart ${done + 1} of ${total}: ${chart}`)
-  }
-  const { charts, diagnostics, problems } = await pullCharts(paths, { ...options, onProgress }).finally(showProgress)
+  const { charts, diagnostics, problems } = await pullCharts(paths, options)
   printDiagnostics([...diagnostics.all, ...problems.all])
   const files = [...groupBy(charts, ({ file }) => join(options.to, file))]
   const fetched = files.filter(([, same]) => same.some((chart) => chart.fetched)).map(([file]) => file)

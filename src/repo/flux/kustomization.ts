@@ -19,10 +19,20 @@ import { SourceFiles } from './source-files.ts'
 import { sourceRefIn } from './sources.ts'
 import { FLUX_GROUP, type Target } from './target.ts'
 
-export function buildTarget(manifest: Manifest, target: Target, index: ManifestIndex, reading: Reading): Build {
-  const { folder, root } = target
+/** The `ignore` patterns of a Kustomization's source. */
+export function ignoredBy(manifest: Manifest, index: ManifestIndex): string | undefined {
   const source = index.nearest(sourceRefIn(manifest, getAt(manifest.object, ['spec', 'sourceRef'])), manifest)
-  const files = new SourceFiles(root, textAt(source?.object, 'spec', 'ignore'))
+  return textAt(source?.object, 'spec', 'ignore')
+}
+
+export async function buildTarget(
+  manifest: Manifest,
+  target: Target,
+  ignored: string | undefined,
+  reading: Reading,
+): Promise<Build> {
+  const { folder, root } = target
+  const files = new SourceFiles(root, ignored)
   const file = files.kustomizationIn(folder)
   const own = file ? written(file, reading.diagnostics) : generated(folder, files, manifest, reading.diagnostics)
   const recipe = { ...own, folder, inPlace: { file, ignores: (path: string) => files.ignores(path) } }

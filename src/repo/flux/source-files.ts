@@ -35,6 +35,9 @@ function rulesOf(lines: readonly string[], folder: string): Rule[] {
     })
 }
 
+const ALWAYS = rulesOf(ALWAYS_IGNORED.split(/\s+/), '')
+const BY_DEFAULT = rulesOf(IGNORED_BY_DEFAULT.split(/\s+/), '')
+
 function entriesOf(folder: string): { path: string; name: string; isFolder: boolean }[] {
   return accessing(displayPath(folder), () => readdirSync(folder, { withFileTypes: true }))
     .filter(({ name }) => name !== '.git')
@@ -57,8 +60,8 @@ export class SourceFiles {
   /** `patterns` is the source's `spec.ignore`. */
   constructor(root: string, patterns = '') {
     this.#root = root
-    this.#always = rulesOf(ALWAYS_IGNORED.split(/\s+/), root)
-    this.#defaults = rulesOf(IGNORED_BY_DEFAULT.split(/\s+/), root)
+    this.#always = ALWAYS.map((rule) => ({ ...rule, folder: root }))
+    this.#defaults = BY_DEFAULT.map((rule) => ({ ...rule, folder: root }))
     this.#fromSpec = rulesOf(patterns.split(/\r?\n/), root)
   }
 
@@ -66,7 +69,9 @@ export class SourceFiles {
   ignores(path: string): boolean {
     if (!isInside(this.#root, path)) return false
     if (!isFile(path)) return this.kustomizationIn(path) === undefined && this.#kustomizationsIn(path).length > 0
-    const matches = ({ folder, test }: Rule): boolean => test(relative(folder, path).replaceAll(sep, '/'))
+    const fromRoot = relative(this.#root, path)
+    const matches = ({ folder, test }: Rule): boolean =>
+      test((folder === this.#root ? fromRoot : relative(folder, path)).replaceAll(sep, '/'))
     const last = [...this.#always, ...this.#rulesFor(dirname(path)), ...this.#fromSpec].findLast(matches)
     if (last) return !last.keeps
     if (!this.#defaults.some(matches)) return false

@@ -110,22 +110,19 @@ export function foldersOf({ folder, originals }: Target): string[] {
 }
 
 /** Runs a build so that whatever it says about a copied file points at the original. */
-export function tracedBack(
+export async function tracedBack(
   { originals }: Target,
   options: LoadOptions,
-  build: (options: LoadOptions) => Build,
-): Pick<Build, 'manifests' | 'used'> {
+  build: (options: LoadOptions) => Promise<Build>,
+): Promise<Build> {
   if (!originals) return build(options)
   const back = (position: Position): Position => {
     const original = originals.get(resolve(position.file))
     return original === undefined ? position : { ...position, file: displayPath(original) }
   }
   const diagnostics = new Diagnostics()
-  const built = diagnostics.attempt(() => build({ ...options, diagnostics }))
-  for (const { level, reason, position, skipped } of diagnostics.all) {
-    if (skipped) options.diagnostics.skip(skipped, reason, position && back(position))
-    else options.diagnostics[level === 'error' ? 'error' : 'warn'](reason, position && back(position))
-  }
+  const built = await diagnostics.settle(build({ ...options, diagnostics }))
+  options.diagnostics.adopt(diagnostics, back)
   return {
     manifests: (built?.manifests ?? []).map((one) => ({ ...one, locate: (spot) => back(one.locate(spot)) })),
     used: new Set([...(built?.used ?? [])].map((path) => originals.get(path) ?? path)),

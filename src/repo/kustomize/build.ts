@@ -14,6 +14,7 @@ import { objectOf, type Manifest, type Reading } from '../manifests.ts'
 import { withOptionalSteps } from './partial.ts'
 import { trace } from './provenance.ts'
 import { runKustomize } from './run.ts'
+import { withLeanSchema } from './schema.ts'
 import { Staging, type Recipe } from './staging.ts'
 
 export interface Build {
@@ -32,17 +33,21 @@ const ANNOTATIONS = ['metadata', 'annotations']
 const ORIGIN = [...ANNOTATIONS, 'config.kubernetes.io/origin']
 const ORIGIN_OPTION = 'originAnnotations'
 
-export function build(recipe: Recipe, { scope, boundary }: Site, { diagnostics, namespace }: Reading): Build {
+export async function build(
+  recipe: Recipe,
+  { scope, boundary }: Site,
+  { diagnostics, namespace }: Reading,
+): Promise<Build> {
   const asked = listAt(recipe.value, 'buildMetadata')
   const value = { ...recipe.value, buildMetadata: [...new Set([...asked, ORIGIN_OPTION])] }
-  const staging = new Staging({ ...recipe, value }, boundary, diagnostics)
+  const staging = await Staging.of({ ...recipe, value }, boundary, diagnostics)
   const position = recipe.locate({ field: [] })
-  let built = runKustomize(staging.files, staging.entry)
+  let built = await runKustomize(withLeanSchema(staging), staging.entry)
   if (!built.ok && staging.isPartial) {
     const files = withOptionalSteps(staging, (step) => {
       diagnostics.skip('leftOut', `left out ${step}: it may need what is not among the local files`, position)
     })
-    built = runKustomize(files, staging.entry)
+    built = await runKustomize(files, staging.entry)
   }
   if (!built.ok) throw new InputError(built.reason, position)
   const { documents, broken } = parseDocuments(built.yaml, position.file)

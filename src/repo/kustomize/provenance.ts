@@ -6,7 +6,7 @@ import { entryOf } from '../../kube/entries.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import { childOf, getAt, pathOfPointer, startsWith, type Path, type Step } from '../../values/tree.ts'
 import { isEqual, type Value } from '../../values/value.ts'
-import { parseDocuments, type Document } from '../documents.ts'
+import { parseDocuments, type Document, type Documents } from '../documents.ts'
 import { objectOf } from '../manifests.ts'
 import { lineInValues, locateIn, positionOf, type Spot } from '../positions.ts'
 
@@ -80,22 +80,22 @@ function generated({ files }: Generator, spot: Spot): Candidate[] {
   })
 }
 
-const parsedPatches = new WeakMap<Patch, Document[]>()
-const OPERATIONS = 'operations'
+const parsedPatches = new WeakMap<Patch, Documents>()
+export const OPERATIONS = 'operations'
 
-function documentsOf(patch: Patch): Document[] {
-  let documents = parsedPatches.get(patch)
-  if (!documents) {
+export function documentsOf(patch: Patch): Documents {
+  let parsed = parsedPatches.get(patch)
+  if (!parsed) {
     const text = patch.text()
-    documents = parseDocuments(text, '').documents
+    parsed = parseDocuments(text, '')
     // A JSON patch is a list, and is read as the value of a key on a line of its own.
-    if (documents.length === 0) {
+    if (parsed.documents.length === 0) {
       const indented = text.replace(/^---.*/gm, '').replace(/^/gm, ' ')
-      documents = parseDocuments(`${OPERATIONS}:\n${indented}`, '').documents
+      parsed = parseDocuments(`${OPERATIONS}:\n${indented}`, '')
     }
-    parsedPatches.set(patch, documents)
+    parsedPatches.set(patch, parsed)
   }
-  return documents
+  return parsed
 }
 
 function patched(patch: Patch, kind: string, names: string[], path: Path, spot: Spot): Candidate[] {
@@ -104,7 +104,7 @@ function patched(patch: Patch, kind: string, names: string[], path: Path, spot: 
     return pattern === undefined || texts.some((text) => matches(pattern, text))
   }
   if (!selects('kind', [kind]) || !selects('name', names)) return []
-  return documentsOf(patch).flatMap((document) => {
+  return documentsOf(patch).documents.flatMap((document) => {
     const candidate = (above: Path, skip: number, shift: number): Candidate => {
       const within = [...above, ...path.slice(skip)]
       const inner = path === spot.field ? { ...spot, field: within } : { field: within }

@@ -1,7 +1,10 @@
-import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { execFile } from 'node:child_process'
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { availableParallelism, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { messageOf } from '../../base/errors.ts'
+import { Slots } from '../../charts/renderer/slots.ts'
 import { displayPath } from '../../io/read-file.ts'
 
 export type Built = { ok: true; yaml: string } | { ok: false; reason: string }
@@ -13,45 +16,57 @@ const PROGRAMS = [
 const TIMEOUT_SECONDS = 120
 const MAX_OUTPUT_MIB = 256
 
+/** How many run at once. */
+export const PARALLEL_RUNS = Math.min(4, availableParallelism())
+const SLOTS = new Slots(PARALLEL_RUNS)
+
 /** Writes files into a temporary folder and builds `entry` there. Plugins, Helm and Git stay off. */
-export function runKustomize(files: ReadonlyMap<string, string | Buffer>, entry: string): Built {
+export async function runKustomize(files: ReadonlyMap<string, string | Buffer>, entry: string): Promise<Built> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-')))
   try {
     for (const [path, content] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true })
       writeFileSync(join(folder, path), content)
     }
-    return build(folder, entry)
+    for (const [program, verb] of PROGRAMS) {
+      const built = await SLOTS.run(() => buildWith(program, verb, folder, entry))
+      if (built) return built
+    }
+    return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
   } finally {
-    rmSync(folder, { recursive: true, force: true })
+    await rm(folder, { recursive: true, force: true })
   }
 }
 
-function build(folder: string, entry: string): Built {
-  for (const [program, verb] of PROGRAMS) {
-    // Flux lifts this restriction too, and the folder holds nothing but what may be read.
-    const { error, status, stdout, stderr } = spawnSync(
-      program,
-      [verb, '--load-restrictor=LoadRestrictionsNone', entry],
-      {
-        cwd: folder,
-        env: { ...process.env, GIT_ALLOW_PROTOCOL: 'none' },
-        encoding: 'utf8',
-        stdio: ['ignore', 'pipe', 'pipe'],
-        timeout: TIMEOUT_SECONDS * 1000,
-        maxBuffer: MAX_OUTPUT_MIB * 2 ** 20,
-      },
-    )
-    const failure: NodeJS.ErrnoException | undefined = error
-    const code = failure?.code
-    if (code === 'ENOENT') continue
-    if (code === 'ETIMEDOUT') return { ok: false, reason: `${program} took more than ${TIMEOUT_SECONDS} seconds` }
-    if (code === 'ENOBUFS') return { ok: false, reason: `${program} printed more than ${MAX_OUTPUT_MIB} MiB` }
-    if (error) return { ok: false, reason: `${program} could not be run (${code ?? error.message})` }
-    if (status === 0) return { ok: true, yaml: stdout }
-    return { ok: false, reason: readable(`${program}: ${reasonIn(stderr).replaceAll(folder, '')}`) }
+/** Nothing if the program is not there. */
+function buildWith(program: string, verb: string, folder: string, entry: string): Promise<Built | undefined> {
+  // Flux lifts this restriction too, and the folder holds nothing but what may be read.
+  const args = [verb, '--load-restrictor=LoadRestrictionsNone', entry]
+  const settings = {
+    cwd: folder,
+    // By default, Go spends a third of a short run on collecting garbage.
+    env: { GOGC: '400', ...process.env, GIT_ALLOW_PROTOCOL: 'none' },
+    timeout: TIMEOUT_SECONDS * 1000,
+    maxBuffer: MAX_OUTPUT_MIB * 2 ** 20,
   }
-  return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
+  return new Promise((resolve) => {
+    const fail = (reason: string): void => {
+      resolve({ ok: false, reason })
+    }
+    try {
+      execFile(program, args, settings, (error, stdout, stderr) => {
+        if (!error) resolve({ ok: true, yaml: stdout })
+        else if (error.code === 'ENOENT') resolve(undefined)
+        else if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
+          fail(`${program} printed more than ${MAX_OUTPUT_MIB} MiB`)
+        else if (error.killed) fail(`${program} took more than ${TIMEOUT_SECONDS} seconds`)
+        else if (typeof error.code === 'string') fail(`${program} could not be run (${error.code})`)
+        else fail(readable(`${program}: ${reasonIn(stderr).replaceAll(folder, '')}`))
+      }).stdin?.end()
+    } catch (error) {
+      fail(`${program} could not be run (${(error as NodeJS.ErrnoException).code ?? messageOf(error)})`)
+    }
+  })
 }
 
 /** Kustomize wraps the cause in a clause for each kustomization on the way, and names paths in the copy. */

@@ -70,19 +70,24 @@ export class Staging implements Sources {
   readonly #diagnostics: Diagnostics
   readonly #entered = new Set<string>()
 
-  /** Files outside `boundary` are refused, unless they are in the folder of the kustomization that names them. */
-  constructor(entry: Recipe, boundary: string, diagnostics: Diagnostics, depth = 0) {
+  private constructor(entry: Recipe, boundary: string, diagnostics: Diagnostics, depth: number) {
     this.#depth = depth
     this.#boundary = boundary
     this.#diagnostics = diagnostics
     this.entry = entry.inPlace ? stagedPath(entry.folder) : 'entry'
     if (entry.inPlace) this.#entered.add(entry.folder)
     if (entry.inPlace?.file) this.used.add(entry.inPlace.file)
-    this.#addRecipe(entry, this.entry)
   }
 
-  #addRecipe(recipe: Recipe, home: string): void {
-    let value = this.#localise(recipe, home, referencesIn(recipe.value))
+  /** Files outside `boundary` are refused, unless they are in the folder of the kustomization that names them. */
+  static async of(entry: Recipe, boundary: string, diagnostics: Diagnostics, depth = 0): Promise<Staging> {
+    const staging = new Staging(entry, boundary, diagnostics, depth)
+    await staging.#addRecipe(entry, staging.entry)
+    return staging
+  }
+
+  async #addRecipe(recipe: Recipe, home: string): Promise<void> {
+    let value = await this.#localise(recipe, home, referencesIn(recipe.value))
     for (const key of ['helmCharts', 'helmChartInflationGenerator'].filter((field) => field in value)) {
       this.isPartial = true
       this.#diagnostics.skip('leftOut', `left out ${key}: Helm is not run`, recipe.locate({ field: [key] }))
@@ -96,11 +101,11 @@ export class Staging implements Sources {
   }
 
   /** The recipe with each reference pointing into the copy, or removed. */
-  #localise(recipe: Recipe, home: string, references: Reference[]): ValueMap {
+  async #localise(recipe: Recipe, home: string, references: Reference[]): Promise<ValueMap> {
     let value = recipe.value
     const leftOut: Path[] = []
     for (const reference of references) {
-      const replacement = this.#follow(reference, recipe, home)
+      const replacement = await this.#follow(reference, recipe, home)
       this.lacksPatch ||= replacement === undefined && reference.role === 'patch'
       const item = reference.at.findLastIndex((step) => typeof step === 'number')
       if (replacement === undefined) leftOut.push(reference.at.slice(0, Math.max(item, 0) + 1))
@@ -110,7 +115,7 @@ export class Staging implements Sources {
     return leftOut.reduceRight((rest, at) => withValue(rest, at, undefined), value)
   }
 
-  #follow(reference: Reference, recipe: Recipe, home: string): string | undefined {
+  async #follow(reference: Reference, recipe: Recipe, home: string): Promise<string | undefined> {
     const { at, role, target, key = basename(target) } = reference
     const position = (): Position => recipe.locate({ field: at })
     if (isInline(reference)) return role === 'plugin' ? this.#plugins(target, recipe, home, position) : target
@@ -138,15 +143,15 @@ export class Staging implements Sources {
     }
     if (!isFolder) this.used.add(path)
     if (role === 'plugin') {
-      return this.#plugins(isFolder ? this.#buildPlugins(path, position) : readText(path), recipe, home, position)
+      return this.#plugins(isFolder ? await this.#buildPlugins(path, position) : readText(path), recipe, home, position)
     }
-    if (isFolder && role === 'resource') this.#addFolder(path, position)
+    if (isFolder && role === 'resource') await this.#addFolder(path, position)
     else if (role !== 'resource') this.files.set(stagedPath(path), readBytes(displayPath(path)))
     else if (!this.#addResource(path)) return undefined
     return `${role === 'data' ? `${key}=` : ''}./${relative(home, stagedPath(path))}`
   }
 
-  #addFolder(folder: string, position: () => Position): void {
+  async #addFolder(folder: string, position: () => Position): Promise<void> {
     const file = kustomizationIn(folder)
     if (file === undefined) throw new InputError(`${displayPath(folder)} has no kustomization.yaml`, position())
     if (this.#entered.has(folder)) return
@@ -155,7 +160,10 @@ export class Staging implements Sources {
     }
     this.used.add(file)
     const document = readKustomization(file)
-    this.#addRecipe({ value: document.value, folder, locate: (spot) => locateIn(document, spot) }, stagedPath(folder))
+    await this.#addRecipe(
+      { value: document.value, folder, locate: (spot) => locateIn(document, spot) },
+      stagedPath(folder),
+    )
   }
 
   /** A broken file is reported at its line and left out, so that the rest is still built. */
@@ -173,28 +181,30 @@ export class Staging implements Sources {
   }
 
   /** A folder of plugins is built first, so that what comes out is screened like any other plugin. */
-  #buildPlugins(folder: string, position: () => Position): string {
+  async #buildPlugins(folder: string, position: () => Position): Promise<string> {
     if (this.#depth >= MAX_PLUGIN_DEPTH) {
       throw new InputError(`folders of plugins are nested more than ${MAX_PLUGIN_DEPTH} deep`, position())
     }
     const recipe = { value: { resources: ['.'] }, folder, locate: position }
-    const { files, entry, used } = new Staging(recipe, this.#boundary, this.#diagnostics, this.#depth + 1)
+    const { files, entry, used } = await Staging.of(recipe, this.#boundary, this.#diagnostics, this.#depth + 1)
     for (const path of used) this.used.add(path)
-    const built = runKustomize(files, entry)
+    const built = await runKustomize(files, entry)
     if (!built.ok) throw new InputError(built.reason, position())
     return built.yaml
   }
 
-  #plugins(text: string, recipe: Recipe, home: string, position: () => Position): string | undefined {
+  async #plugins(text: string, recipe: Recipe, home: string, position: () => Position): Promise<string | undefined> {
     const configs = parseDocuments(text, '').documents.map(({ value }) => value)
     if (configs.length === 0 || configs.some((config) => !isBuiltIn(config))) {
       this.#diagnostics.skip('leftOut', 'left out: only the built-in generators and transformers are run', position())
       return undefined
     }
-    const localised = configs.map((value) =>
-      this.#localise({ value, folder: recipe.folder, locate: position }, home, referencesIn(value, PLUGIN_FIELDS)),
-    )
-    return localised.map(asYaml).join('')
+    let localised = ''
+    for (const value of configs) {
+      const config = { value, folder: recipe.folder, locate: position }
+      localised += asYaml(await this.#localise(config, home, referencesIn(value, PLUGIN_FIELDS)))
+    }
+    return localised
   }
 
   #noteSources(recipe: Recipe): void {
