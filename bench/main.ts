@@ -1,9 +1,10 @@
-// npm run bench -- [admission [TEXT] | cli | gate FOLDER | scale | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
+// npm run bench -- [admission [TEXT] | cli | gate FOLDER | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
 import { availableParallelism, loadavg } from 'node:os'
 import { benchAdmission } from './admission/index.ts'
 import { benchCli } from './cli.ts'
 import { benchGate } from './gate.ts'
-import { formatScale, measureScale } from './scale.ts'
+import { benchMemory } from './memory.ts'
+import { benchScale } from './scale.ts'
 import { benchLimits, benchSoak } from './stress/index.ts'
 import { markdownTable } from './usage.ts'
 
@@ -23,7 +24,8 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
   gate: benchGate,
   limits: benchLimits,
   soak: benchSoak,
-  scale: async () => formatScale([await measureScale(500, console.error), await measureScale(5000, console.error)]),
+  memory: benchMemory,
+  scale: benchScale,
 }
 
 const [chosen, only] = process.argv.slice(2)

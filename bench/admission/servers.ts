@@ -5,12 +5,16 @@ import { tmpdir } from 'node:os'
 import { extname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { SECRET } from '../../src/kube/resources.ts'
+import { textAt } from '../../src/values/fields.ts'
 import type { ValueMap } from '../../src/values/value.ts'
 import type { KeyPair } from '../../src/webhook/certificates/key-pair.ts'
 import { MAIN } from '../../test/support/cli.ts'
+import type { ControlPlane } from '../../test/support/control-plane.ts'
 import { freePort } from '../../test/support/ports.ts'
 import { Process } from '../../test/support/process.ts'
 import { tool } from '../../test/support/tools.ts'
+import { startWebhook } from '../../test/support/webhook.ts'
 import { asOpaData, asRego, type Locks } from './policies.ts'
 
 export const CONNECTIONS = 4
@@ -23,7 +27,8 @@ export interface Answer {
 
 export interface Server {
   pid: number
-  review(body: Buffer): Promise<Answer>
+  /** `path` defaults to the one that it was started for. */
+  review(body: Buffer, path?: string): Promise<Answer>
   stop(): Promise<void>
 }
 
@@ -43,8 +48,19 @@ async function start(pair: KeyPair, path: string, command: (launch: Launch) => [
   const port = await freePort()
   const [program, ...args] = command({ port, cert: file('tls.crt', pair.cert), key: file('tls.key', pair.key), file })
   const child = new Process(program, args)
-  const agent = new Agent({ keepAlive: true, maxSockets: CONNECTIONS, ca: pair.cert })
-  const post = (body: Buffer): Promise<string> =>
+  const server = await connect(child, port, pair.cert, path)
+  return {
+    ...server,
+    stop: async () => {
+      await server.stop()
+      rmSync(folder, { recursive: true })
+    },
+  }
+}
+
+async function connect(child: Process, port: number, ca: string, usualPath: string): Promise<Server> {
+  const agent = new Agent({ keepAlive: true, maxSockets: CONNECTIONS, ca })
+  const post = (body: Buffer, path = usualPath): Promise<string> =>
     new Promise((resolve, reject) => {
       const options = {
         host: '127.0.0.1',
@@ -63,8 +79,8 @@ async function start(pair: KeyPair, path: string, command: (launch: Launch) => [
   await child.until('the server listens', () => post(Buffer.from('{}')).then(Boolean, () => false))
   return {
     pid: child.pid ?? 0,
-    review: async (body) => {
-      const answer = await post(body)
+    review: async (body, path) => {
+      const answer = await post(body, path)
       const { response } = JSON.parse(answer) as { response?: Answer }
       if (!response) throw new Error(`Not a review: ${answer}`)
       return response
@@ -72,7 +88,6 @@ async function start(pair: KeyPair, path: string, command: (launch: Launch) => [
     stop: async () => {
       agent.destroy()
       await child.stop()
-      rmSync(folder, { recursive: true })
     },
   }
 }
@@ -93,6 +108,13 @@ export function startValuesguard(pair: KeyPair, path: string, items: readonly Va
     ...[`--port=${port}`, `--tls-cert=${cert}`, `--tls-key=${key}`],
     `--policies=${file('policies.json', JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))}`,
   ])
+}
+
+/** As the chart runs it: with the cluster's policies, and a certificate that it manages. */
+export async function startWatching(plane: ControlPlane): Promise<Server> {
+  const { process: child, port } = await startWebhook(plane)
+  const ca = textAt(await plane.client.get(SECRET, 'valuesguard', 'valuesguard-tls'), 'data', 'ca.crt')
+  return connect(child, port, atob(ca ?? ''), '/validate?timeout=10s')
 }
 
 export function startOpa(pair: KeyPair, policies: readonly Locks[]): Promise<Server> {

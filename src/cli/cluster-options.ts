@@ -1,7 +1,7 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { OPTIONAL_ADAPTERS } from '../adapters/switches.ts'
-import { collectGarbageSooner } from './heap.ts'
+import { keepHeapSmall } from './heap.ts'
 import { repeated } from './options.ts'
 
 export interface ClusterOptions {
@@ -40,7 +40,7 @@ export function addClusterOptions(command: Command, port: { description: string;
     .addOption(logLevelOption())
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', port.description, parsePort, port.default)
-    .hook('preAction', collectGarbageSooner)
+    .hook('preAction', keepHeapSmall)
 }
 
 export function logLevelOption(): Option {

@@ -1,0 +1,72 @@
+// The webhook's memory while it watches a real API server, beside that of a server that only parses. Linux only.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { throwawayCertificate } from '../src/webhook/certificates/issue.ts'
+import { ControlPlane } from '../test/support/control-plane.ts'
+import { withCapture, type Bodies } from './admission/bodies.ts'
+import { asValuesPolicies, BASE_AND_MIRROR, lockPolicies } from './admission/policies.ts'
+import { CONNECTIONS, startFloor, startWatching, type Server } from './admission/servers.ts'
+import { populate } from './releases.ts'
+import { markdownTable, memoryMiB } from './usage.ts'
+
+const TARGET = 1.3
+const RELEASES = 100
+/** V8 gives back what the start left behind after about ten quiet seconds. */
+const IDLE_SECONDS = 30
+const LOADS = [
+  { bytes: 5_000, writes: 10_000 },
+  { bytes: 100_000, writes: 1_000 },
+]
+
+/** Each write is two reviews, as an API server sends them. */
+async function write(server: Server, body: Buffer, writes: number): Promise<void> {
+  const connection = async (): Promise<void> => {
+    for (let i = 0; i < writes; i += CONNECTIONS) {
+      for (const path of ['/mutate', '/validate']) {
+        if (!(await server.review(body, path)).allowed) throw new Error('A good object was refused.')
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: CONNECTIONS }, connection))
+}
+
+async function checkWorks(server: Server, { good, bad }: Bodies): Promise<void> {
+  if ((await server.review(good, '/mutate')).patch === undefined) throw new Error('valuesguard sends no patch.')
+  if ((await server.review(bad, '/validate')).allowed) throw new Error('valuesguard admits a bad object.')
+}
+
+function row(state: string, ours: number, floor: number): string[] {
+  const ratio = ours / floor
+  return [state, String(ours), String(floor), ratio.toFixed(2), `${TARGET.toFixed(2)}${ratio <= TARGET ? '' : ' MISSED'}`]
+}
+
+export async function benchMemory(): Promise<string> {
+  const pair = await throwawayCertificate()
+  const loads = await withCapture(pair, async (capture) => {
+    const captured = []
+    for (const load of LOADS) captured.push({ ...load, bodies: await capture('HelmRelease', load.bytes) })
+    return captured
+  })
+  const plane = await ControlPlane.start({ crds: ['valuesguard', 'flux', 'k3s'] })
+  const servers: Server[] = []
+  try {
+    await populate(plane, RELEASES)
+    for (const policy of [...asValuesPolicies(lockPolicies(1, 1)), ...BASE_AND_MIRROR]) await plane.apply(policy)
+    const ours = await startWatching(plane)
+    servers.push(ours)
+    const floor = await startFloor(pair)
+    servers.push(floor)
+    await sleep(IDLE_SECONDS * 1000)
+    const idle = memoryMiB(ours.pid, 'VmRSS')
+    const rows: string[][] = []
+    for (const { bytes, writes, bodies } of loads) {
+      await checkWorks(ours, bodies)
+      await Promise.all(servers.map((server) => write(server, bodies.good, writes)))
+      if (rows.length === 0) rows.push(row('Idle', idle, memoryMiB(floor.pid)))
+      rows.push(row(`Peak, reviews of ${bytes / 1000} KB`, memoryMiB(ours.pid), memoryMiB(floor.pid)))
+    }
+    return markdownTable(['The webhook', 'Its MiB', "The floor's peak MiB", 'Ratio', 'Target'], rows)
+  } finally {
+    await Promise.all(servers.map((server) => server.stop()))
+    await plane.stop()
+  }
+}
