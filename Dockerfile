@@ -44,6 +44,8 @@ LABEL org.opencontainers.image.title="valuesguard" \
       org.opencontainers.image.revision="${REVISION}" \
       org.opencontainers.image.source="${SOURCE}"
 ENV NODE_ENV=production
+# Otherwise glibc keeps what each of V8's compiler threads once needed. It reads this only when a process starts.
+ENV MALLOC_ARENA_MAX=1
 # Numeric, so that runAsNonRoot can be checked. This user owns no file. Only the renderer writes any, in TMPDIR.
 USER 65532:65532
 EXPOSE 8443

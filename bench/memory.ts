@@ -36,7 +36,13 @@ async function checkWorks(server: Server, { good, bad }: Bodies): Promise<void> 
 
 function row(state: string, ours: number, floor: number): string[] {
   const ratio = ours / floor
-  return [state, String(ours), String(floor), ratio.toFixed(2), `${TARGET.toFixed(2)}${ratio <= TARGET ? '' : ' MISSED'}`]
+  return [
+    state,
+    String(ours),
+    String(floor),
+    ratio.toFixed(2),
+    `${TARGET.toFixed(2)}${ratio <= TARGET ? '' : ' MISSED'}`,
+  ]
 }
 
 export async function benchMemory(): Promise<string> {

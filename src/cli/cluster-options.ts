@@ -1,7 +1,7 @@
 // The flags that `serve` and `controller` share.
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { OPTIONAL_ADAPTERS } from '../adapters/switches.ts'
-import { keepHeapSmall } from './heap.ts'
+import { keepHeapSmall } from '../io/heap.ts'
 import { repeated } from './options.ts'
 
 export interface ClusterOptions {

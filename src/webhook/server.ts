@@ -2,6 +2,7 @@
 import { fastify, type FastifyInstance } from 'fastify'
 import type { Server } from 'node:https'
 import { getDefaultHighWaterMark, setDefaultHighWaterMark } from 'node:stream'
+import { allowLargerHeap } from '../io/heap.ts'
 import { addProbes } from '../io/http.ts'
 import { respond, type AdmissionOptions } from './admission.ts'
 import { expiryOf, type Certificates } from './certificates/key-pair.ts'
@@ -14,6 +15,8 @@ export const BODY_LIMIT = 7 * 1024 * 1024
 /** The API server drops an idle connection after 90 s. If we went first, a review could be sent into a closed one. */
 const KEEP_ALIVE_MS = 120_000
 const REQUEST_MS = 35_000
+/** Reviews of this size run faster with a larger heap. */
+const ROOMY_BODY = 32 * 1024
 
 interface ReviewRoute {
   Body: string | undefined
@@ -55,6 +58,7 @@ export function createServer(options: ServerOptions): FastifyInstance<Server> {
 
   for (const phase of ['mutate', 'validate'] as const) {
     app.post<ReviewRoute>(`/${phase}`, ({ body = '', query }, reply) => {
+      if (body.length > ROOMY_BODY) allowLargerHeap()
       if (draining?.aborted) reply.header('connection', 'close')
       reply.type('application/json; charset=utf-8')
       return respond({ phase, body, deadline: new Deadline(query.timeout) }, admission)
