@@ -18,7 +18,7 @@ const NAMESPACES = 10
 const CHARTS = 10
 const SOURCE = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' }
 
-const POLICIES = `apiVersion: valuesguard.dev/v1alpha1
+const policies = (learn: boolean): string => `apiVersion: valuesguard.dev/v1alpha1
 kind: ValuesPolicy
 metadata: {name: base}
 spec:
@@ -30,7 +30,7 @@ apiVersion: valuesguard.dev/v1alpha1
 kind: RegistryMirror
 metadata: {name: mirror}
 spec:
-  learn: true
+  learn: ${String(learn)}
   mirrors:
     - {from: ghcr.io, to: registry.example.com/ghcr}
     - {from: docker.io, to: registry.example.com/docker}
@@ -115,7 +115,7 @@ function sharedFiles(apps: readonly App[]): Record<string, object> {
   }
 }
 
-/** Writes `repo/`, `policies.yaml`, `rendered.yaml`, and `charts/` with archives of what `helm create` makes. */
+/** Writes `repo/`, three files of policies, and `charts/` with archives of what `helm create` makes. */
 export function writeFluxRepository(root: string, size: number): App[] {
   const write = (path: string, text: string): void => {
     mkdirSync(dirname(join(root, path)), { recursive: true })
@@ -128,7 +128,8 @@ export function writeFluxRepository(root: string, size: number): App[] {
   })
   for (const files of [sharedFiles(apps), ...apps.map(filesOfApp)])
     for (const [path, value] of Object.entries(files)) write(`repo/${path}`, stringify(value))
-  write('policies.yaml', POLICIES)
+  write('policies.yaml', policies(false))
+  write('learning.yaml', policies(true))
   write('rendered.yaml', RENDERED_RULES)
   execFileSync('git', ['init', '--quiet', 'repo'], { cwd: root })
   for (const chart of new Set(apps.map((app) => app.chart))) {

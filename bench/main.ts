@@ -1,9 +1,10 @@
-// npm run bench -- [admission [TEXT] | cli | gate FOLDER | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
+// npm run bench -- [admission [TEXT] | cli | repo [ROUNDS] | gate FOLDER | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
 import { availableParallelism, loadavg } from 'node:os'
 import { benchAdmission } from './admission/index.ts'
 import { benchCli } from './cli.ts'
 import { benchGate } from './gate.ts'
 import { benchMemory } from './memory.ts'
+import { benchRepo } from './repo.ts'
 import { benchScale } from './scale.ts'
 import { benchLimits, benchSoak } from './stress/index.ts'
 import { markdownTable } from './usage.ts'
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
         String(target),
       ]),
     ),
+  repo: benchRepo,
   gate: benchGate,
   limits: benchLimits,
   soak: benchSoak,

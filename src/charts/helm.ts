@@ -7,9 +7,11 @@ export interface HelmLimits {
   outputMiB: number
   /** False if Helm must not read a values schema, even one that refers to nothing outside itself. */
   schemas: boolean
+  /** True if it may take more memory, to spend less of a short run on collecting garbage. */
+  spareMemory?: boolean
 }
 
-const DEFAULT_LIMITS: HelmLimits = { seconds: 120, outputMiB: 256, schemas: true }
+const DEFAULT_LIMITS: HelmLimits = { seconds: 120, outputMiB: 256, schemas: true, spareMemory: true }
 const NO_FOLDER = '/nonexistent'
 
 /** Helm is missing or cannot be run, or the chart is no chart. Unlike a RenderError, other values would not help. */
@@ -43,7 +45,7 @@ export function helmTemplate(folder: string, valuesJson: string, options: Templa
     ...['--', options.releaseName ?? 'release', folder],
   ]
   const settings = {
-    env: bareEnvironment(),
+    env: { ...bareEnvironment(), ...(limits.spareMemory && { GOGC: '400' }) },
     timeout: limits.seconds * 1000,
     maxBuffer: limits.outputMiB * 2 ** 20,
     killSignal: 'SIGKILL',

@@ -91,10 +91,12 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
       const one = charted.get(release)
       return one ? [[release, one]] : []
     })
-  const render = async (): Promise<void> => {
+  /** Gives the releases as they are judged with what they render. */
+  const render = async (): Promise<ReviewedRelease[]> => {
     await allWithProgress('Rendering charts', withChart(await draft()), async ([release, one]) => {
       if (purpose !== 'store' || wantsLearning(release)) one.objects = await one.render(release)
     })
+    return draft()
   }
 
   const unmirrored = await withoutMirrors(manifests, options)
@@ -112,14 +114,14 @@ export async function reviewWithCharts(manifests: readonly Manifest[], options: 
   // One release teaches its chart. The others do only if that leaves them an image outside.
   const learners = withChart(first.filter(wantsLearning)).map(([, one]) => one)
   await learn(learners, (same) => same.slice(0, 1))
-  await render()
-  const unserved = withChart((await draft()).filter(wantsLearning)).filter(([release, one]) => !one.objects || hasStrays(release))
+  let latest = await render()
+  const unserved = withChart(latest.filter(wantsLearning)).filter(([release, one]) => !one.objects || hasStrays(release))
   if (unserved.length > 0) {
     await learn(unserved.map(([, one]) => one), (same) => same)
-    await render()
+    latest = await render()
   }
 
-  const faulty = (await draft()).filter((release) => hasStrays(release) || hasBreaches(release))
+  const faulty = latest.filter((release) => hasStrays(release) || hasBreaches(release))
   await allWithProgress('Tracing findings to values', withChart(faulty), ([release, one]) => one.trace(release))
   await Promise.all(
     faulty.map(async (release) => {
