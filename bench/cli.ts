@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { MAIN } from '../test/support/cli.ts'
+import { median } from './usage.ts'
 
 export interface Ratio {
   work: string
@@ -95,10 +96,6 @@ function cpuMilliseconds(folder: string, { args, prints }: Run): number {
     throw new Error(`${args.join(' ')} did not print "${prints}": ${stderr ?? ''}`)
   const { user, system } = JSON.parse(usage ?? '') as NodeJS.CpuUsage
   return (user + system) / 1000
-}
-
-function median(numbers: number[]): number {
-  return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)] ?? NaN
 }
 
 export function benchCli(): Ratio[] {

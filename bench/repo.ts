@@ -36,7 +36,10 @@ function comparisons(apps: readonly App[]): Comparison[] {
     command: [process.execPath, MAIN, 'check', ...flags, 'repo'],
     prints: '100 releases: 90 admitted, 10 denied\n',
   })
-  const builds = apps.map(({ folder, name }): Run => ({ command: ['kustomize', 'build', `repo/${folder}`], prints: name }))
+  const builds = apps.map(({ folder, name }): Run => ({
+    command: ['kustomize', 'build', `repo/${folder}`],
+    prints: name,
+  }))
   const renders = apps.map(({ name, namespace, chart, values }): Run => ({
     command: ['helm', 'template', name, `charts/${chart}-0.1.0.tgz`, `--namespace=${namespace}`, '--values=-'],
     input: JSON.stringify(values),
@@ -44,12 +47,20 @@ function comparisons(apps: readonly App[]): Comparison[] {
   }))
   const withCharts = (policies: string): Run => check('-p', policies, '-p', 'rendered.yaml', '--charts', 'charts')
   return [
-    { against: '`kustomize build` of each folder', baseline: builds, target: 3, ours: { '`check`': check('-p', 'policies.yaml') } },
+    {
+      against: '`kustomize build` of each folder',
+      baseline: builds,
+      target: 3,
+      ours: { '`check`': check('-p', 'policies.yaml') },
+    },
     {
       against: '`helm template` of each release',
       baseline: renders,
       target: 1.5,
-      ours: { '`check --charts`': withCharts('policies.yaml'), '`check --charts`, learning the 10 charts': withCharts('learning.yaml') },
+      ours: {
+        '`check --charts`': withCharts('policies.yaml'),
+        '`check --charts`, learning the 10 charts': withCharts('learning.yaml'),
+      },
     },
   ]
 }

@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .option('--unless <path>', 'a value with which the chart picks other default images (repeatable)', repeated)
     .option('--versions <range>', "the chart versions to describe (default: from this one's minor to the next major)")
     .option('--name <name>', "the ChartProfile's name (default: the chart's)")
-    .option('-q, --quiet', 'show no progress')
+    .option('-q, --quiet', 'show no progress and no summary')
     .addHelpText(
       'after',
       examples(
