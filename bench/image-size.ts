@@ -30,7 +30,7 @@ export function benchImageSize(): string {
     copyAs(stage, folder)
     // A copy that lacks something must not look small.
     const [, main = ''] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(stage)?.[1] ?? '') as string[]
-    execFileSync(process.execPath, [main.replace(APP, ''), 'test', 'policies'], { cwd: folder })
+    execFileSync(process.execPath, [main.replace(APP, ''), 'test', 'policies'], { cwd: folder, stdio: 'pipe' })
     const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
       .map((path) => statSync(join(folder, path)))
       .filter((entry) => entry.isFile())

@@ -1,8 +1,9 @@
-// npm run bench -- [admission [TEXT] | cli | repo [ROUNDS] | gate FOLDER | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
+// npm run bench -- [admission [TEXT] | cli | repo [ROUNDS] | gate FOLDER | image-size | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
 import { availableParallelism, loadavg } from 'node:os'
 import { benchAdmission } from './admission/index.ts'
 import { benchCli } from './cli.ts'
 import { benchGate } from './gate.ts'
+import { benchImageSize } from './image-size.ts'
 import { benchMemory } from './memory.ts'
 import { benchRepo } from './repo.ts'
 import { benchScale } from './scale.ts'
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
     ),
   repo: benchRepo,
   gate: benchGate,
+  'image-size': benchImageSize,
   limits: benchLimits,
   soak: benchSoak,
   memory: benchMemory,
