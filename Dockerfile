@@ -32,6 +32,7 @@ COPY --from=helm /helm/LICENSE /usr/share/doc/helm/LICENSE
 WORKDIR /app
 COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
+COPY charts charts
 COPY policies policies
 COPY docs docs
 ARG VERSION=""
