@@ -1,9 +1,10 @@
 // Plays the kubelet: runs a stored workload's containers as processes, with their own arguments, mounts and token.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { execPath } from 'node:process'
 import { CONFIG_MAP, SECRET } from '../../src/kube/resources.ts'
-import { startCli } from '../support/cli.ts'
-import { succeeded } from '../support/process.ts'
+import { MAIN } from '../support/cli.ts'
+import { Process, succeeded } from '../support/process.ts'
 import { call } from '../support/webhook.ts'
 
 export async function getJson(plane, ...args) {
@@ -20,7 +21,7 @@ async function filesOf(plane, namespace, { configMap, secret }) {
 }
 
 /** Resolves once the readiness probe passes. A pod whose address is a Service's cluster IP gets that Service's calls. */
-export async function startPod(t, plane, namespace, workload, address = '127.0.0.1') {
+export async function startPod(t, plane, namespace, workload, address = '127.0.0.1', main = MAIN) {
   const pod = (await getJson(plane, workload, '--namespace', namespace)).spec.template.spec
   const [{ ports, readinessProbe }] = pod.containers
   const root = mkdtempSync(join(plane.folder, 'pod-'))
@@ -33,7 +34,8 @@ export async function startPod(t, plane, namespace, workload, address = '127.0.0
   const KUBECONFIG = await plane.serviceAccountKubeconfig(namespace, pod.serviceAccountName)
   const [process, ...sidecars] = pod.containers.map(({ args }, i) => {
     const expanded = args.map((arg) => arg.replace('$(POD_IP)', address).replace('=/', `=${root}/`))
-    const started = startCli(expanded, { env: i === 0 ? { KUBECONFIG } : { TMPDIR: join(root, 'tmp') } })
+    const env = i === 0 ? { KUBECONFIG } : { TMPDIR: join(root, 'tmp') }
+    const started = new Process(execPath, [main, ...expanded], { env })
     t.teardown(() => started.stop())
     return started
   })
