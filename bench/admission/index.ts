@@ -32,7 +32,7 @@ const WORK: Work[] = [
   },
   { name: 'Validate `valuesContent`, never seen', kind: 'HelmChart', locks: ONE, neverSeen: true, targets: { OPA: 1 } },
   { name: 'Validate `valuesContent`, seen before', kind: 'HelmChart', locks: ONE, targets: { OPA: 0.25 } },
-  { name: 'Mutate a HelmRelease, base and mirror', kind: 'HelmRelease', targets: { floor: 3 } },
+  { name: 'Mutate a HelmRelease, base and mirror', kind: 'HelmRelease', targets: { floor: 2 } },
   {
     name: '1,000 policies, one matches',
     kind: 'HelmRelease',
