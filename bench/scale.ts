@@ -75,7 +75,7 @@ async function measure(releases: number, teardown: (stop: () => unknown) => void
   }
 
   const start = await secondsUntil('every release is reviewed', () =>
-    logsOf(controller).some(({ subjects }) => subjects === releases),
+    logsOf(controller).some(({ subjects }) => Number(subjects) >= releases),
   )
   const url = String(logsOf(controller).find(({ msg }) => msg === 'listening')?.url)
   await secondsUntil("the policy is held against every release's chart", async () => {
@@ -88,7 +88,7 @@ async function measure(releases: number, teardown: (stop: () => unknown) => void
   const mirror = await secondsUntil('every chart is learnt, and every release mirrored', async () => {
     const { status } = await client.get(mirrors, '', 'mirror')
     const learnt = logsOf(controller).filter(({ outcome }) => outcome === 'learnt').length
-    return learnt === charts && getAt(status, ['matched']) === releases && getAt(status, ['wouldChange']) === 0
+    return learnt === charts && Number(getAt(status, ['matched'])) >= releases && getAt(status, ['wouldChange']) === 0
   })
 
   await client.patch(policies, '', 'base', { spec: CHANGE })
