@@ -656,7 +656,7 @@ spec:
               memory: 768Mi
             requests:
               cpu: 100m
-              memory: 192Mi
+              memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

@@ -75,7 +75,7 @@ webhook:
     enabled: true
     maxUnavailable: 1
   resources:
-    requests: {cpu: 100m, memory: 192Mi}
+    requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 768Mi}
   priorityClassName: ""
   nodeSelector:
