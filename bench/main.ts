@@ -1,6 +1,5 @@
 // npm run bench -- [admission [TEXT] | cli | repo [ROUNDS] | gate FOLDER | image-size | memory | scale [SIZES] | limits [TEXT] | soak [SECONDS]]. With no name, it runs the first two. Linux only.
 import { availableParallelism, loadavg } from 'node:os'
-import { useBundle } from '../test/support/cli.ts'
 import { benchAdmission } from './admission/index.ts'
 import { benchCli } from './cli.ts'
 import { benchGate } from './gate.ts'
@@ -33,7 +32,6 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
   scale: benchScale,
 }
 
-useBundle()
 const [chosen, only] = process.argv.slice(2)
 for (const name of chosen === undefined ? ['admission', 'cli'] : [chosen]) {
   const run = BENCHMARKS[name]

@@ -4,13 +4,14 @@ import { extname } from 'node:path'
 import t from 'tap'
 import { deployFiles } from '../../scripts/generate-deploy.ts'
 import { denials, ours, policy, tree } from '../cli/tree.ts'
-import { runCli } from '../support/cli.ts'
+import { runCli, UNBUNDLED } from '../support/cli.ts'
 import { ControlPlane, needsControlPlane } from '../support/control-plane.ts'
 import { objectsIn, standIn } from '../support/crds.ts'
 import { register, Server } from '../support/webhook.ts'
 import { PARCEL } from './made-up.ts'
 
 const env = { NODE_OPTIONS: `--import=${new URL(`made-up${extname(import.meta.url)}`, import.meta.url)}` }
+const withParcels = { env, main: UNBUNDLED }
 
 const POLICY = policy(`match: [{kinds: [Parcel], charts: [books]}]
 enforce: {tracked: true}
@@ -36,10 +37,10 @@ cases:
   - {name: weighed, values: {weight: 1}, expect: {allowed: false}}`,
     ),
   })
-  const { releases } = await json('check -p policy.yaml apps', { env })
+  const { releases } = await json('check -p policy.yaml apps', withParcels)
   t.same(denials(releases), ['apps/heavy.yaml:7 weight'])
   t.strictSame(releases.at(-1).values, { colour: 'red', tracked: true })
-  t.match(await run('test policy.test.yaml', { env }), { status: 0, stdout: /2 passed/ })
+  t.match(await run('test policy.test.yaml', withParcels), { status: 0, stdout: /2 passed/ })
   t.match(await run('check -p policy.yaml apps'), { status: 2, stderr: /unknown value "Parcel"/ }, 'only with the file')
 })
 
@@ -54,7 +55,7 @@ t.test('the generated webhook rules send it to be mutated and validated', needsC
   await plane.createNamespace('valuesguard')
   const { root } = tree(t, { 'policy.yaml': POLICY })
   const cluster = ['--kubeconfig', plane.kubeconfig, '-p', `${root}/policy.yaml`]
-  const server = await Server.start([...cluster, '--manage-certificates'], { env })
+  const server = await Server.start([...cluster, '--manage-certificates'], withParcels)
   t.teardown(() => server.stop())
   await register(plane, (await server.ready()).url, files.get('deploy/webhooks.yaml'))
 
@@ -63,6 +64,6 @@ t.test('the generated webhook rules send it to be mutated and validated', needsC
   const stored = await plane.client.patch(PARCEL, 'default', 'light', { status: { delivered: true } })
   t.match(stored.spec, { settings: 'colour: red # ours\ntracked: true\n', postage: 'second-class' })
 
-  const { stdout } = await runCli(['releases', '-o', 'json', ...cluster], { env })
+  const { stdout } = await runCli(['releases', '-o', 'json', ...cluster], withParcels)
   t.match(JSON.parse(stdout).releases, [{ name: 'light', controller: 'post', state: 'deployed', verdict: 'admitted' }])
 })

@@ -4,7 +4,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { packagePath } from '../../src/io/package-root.ts'
-import { MAIN } from '../support/cli.ts'
+import { MAIN, UNBUNDLED } from '../support/cli.ts'
 import { configMap, denials, helmRelease, ours, policy, secret, stream, tree, valuesFrom } from './tree.ts'
 
 const LOCK = { 'p.yaml': policy('lock: [host.network]\ndefaults: {replicas: 2}') }
@@ -197,11 +197,14 @@ t.test('check loads no server or cluster library', async (t) => {
     register('./hooks.mjs', import.meta.url)
     process.on('exit', () => console.error(Object.keys(createRequire(import.meta.url).cache).join('\\n')))`
   const { run } = tree(t, { ...LOCK, 'web.yaml': helmRelease('web'), 'hooks.mjs': hooks, 'preload.mjs': preload })
-  const { status, stderr } = await run('check -p p.yaml web.yaml', { env: { NODE_OPTIONS: '--import=./preload.mjs' } })
+  const { status, stderr } = await run('check -p p.yaml web.yaml', {
+    env: { NODE_OPTIONS: '--import=./preload.mjs' },
+    main: UNBUNDLED,
+  })
   t.equal(status, 0)
   t.match(stderr, /src\/engine\/index/, 'the list holds what was loaded')
   t.notMatch(
     stderr,
-    /node_modules\/(fastify|@kubernetes|pino|prom-client|@peculiar)|src\/(cluster|webhook|controller)\/|node:(https?|tls)$/m,
+    /node_modules\/(fastify|@kubernetes|pino|prom-client|@peculiar|ajv|tar|yaml)|src\/(cluster|webhook|controller)\/|node:(https?|tls)$/m,
   )
 })

@@ -1,21 +1,22 @@
-// Runs valuesguard as users do: from the sources when the test is, else from the build that holds the test.
+// Runs valuesguard as users do: from the sources when the test is, else from the bundle that ships.
 import { extname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { packagePath } from '../../src/io/package-root.ts'
 import { Process, type Result, type RunOptions } from './process.ts'
 
-export let MAIN = fileURLToPath(new URL(`../../src/cli/main${extname(import.meta.url)}`, import.meta.url))
+export const UNBUNDLED = fileURLToPath(new URL(`../../src/cli/main${extname(import.meta.url)}`, import.meta.url))
+export const MAIN = extname(UNBUNDLED) === '.ts' ? UNBUNDLED : packagePath('dist', 'cli', 'main.js')
 
-/** Benchmarks measure what is shipped. */
-export function useBundle(): void {
-  MAIN = packagePath('dist', 'cli', 'main.js')
+export interface CliOptions extends RunOptions {
+  /** Another program than MAIN, such as UNBUNDLED for a test that changes or watches single modules. */
+  main?: string
 }
 
-export function startCli(args: readonly string[], options?: RunOptions): Process {
-  return new Process(process.execPath, [MAIN, ...args], options)
+export function startCli(args: readonly string[], options?: CliOptions): Process {
+  return new Process(process.execPath, [options?.main ?? MAIN, ...args], options)
 }
 
-export function runCli(args: readonly string[], options?: RunOptions): Promise<Result> {
+export function runCli(args: readonly string[], options?: CliOptions): Promise<Result> {
   return startCli(args, options).exited
 }
 
