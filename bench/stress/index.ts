@@ -1,2 +1,3 @@
 export { benchLimits } from './limits.ts'
 export { benchSoak } from './soak.ts'
+export { benchEdges } from './edges/index.ts'
