@@ -1,7 +1,10 @@
 // Runs skopeo, which does all the talking to registries.
 import { execFile } from 'node:child_process'
 import { digestOf } from '../adapters/archive-source.ts'
+import { messageOf } from '../base/errors.ts'
+import { splitVersion } from '../images/reference.ts'
 import { InputError } from '../io/input-error.ts'
+import { whileAnswering } from '../io/while-answering.ts'
 import { listAt } from '../values/fields.ts'
 import { parseJson } from '../values/value.ts'
 
@@ -18,12 +21,16 @@ const MAX_OUTPUT = 64 * 2 ** 20
 const NOT_FOUND = /(manifest|name) unknown|(artifact|repository) \S+ not found|(StatusCode:|registry) 404/i
 /** Only for a question. A copy takes as long as its image needs. */
 const ASKING_TIMEOUT = '--command-timeout=2m'
+const TIMED_OUT = /(?:handshake|i\/o) timeout|deadline exceeded/
+const HEARTBEAT_SECONDS = 30
 
 export class Skopeo {
   readonly #options: RegistryOptions
+  readonly #heartbeatSeconds: number
 
-  constructor(options: RegistryOptions) {
+  constructor(options: RegistryOptions, heartbeatSeconds = HEARTBEAT_SECONDS) {
     this.#options = options
+    this.#heartbeatSeconds = heartbeatSeconds
   }
 
   /** The digest of a reference's manifest. Undefined when the registry lacks it. */
@@ -39,15 +46,26 @@ export class Skopeo {
   }
 
   async download(reference: string, folder: string): Promise<void> {
-    await this.#copy('src-', `docker://${reference}`, `dir:${folder}`)
+    await this.#copy(reference, 'src-', `docker://${reference}`, `dir:${folder}`)
   }
 
   async upload(folder: string, reference: string): Promise<void> {
-    await this.#copy('dest-', `dir:${folder}`, `docker://${reference}`)
+    await this.#copy(reference, 'dest-', `dir:${folder}`, `docker://${reference}`)
   }
 
-  #copy(side: string, from: string, to: string): Promise<Buffer> {
-    return run(['copy', '--quiet', '--all', '--preserve-digests', '--retry-times=2', ...this.#flags(side), from, to])
+  #copy(reference: string, side: string, from: string, to: string): Promise<Buffer> {
+    const args = ['copy', '--quiet', '--all', '--preserve-digests', '--retry-times=2', ...this.#flags(side), from, to]
+    const answers = (ended: AbortSignal): Promise<boolean> => this.#answers(splitVersion(reference)[0], ended)
+    return whileAnswering({ everyMs: this.#heartbeatSeconds * 1000, answers }, (frozen) => run(args, frozen))
+  }
+
+  /** Asks for a tag that is not there, so that no pull is counted. A refusal is an answer too. */
+  #answers(repository: string, ended: AbortSignal): Promise<boolean> {
+    const question = ['inspect', '--raw', ...this.#flags(), `docker://${repository}:valuesguard-heartbeat`]
+    return run([`--command-timeout=${this.#heartbeatSeconds}s`, ...question], ended).then(
+      () => true,
+      (error: unknown) => !TIMED_OUT.test(messageOf(error)),
+    )
   }
 
   #flags(side = ''): string[] {
@@ -69,12 +87,13 @@ async function ifFound(args: readonly string[]): Promise<Buffer | undefined> {
   }
 }
 
-function run(args: readonly string[]): Promise<Buffer> {
+function run(args: readonly string[], signal?: AbortSignal): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    execFile('skopeo', args, { encoding: 'buffer', maxBuffer: MAX_OUTPUT }, (error, stdout, stderr) => {
+    execFile('skopeo', args, { encoding: 'buffer', maxBuffer: MAX_OUTPUT, signal }, (error, stdout, stderr) => {
       const said = stderr.toString().trim()
       const reason = /level=fatal msg="(.*)"$/.exec(said)?.[1]?.replaceAll('\\"', '"') ?? said
       if (!error) resolve(stdout)
+      else if (signal?.aborted) reject(new SkopeoError('its registry has stopped answering'))
       else if (error.code === 'ENOENT') reject(new InputError('carrying images needs skopeo 1.9 or later on the PATH'))
       else reject(new SkopeoError(reason || `skopeo ended with ${error.signal ?? String(error.code)}`))
     })

@@ -75,6 +75,13 @@ t.test('a renderer', options, async (t) => {
     t.ok(await idle(renderer))
   })
 
+  await t.test('costs one error when it freezes', async (t) => {
+    renderer.process.signal('SIGSTOP')
+    const failure = await failureOf(imagesOfApp(new Renderer(socket, 10)))
+    renderer.process.signal('SIGCONT')
+    t.equal(failure, 'the renderer has stopped answering')
+  })
+
   await t.test('takes neither a socket that is in use nor a file', async (t) => {
     t.match(await runCli(['renderer', '--socket', socket]), { status: 2, stderr: /another process listens/ })
     const file = join(tree(t, { file: 'mine' }).root, 'file')

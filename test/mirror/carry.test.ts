@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
 import { packagePath } from '../../src/io/package-root.ts'
+import { Skopeo } from '../../src/mirror/skopeo.ts'
 import { ours, stream, tree } from '../cli/tree.ts'
 import { packChart } from '../support/chart-repository.ts'
 import { freePort } from '../support/ports.ts'
@@ -131,6 +132,10 @@ t.test('save, load and verify', needs('docker-registry', 'skopeo', 'helm'), asyn
     const { headers } = await inside.call('GET', `/v2/in/${name}/manifests/${tag}`, undefined, mediaType)
     t.equal(headers['docker-content-digest'], digest, `${name} ${tag}`)
   }
+
+  inside.process.signal('SIGSTOP')
+  const copying = new Skopeo({}, 0.05).download(`${host}/in/acme/web:1.0`, join(root, 'frozen'))
+  await t.rejects(copying, /its registry has stopped answering/)
 })
 
 t.test('a folder that mirror save did not make is refused', async (t) => {

@@ -5,6 +5,7 @@ import { connect, type Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../base/errors.ts'
 import type { Pulled } from '../../images/copy-list.ts'
+import { whileAnswering, type Heartbeat } from '../../io/while-answering.ts'
 import { API_VERSION, type ChartProfileSpec } from '../../policy/kinds.ts'
 import { describeError, parseResource } from '../../policy/parse.ts'
 import { textAt } from '../../values/fields.ts'
@@ -18,6 +19,7 @@ import { JOBS_PATH, MAX_ARCHIVE_MIB, MAX_MESSAGE_MIB, type Job, type Task } from
 /** Long enough for the kubelet to start a container again. */
 const WAIT_SECONDS = 15
 const RETRY_MS = 100
+const HEARTBEAT_MS = 10_000
 const MAX_REASON_LENGTH = 1000
 
 /** The chart could not be rendered, or the renderer did not answer. The message is one short line. */
@@ -31,9 +33,12 @@ export class RendererError extends Error {
 /** Give it no value of a Secret. An aborted signal ends the work in the renderer too. */
 export class Renderer {
   readonly #socket: string
+  readonly #heartbeat: Heartbeat
 
-  constructor(socket: string) {
+  constructor(socket: string, heartbeatMs = HEARTBEAT_MS) {
     this.#socket = socket
+    const answers = (): Promise<boolean> => this.ping(AbortSignal.timeout(heartbeatMs)).then(() => true, () => false)
+    this.#heartbeat = { everyMs: heartbeatMs, answers }
   }
 
   async learn(
@@ -89,7 +94,11 @@ export class Renderer {
     const body = JSON.stringify({ ...task, archive: archive.toString('base64') } satisfies Job)
     if (Buffer.byteLength(body) > MAX_MESSAGE_MIB * 2 ** 20)
       throw new RendererError(`the archive and the values come to more than ${MAX_MESSAGE_MIB} MiB`)
-    const text = await post(await this.#connect(signal), body, signal).catch((error: unknown) => {
+    const socket = await this.#connect(signal)
+    const text = await whileAnswering(this.#heartbeat, (frozen) => {
+      frozen.addEventListener('abort', () => socket.destroy(new RendererError('the renderer has stopped answering')))
+      return post(socket, body, signal)
+    }).catch((error: unknown) => {
       if (error instanceof RendererError) throw error
       if (signal?.aborted) throw new RendererError(`the renderer was interrupted: ${messageOf(signal.reason)}`)
       throw new RendererError('the renderer ended before it answered, as it does when a chart uses up its memory')

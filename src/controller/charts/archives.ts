@@ -13,6 +13,8 @@ export interface ArchivesOptions {
   fetcher: () => ChartFetcher
   /** How often a repository or a URL is asked for a new version. */
   refreshMs: number
+  /** For all the requests that one archive takes. */
+  fetchMs?: number
   signal: AbortSignal
 }
 
@@ -76,8 +78,12 @@ export class Archives {
   async #fetch(key: string, source: ArchiveSource, needsBytes: boolean): Promise<Resolution> {
     const failure = this.#failures.get(key)
     if (failure && failure.until > performance.now()) throw failure.error
+    // Not AbortSignal.timeout, which never fires inside AbortSignal.any once Node 20 has collected it.
+    const late = new AbortController()
+    const timer = setTimeout(() => { late.abort() }, this.#options.fetchMs ?? FETCH_MS)
     try {
-      const resolution = await this.#resolve(source, needsBytes ? undefined : this.#resolutions.get(key))
+      const signal = AbortSignal.any([this.#options.signal, late.signal])
+      const resolution = await this.#resolve(source, needsBytes ? undefined : this.#resolutions.get(key), signal)
       this.#resolutions.set(key, resolution)
       this.#failures.delete(key)
       return resolution
@@ -85,12 +91,14 @@ export class Archives {
       const count = (failure?.count ?? 0) + 1
       this.#failures.set(key, { error, count, until: performance.now() + backoffMs(count + 1) })
       throw error
+    } finally {
+      clearTimeout(timer)
     }
   }
 
-  async #resolve(source: ArchiveSource, known: Resolution | undefined): Promise<Resolution> {
-    const { fetcher, refreshMs, signal } = this.#options
-    const resolved = await fetcher().resolve(source, AbortSignal.any([signal, AbortSignal.timeout(FETCH_MS)]))
+  async #resolve(source: ArchiveSource, known: Resolution | undefined, signal: AbortSignal): Promise<Resolution> {
+    const { fetcher, refreshMs } = this.#options
+    const resolved = await fetcher().resolve(source, signal)
     const announced = resolved.digest
     const isFixed = source.type === 'embedded' || source.type === 'artifact'
     const refresh = isFixed ? undefined : { source, at: performance.now() + refreshMs }
