@@ -112,7 +112,8 @@ t.test('too many targets, or combinations of them, are refused', async (t) => {
   const targets = (count) => Array.from({ length: count }, (_, i) => ({ clusterGroup: `g${i}`, namespace: `n${i}` }))
   t.ok(under(TLS, helmOp({ targets: targets(100) })).allowed)
   const combined = { targets: targets(40), targetRestrictions: [EVERY], targetCustomizationMode: 'AllMatches' }
-  for (const spec of [{ targets: targets(101) }, combined])
+  const multiplied = { targets: targets(100), helm: { values: { list: Array(5000).fill(1) } } }
+  for (const spec of [{ targets: targets(101) }, combined, multiplied])
     t.match(under({ lock: ['a'] }, bundle(spec)).findings, [{ severity: 'deny', message: /more than 100 targets/ }])
 })
 

@@ -182,6 +182,7 @@ t.test('a generator past a limit is refused', async (t) => {
   for (const [text, error] of [
     [appSet([matrix(many('env', 100), many('b', 100))], 'releaseName: a'), /at most 5000 objects/],
     [appSet([list({ env: 'a', x: 'x'.repeat(1e5) })], `values: '${'{{.x}}'.repeat(1000)}'`), /at most \d+ characters/],
+    [appSet([many('env', 30)], `valuesObject: {a: [${'0,'.repeat(90_000)}]}`), /at most 2000000 keys and values/],
   ]) {
     t.match(await checkOne(t, text), { errors: [error] })
   }

@@ -16,6 +16,13 @@ const EXPRESSIONS = `
   .trim()
   .split(/\s+/)
 
+t.test('a long value is gone through once, and cannot be multiplied', async (t) => {
+  const long = (text) => substitute(text, () => 'a'.repeat(100_000))
+  t.same([long('${A##*b}').length, long('${A%a*}').length], [100_000, 99_999])
+  for (const text of ['${A}'.repeat(10_000), '${A//a/${A}}', `\${A#${'*a'.repeat(1000)}}`])
+    t.throws(() => long(text), /more than the limit of 4194304 characters/)
+})
+
 t.test('expressions give what flux envsubst gives', needs('flux'), async (t) => {
   const { stdout, stderr } = await run(tool('flux'), ['envsubst'], { input: `${EXPRESSIONS.join('\n')}\n`, env })
   const real = stdout.split('\n')

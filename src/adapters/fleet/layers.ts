@@ -11,7 +11,7 @@ import { byOrigin, isFromCheckout } from './checkout.ts'
 import { isGenerated } from './generated.ts'
 import { HELM_OP } from './resources.ts'
 import { escaped, templatesIn, unescaped } from './templates.ts'
-import { MAX_VARIANTS, SPEC, type Variant } from './variants.ts'
+import { MAX_NODES_IN_ALL, MAX_VARIANTS, SPEC, type Variant } from './variants.ts'
 
 /** Each is a layer, and every rule visits every layer. */
 const MAX_TEMPLATES = 100
@@ -19,7 +19,7 @@ const MAX_TEMPLATES = 100
 export function layersOf(object: KubeObject, variant: Variant): Layer[] {
   if (variant.surplus) {
     const field = ['spec', 'targets']
-    const problem = `it makes more than ${MAX_VARIANTS} targets or combinations of them; split the ${object.kind}`
+    const problem = `it makes more than ${MAX_VARIANTS} targets or combinations of them, or more than ${MAX_NODES_IN_ALL} keys and values in all of them; split the ${object.kind}`
     return [invalidLayer(siteIn(object, field), problem, getAt(object, ['spec']))]
   }
   const { blocks } = variant

@@ -2,12 +2,14 @@
 // https://github.com/rancher/fleet/tree/main/internal/cmd/controller/target
 import type { KubeObject } from '../../kube/object.ts'
 import { listAt, textAt } from '../../values/fields.ts'
-import { limitProblem } from '../../values/limits.ts'
+import { limitProblem, TOO_MANY } from '../../values/limits.ts'
 import { getAt, startsWith, type Path } from '../../values/tree.ts'
 import { canonicalJson, isMap, type Value } from '../../values/value.ts'
 import type { Reach } from '../model.ts'
 
 export const MAX_VARIANTS = 100
+/** Each variant is judged with all the values that it shares with the others. */
+export const MAX_NODES_IN_ALL = 500_000
 export const SPEC: Path = ['spec']
 
 /** What some clusters get. */
@@ -52,7 +54,13 @@ export function variantsOf(object: KubeObject): Variant[] {
     textAt(object, 'spec', 'targetCustomizationMode') === 'AllMatches' && customizations.length > 0
       ? allMatches(plain, customizations)
       : firstMatch(plain, customizations)
-  return variants.length > MAX_VARIANTS ? variants.map((one) => ({ ...one, editable: [], surplus: true })) : variants
+  const fits = variants.length <= MAX_VARIANTS && !haveTooManyValues(object, variants)
+  return fits ? variants : variants.map((one) => ({ ...one, editable: [], surplus: true }))
+}
+
+function haveTooManyValues(object: KubeObject, variants: readonly Variant[]): boolean {
+  const values = variants.flatMap(({ blocks }) => blocks.map((at) => getAt(object, [...at, 'helm', 'values']) ?? null))
+  return limitProblem(values, { nodes: MAX_NODES_IN_ALL, characters: Infinity })?.message === TOO_MANY
 }
 
 function targetsOf(object: KubeObject): Target[] {

@@ -1,10 +1,25 @@
 // What the operators in Flux's `${name…}` do to a value. They differ from the shell's in many corners.
 // Mirrors https://github.com/fluxcd/pkg/blob/main/envsubst/funcs.go
 import { RE2JS } from 're2js'
+import { MAX_CHARACTERS } from '../../values/limits.ts'
 
 export class SubstitutionError extends Error {}
 
-export function operate(value: string, operator: string, [first = '', second]: readonly string[]): string {
+/** A pattern may go through a value once for each of its parts. */
+const PATTERN_CHARACTERS_PER_PASS = 16
+
+/** The characters that the variables of one text may take. A short text can use a long value many times. */
+export class Allowance {
+  #left = MAX_CHARACTERS
+
+  spend(characters: number): void {
+    if ((this.#left -= characters) < 0)
+      throw new SubstitutionError(`its variables take more than the limit of ${MAX_CHARACTERS} characters`)
+  }
+}
+
+export function operate(value: string, operator: string, [first = '', second]: readonly string[], allowance: Allowance): string {
+  if (/^[#%]/.test(operator)) allowance.spend(value.length * Math.floor(first.length / PATTERN_CHARACTERS_PER_PASS))
   const [initial = ''] = value
   switch (operator) {
     case '^':
@@ -27,7 +42,10 @@ export function operate(value: string, operator: string, [first = '', second]: r
     case '/':
       return value.replace(first, () => second ?? '')
     case '//':
-      return value.replaceAll(first, () => second ?? '')
+      return value.replaceAll(first, () => {
+ allowance.spend(second?.length ?? 0)
+ return second ?? ''
+})
     case '/#':
       return second !== undefined && value.startsWith(first) ? second + value.slice(first.length) : value
     case '/%':
@@ -55,23 +73,23 @@ function sliced(value: string, offset: string, length: string | undefined): stri
 
 /** The empty prefix never counts as a match. */
 function withoutPrefix(value: string, glob: string, longest: boolean): string {
-  const pattern = compileGlob(glob)
-  const sizes = Array.from({ length: value.length }, (_, i) => (longest ? value.length - i : i + 1))
-  return value.slice(sizes.find((size) => pattern?.matches(value.slice(0, size))) ?? 0)
+  if (!longest && /^\*+$/.test(glob)) return value.slice(1)
+  const matcher = compileGlob(glob, longest ? '.*' : '.*?')?.matcher(value)
+  return matcher?.lookingAt() ? value.slice(matcher.end()) : value
 }
 
 const CLASS_MEMBER = /(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?/gsu
 const GLOB_TOKEN = /\[(\^?)((?:\\.|[^\\\]])*)\]|\\.|./gsu
 
 /** Go's `path.Match`, in which `*` also crosses a slash. Nothing for a malformed pattern. */
-function compileGlob(glob: string): RE2JS | undefined {
+function compileGlob(glob: string, star: string): RE2JS | undefined {
   const codeOf = (character: string): number => character.codePointAt(character.startsWith('\\') ? 1 : 0) ?? 0
   const literal = (character: string): string => `\\x{${codeOf(character).toString(16)}}`
   let source = ''
   for (const [token, negated, members] of glob.matchAll(GLOB_TOKEN)) {
     if (token === '[' || token === '\\') return undefined
     if (members === undefined) {
-      source += token === '*' ? '.*' : token === '?' ? '.' : literal(token)
+      source += token === '*' ? star : token === '?' ? '.' : literal(token)
       continue
     }
     if (members === '' || members.replace(CLASS_MEMBER, '') !== '') return undefined

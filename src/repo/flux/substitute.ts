@@ -1,6 +1,6 @@
 // Flux's post-build substitution: `${name}` with its own reading of the shell's string operations.
 // Mirrors https://github.com/fluxcd/pkg/tree/main/envsubst
-import { operate, SubstitutionError } from './string-operations.ts'
+import { Allowance, operate, SubstitutionError } from './string-operations.ts'
 
 export const UNKNOWN = Symbol('unknown')
 
@@ -33,6 +33,7 @@ export function substitute(text: string, variables: Variables): string {
 class Expander {
   readonly #text: string
   readonly #variables: Variables
+  readonly #allowance = new Allowance()
   #at = 0
 
   constructor(text: string, variables: Variables) {
@@ -67,11 +68,13 @@ class Expander {
 
     const hasDefault = DEFAULT_OPERATOR.test(operator)
     const value = this.#variables(name, hasDefault)
-    if (value === UNKNOWN || (hasDefault && value !== '')) return value
+    if (value === UNKNOWN) return value
+    this.#allowance.spend(value.length)
+    if (hasDefault && value !== '') return value
     const operands = parts.filter((part) => part !== UNKNOWN)
     if (operands.length < parts.length) return UNKNOWN
     if (wantsLength) return String(Buffer.byteLength(value))
-    return hasDefault ? operands.join('') : operate(value, operator, operands)
+    return hasDefault ? operands.join('') : operate(value, operator, operands, this.#allowance)
   }
 
   #operands(operator: string, depth: number): Expansion[] {

@@ -39,6 +39,7 @@ export function expandApplicationSet(set: Manifest, expansion: Expansion, only?:
       for (const parameters of sets) {
         context.budget.spend('objects')
         const { manifest, gap } = applicationOf(parameters, [...at, type, 'template'], context)
+        context.budget.spendOn(manifest?.object ?? null)
         if (manifest) generated.manifests.push(manifest)
         if (gap !== undefined) generated.gaps.push(gap)
       }

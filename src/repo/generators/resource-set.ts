@@ -46,6 +46,7 @@ export function expandResourceSet(set: Manifest, { budget }: Expansion, only?: P
       else if (fault) throw new InputError(fault.error.reason, place(fault.error.position?.line))
       for (const document of documents) {
         budget.spend('objects')
+        budget.spendOn(document.value)
         if (!isKubeObject(document.value)) generated.gaps.push('one of its objects has no kind or name')
         if (!isKubeObject(document.value) || !isApplied(document)) continue
         const locate = (spot: Spot = { field: [] }): Position =>
