@@ -5,6 +5,7 @@ import { run } from '../../test/support/process.ts'
 import { cpuMilliseconds, markdownTable, memoryMiB } from '../usage.ts'
 import { PAST, WITHIN, type Case } from './cases.ts'
 import { review } from './client.ts'
+import { benchEdges } from './edges/index.ts'
 import type { Cost } from './measure-case.ts'
 import { measureNeighbours } from './neighbours.ts'
 import { helmRelease, reviewOf } from './objects.ts'
@@ -66,10 +67,11 @@ function past(): Promise<string> {
   })
 }
 
-/** `only` is `past`, `neighbours`, or the name of a case under the limits. */
+/** `only` is `past`, `neighbours`, `edges` with the start of a row's name if you like, or the name of a case under the limits. */
 export async function benchLimits(only?: string): Promise<string> {
   if (only === 'past') return past()
   if (only === 'neighbours') return measureNeighbours()
+  if (only?.startsWith('edges')) return benchEdges(only.slice('edges'.length).trim())
   if (only !== undefined) return within(only)
   return [await within(), await past(), await measureNeighbours()].join('\n\n')
 }

@@ -28,6 +28,14 @@ export function lines(rows: readonly string[]): string {
   return rows.map((row) => `${row}\n`).join('')
 }
 
+/** Stops at the limit. The pattern has the flag `g`, and matches no empty text. */
+export function occursMoreThan(limit: number, pattern: RegExp, text: string): boolean {
+  if (text.length <= limit) return false
+  const found = text.matchAll(pattern)
+  for (let left = limit; left >= 0; left--) if (found.next().done) return false
+  return true
+}
+
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`
 }

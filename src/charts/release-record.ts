@@ -1,15 +1,18 @@
 // The record of a revision that Helm keeps in a Secret or a ConfigMap. Mirrors decodeRelease in
 // https://github.com/helm/helm/blob/main/pkg/storage/driver/util.go
 import { gunzipSync } from 'node:zlib'
+import { digestOf } from '../adapters/archive-source.ts'
 import { once } from '../base/once.ts'
+import { occursMoreThan } from '../base/text.ts'
 import type { HelmRecord, RecordContent, RecordLabels, UnreadRecord } from '../engine/index.ts'
-import { asApplied, documentsOf, textsOf } from '../kube/manifest.ts'
+import { asApplied, documentsOf, textsOf, YAML_ITEM } from '../kube/manifest.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import { SECRET } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
-import { limitProblem } from '../values/limits.ts'
+import { limitProblem, MAX_NODES } from '../values/limits.ts'
+import { readValues } from '../values/read.ts'
 import { getAt } from '../values/tree.ts'
-import { isEqual, isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isEqual, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import { withoutSchemas } from './crd-outline.ts'
 import { parseRecordJson } from './record-json.ts'
 
@@ -18,8 +21,11 @@ export const MAX_EXPANDED_MIB = 32
 /** Of the manifest and the hooks, without the schemas of CRDs. More could not be judged before a review times out. */
 export const MAX_MANIFEST_MIB = 4
 export const MAX_DOCUMENTS = 5000
+/** Lines and items in brackets, in all the CRDs of a record whose schemas a rule reads. */
+const MAX_CRD_ITEMS = 1_000_000
 
 const CORRUPT = 'it is corrupt'
+const ANCHOR = /&(?<=(?:^|[\s,:?[{])&)[\w-]/
 const GZIP = Buffer.from([0x1f, 0x8b, 0x08])
 
 export interface OpenedRecord extends HelmRecord {
@@ -44,6 +50,7 @@ export function decodeReleaseRecord(
     const json = isPacked ? gunzip(bytes, mostMiB * MIB) : bytes
     release = parseRecordJson(json)
   } catch (error) {
+    if (error instanceof ValuesError) return error.message
     return error instanceof RangeError ? `it expands past the limit of ${mostMiB} MiB` : CORRUPT
   }
   const values = getAt(release, ['config']) ?? {}
@@ -68,7 +75,7 @@ export function recordLabelsOf(object: KubeObject): RecordLabels {
   return { ref: refOf(object), release: label('name'), revision: Number(label('version')), status: label('status') }
 }
 
-/** Parses no YAML until objects are asked for. Records that share `parsed` parse a document that both have once. */
+/** Parses only YAML with aliases until objects are asked for. Records that share `parsed` parse a document that both have once. */
 export function openRecord(object: KubeObject, mostMiB?: number, parsed: ParsedDocuments = new Map()): OpenedRecord {
   const labels = recordLabelsOf(object)
   const unread = (content: UnreadRecord): OpenedRecord => ({ ...labels, content, texts: [] })
@@ -88,10 +95,10 @@ export function openRecord(object: KubeObject, mostMiB?: number, parsed: ParsedD
   const outlines = documents.map(withoutSchemas)
   if (documents.length > MAX_DOCUMENTS)
     return unread({ problem: `it has more documents than the limit of ${MAX_DOCUMENTS}`, oversize: true })
-  if (outlines.reduce((sum, { length }) => sum + length, 0) > MAX_MANIFEST_MIB * MIB)
+  if (areLongerThan(Math.min(MAX_MANIFEST_MIB, mostMiB ?? Infinity) * MIB, outlines))
     return unread({ problem: `its manifest is longer than the limit of ${MAX_MANIFEST_MIB} MiB`, oversize: true })
 
-  const [whole, outlined] = [once(() => objectsIn(documents, parsed)), once(() => objectsIn(outlines, parsed))]
+  const [whole, outlined] = [once(() => objectsWithSchemas(documents, outlines, parsed)), once(() => objectsIn(outlines, parsed))]
   const content: RecordContent = {
     namespace: textAt(release, 'namespace') ?? labels.ref.namespace,
     chart,
@@ -100,6 +107,18 @@ export function openRecord(object: KubeObject, mostMiB?: number, parsed: ParsedD
     objects: (withSchemas) => (withSchemas ? whole() : outlined()),
   }
   return { ...labels, content, texts: [manifest, ...hooks.flatMap((hook) => [hook.events.join(), hook.manifest])] }
+}
+
+/** A document with aliases counts as expanded, since thousands of short ones could stand for gigabytes. */
+function areLongerThan(limit: number, documents: readonly string[]): boolean {
+  let left = limit
+  return documents.some((text) => {
+    if ((left -= text.length) < 0) return true
+    if (!text.includes('*') || !ANCHOR.test(text)) return false
+    const { values, problem } = readValues(text, { cache: false })
+    // A read that fails may have expanded to its limit first.
+    return (left -= problem ? MAX_NODES : Math.max(0, JSON.stringify(values).length - text.length)) < 0
+  })
 }
 
 /** True when Helm would apply the same from both: they differ in status, times and the like. */
@@ -118,6 +137,13 @@ function objectsIn(documents: readonly string[], parsed: ParsedDocuments): Value
     parsed.set(text, objects)
     return objects
   })
+}
+
+/** Past the limit, a document with no kind stands for the schemas, which is a finding of any rule. */
+function objectsWithSchemas(documents: readonly string[], outlines: readonly string[], parsed: ParsedDocuments): ValueMap[] {
+  const text = documents.filter((document, i) => document !== outlines[i]).join('\n')
+  if (!occursMoreThan(MAX_CRD_ITEMS, YAML_ITEM, text)) return objectsIn(documents, parsed)
+  return [...objectsIn(outlines, parsed), { metadata: { name: `CRDs of more than ${MAX_CRD_ITEMS} items` }, digest: digestOf(text) }]
 }
 
 function isHook(hook: Value): hook is ValueMap & { manifest: string; events: string[] } {

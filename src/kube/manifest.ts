@@ -1,5 +1,6 @@
 // Reads what Helm renders as the Kubernetes client inside Helm does.
 import { yaml } from '../base/libraries.ts'
+import { occursMoreThan } from '../base/text.ts'
 import { textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import { withValue } from '../values/tree.ts'
@@ -18,6 +19,10 @@ const SEPARATOR = /---(?<=(?:^|\n)---)[ \t\r]*(?:#[^\n]*)?(?:\n|$)/
 /** With these, or with other keys at the top, the general YAML library could read another kind than Helm does. */
 const UNUSUAL_BREAK = /[\x85\u2028\u2029]|\r(?!\n)/
 const CRD_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status']
+/** Lines, and items in brackets. */
+export const YAML_ITEM = /[\n,[{]/g
+/** The general YAML library takes about two kilobytes for each. */
+const MAX_ITEMS_IN_CRD = 100_000
 const HOOK = ['metadata', 'annotations', 'helm.sh/hook']
 
 export function textsOf(manifest: string): string[] {
@@ -40,6 +45,7 @@ function objectIn(text: string): ValueMap | undefined {
   if (!problem) return values
   // A CRD can be larger and deeper than any values may be.
   if (!/^kind: ["']?CustomResourceDefinition/m.test(text) || UNUSUAL_BREAK.test(text)) return undefined
+  if (occursMoreThan(MAX_ITEMS_IN_CRD, YAML_ITEM, text)) return undefined
   const document = yaml().parseDocument(text, { uniqueKeys: false, logLevel: 'error' })
   try {
     const crd: unknown = document.errors.length === 0 && document.toJS()

@@ -43,6 +43,11 @@ t.test("only the chart's own lines count towards the limit on parsing", async (t
   t.throws(() => read(large(`    digest: ${'x'.repeat(1000)}\n`)), /limit of 1 MiB/)
 })
 
+t.test('an index of many short items is refused before it is parsed', async (t) => {
+  t.throws(() => read(`entries: {web: [${'{},'.repeat(40_000)}]}`), /more items than the limit of 100000$/)
+  t.throws(() => read(`{"entries": {"web": [${'{},'.repeat(600_000)}{}]}}`), /more items than the limit of 1000000$/)
+})
+
 await t.test('a range picks the version that Helm picks', needs('helm'), async (t) => {
   const versions = '0.1.0 0.2.5 1.2.0 v1.2.3 1.10.0+up1 1.11.0-rc.1 2.0.0-beta.2 2.0.0 2.1 3.0.0-rc.1'.split(' ')
   const repository = await startChartRepository()

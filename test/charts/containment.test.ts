@@ -112,6 +112,10 @@ t.test('an archive writes nothing outside its folder', async (t) => {
   t.notOk(existsSync(join(root, 'escaped')))
 })
 
+t.test('a subchart that gets no folder is refused', async (t) => {
+  await t.rejects(render(archive({ 'charts/a.tgz': archive({}), 'charts/a.tgz.unpacked': '' })), /not a chart archive/)
+})
+
 t.test('one budget covers an archive and all that are nested in it', async (t) => {
   const large = archive({ zeros: Buffer.alloc(35 * 2 ** 20) }, 'large')
   new LocalChart(archive({ 'charts/a.tgz': large })).close()

@@ -127,12 +127,28 @@ t.test('a record that cannot be read is refused under Deny', async (t) => {
     [holding(packed(Buffer.alloc(33 * 2 ** 20))), /limit of 32 MiB/],
     [record({ manifest: '#'.repeat(5 * 2 ** 20) }), /limit of 4 MiB/],
     [record({ manifest: '---\n'.repeat(6000) }), /limit of 5000/],
+    [holding(packed(`[${'{},'.repeat(600_000)}"${SECRET}"]`)), /more items than the limit of 1000000/],
+    [record({ manifest: `a: &a ${'a'.repeat(9000)}\nb: [${'*a,'.repeat(90)}]\n---\n`.repeat(6) }), /limit of 4 MiB/],
   ]
   for (const [object, said] of cases) {
     t.match(judge(TENANT, object), { allowed: false, said })
     t.notMatch(judge(TENANT, object).said, SECRET)
     t.match(judge({ ...TENANT, action: 'Warn' }, object), { allowed: true, said })
   }
+})
+
+t.test('commas in a text and a few aliases count towards no limit', async (t) => {
+  const manifest = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, labels: &a {b: c}}\ndata: *a'
+  t.ok(judge(TENANT, record({ manifest, notes: `\\"${','.repeat(1_100_000)}\\` })).allowed)
+})
+
+t.test('CRDs past their limit are a finding, where a rule reads their schemas', async (t) => {
+  const manifest = `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\nspec:\n  openAPIV3Schema:\n    enum: [${'{},'.repeat(510_000)}]`
+  const under = (kinds) => judge({ rendered: { validate: [{ kinds, rule: "object.kind != 'A'" }] } }, record({ manifest }))
+  t.match(under(['*']), { allowed: false, said: /CRDs of more than 1000000 items/ })
+  t.ok(under(['Service']).allowed)
+  const notCut = manifest.replace('openAPIV3Schema', 'other')
+  t.match(judge(TENANT, record({ manifest: notCut })), { allowed: false, said: /cannot be read/ })
 })
 
 t.test("a CRD's schemas are cut only from what is plainly a CRD", async (t) => {

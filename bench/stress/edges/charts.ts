@@ -85,14 +85,14 @@ export const CHART_EDGES: Edge[] = [
     attempt: indexed((mib) => `entries:\n a:\n${' - é\n'.repeat((mib * MIB) / 6)} web:\n - version: 1.0.0\n   urls: [web.tgz]\n`),
   },
   {
-    name: 'Fetching: KiB of empty maps in a YAML index',
-    sizes: [1023, 1025],
-    attempt: indexed((kib) => `entries: {web: [${'{},'.repeat((kib * 1024) / 3)}${WEB}]}`),
+    name: 'Fetching: empty maps in a YAML index',
+    sizes: [33_000, 340_000],
+    attempt: indexed((count) => `entries: {web: [${'{},'.repeat(count)}${WEB}]}`),
   },
   {
-    name: 'Fetching: MiB of empty maps in a JSON index',
-    sizes: [15, 16],
-    attempt: indexed((mib) => `{"entries":{"web":[${'{},'.repeat((mib * MIB) / 3)}${WEB_JSON}]}}`),
+    name: 'Fetching: empty maps in a JSON index',
+    sizes: [499_000, 5_000_000],
+    attempt: indexed((count) => `{"entries":{"web":[${'{},'.repeat(count)}${WEB_JSON}]}}`),
   },
   { name: 'Fetching: tags', sizes: [50_000, 50_001], attempt: fetched(tagged) },
   {

@@ -41,12 +41,12 @@ export const REPOSITORY_EDGES: Edge[] = [
   },
   {
     name: 'Generators: objects of 90,000 empty maps',
-    sizes: [20, 5000],
+    sizes: [22, 1000],
     attempt: checked((n) => applicationSet(list('a', n), { a: times(90_000, () => ({})) })),
   },
   {
     name: 'Variables: uses of 100,000 characters',
-    sizes: [20, 100_000],
+    sizes: [41, 100_000],
     attempt: substituted((n) => '${A}'.repeat(n), () => 'a'.repeat(100_000)),
   },
   {
@@ -56,7 +56,7 @@ export const REPOSITORY_EDGES: Edge[] = [
   },
   {
     name: 'Variables: characters under a pattern',
-    sizes: [2_000_000, 2_200_000],
+    sizes: [4_000_000, 4_200_000],
     attempt: substituted(() => '${A##*b}', (n) => 'a'.repeat(n)),
   },
 ]

@@ -26,11 +26,12 @@ const gated = (fields: (size: number) => string): Edge['attempt'] => (size) => {
 const manifest = (make: (size: number) => string[]): Edge['attempt'] =>
   gated((size) => `"manifest":${JSON.stringify(make(size).join('\n---\n'))}`)
 
-const EMPTY_MAPS = `kind: A\na: [${'{},'.repeat(21_800)}]`
-/** Four hundred characters for 90,000 values. */
-const ALIASED = `kind: A\na: &a [${'0,'.repeat(44)}]\nb: &b [${'*a,'.repeat(44)}]\nc: [${'*b,'.repeat(44)}]`
-const crd = (mib: number): string =>
-  `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\nspec:\n  openAPIV3Schema:\n    enum:\n${'    - {}\n'.repeat((mib * MIB) / 10)}`
+const HEAD = 'apiVersion: v1\nkind: A'
+const EMPTY_MAPS = `${HEAD}\na: [${'{},'.repeat(21_800)}]`
+/** Seven hundred characters for 18,000 values. */
+const ALIASED = `${HEAD}\na: &a [${'0,'.repeat(200)}]\nb: [${'*a,'.repeat(90)}]`
+const crd = (maps: number, name = 0): string =>
+  `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a${name}}\nspec:\n  openAPIV3Schema:\n    enum:\n${'    - {}\n'.repeat(maps)}`
 
 const admitted = (policy: ValueMap, make: (size: number) => KubeObject): Edge['attempt'] => (size) => {
   const context = contextOf({ ValuesPolicy: policy })
@@ -51,11 +52,12 @@ const FLEET_POLICY = { enforce: { safe: true }, lock: ['**.privileged'] }
 
 export const REVIEW_EDGES: Edge[] = [
   { name: 'Record: MiB of text', sizes: [31, 32], attempt: gated((mib) => `"a":"${'a'.repeat(mib * MIB)}"`) },
-  { name: 'Record: MiB of empty maps', sizes: [31, 32], attempt: gated((mib) => `"a":[${'{},'.repeat((mib * MIB) / 3)}0]`) },
-  { name: 'Record: documents', sizes: [5000, 5001], attempt: manifest((count) => times(count, () => 'kind: A')) },
+  { name: 'Record: empty maps', sizes: [499_000, 10_000_000], attempt: gated((count) => `"a":[${'{},'.repeat(count)}0]`) },
+  { name: 'Record: documents', sizes: [5000, 5001], attempt: manifest((count) => times(count, () => HEAD)) },
   { name: 'Record: documents of 64 KiB', sizes: [64, 65], attempt: manifest((count) => times(count, (i) => `${EMPTY_MAPS} #${i}`)) },
-  { name: 'Record: documents of aliases', sizes: [5000, 5001], attempt: manifest((count) => times(count, (i) => `${ALIASED} #${i}`)) },
-  { name: "Record: MiB of a CRD's schema", sizes: [31, 33], attempt: manifest((mib) => [crd(mib)]) },
+  { name: 'Record: documents of aliases', sizes: [110, 5000], attempt: manifest((count) => times(count, (i) => `${ALIASED} #${i}`)) },
+  { name: 'Record: CRDs of 90,000 empty maps', sizes: [5, 33], attempt: manifest((count) => times(count, (i) => crd(90_000, i))) },
+  { name: 'Record: lines of one CRD', sizes: [99_000, 900_000], attempt: manifest((lines) => [crd(lines).replaceAll('- {}', '- a: b')]) },
   { name: 'CEL: items in a loop in a loop', sizes: [400, 90_000], attempt: ruled('self.all(x, self.all(y, x == y))', (n) => times(n, () => 1)) },
   {
     name: 'CEL: quantities of 1e1000',
@@ -70,7 +72,7 @@ export const REVIEW_EDGES: Edge[] = [
   { name: 'Fleet: targets', sizes: [100, 20_000], attempt: admitted(FLEET_POLICY, (n) => helmOp({}, { targets: targets(n) })) },
   {
     name: 'Fleet: targets over 48,000 keys',
-    sizes: [100, 101],
+    sizes: [5, 100],
     attempt: admitted(FLEET_POLICY, (n) => helmOp(keys(48_000), { targets: targets(n) })),
   },
   {

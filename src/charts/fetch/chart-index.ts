@@ -1,6 +1,8 @@
 // Finds a chart's versions in a repository's index.yaml: https://helm.sh/docs/topics/chart_repository/
 import { yaml } from '../../base/libraries.ts'
+import { occursMoreThan } from '../../base/text.ts'
 import { listAt, textAt } from '../../values/fields.ts'
+import { hasTooManyItems, MAX_JSON_ITEMS } from '../../values/json-size.ts'
 import { getAt } from '../../values/tree.ts'
 import { isMap, parseJson, type Value } from '../../values/value.ts'
 import { FetchError } from './fetch-error.ts'
@@ -13,6 +15,8 @@ export interface IndexEntry {
 
 /** Parsing takes many times the text's size in memory, and holds up the process. */
 const MAX_PARSED_MIB = { json: 16, yaml: 1 }
+/** Words and brackets. The YAML library keeps about a kilobyte for each. */
+const MAX_YAML_TOKENS = 100_000
 const WANTED_FIELD = /^(?:version|urls|digest):/
 
 /** `where` names the index in errors. */
@@ -23,6 +27,8 @@ export function entriesIn(index: Buffer, name: string, where: string): IndexEntr
   if (wanted.length > MAX_PARSED_MIB[format] * 2 ** 20) {
     throw new FetchError(`${where} needs more than the limit of ${MAX_PARSED_MIB[format]} MiB parsed to find ${name}`)
   }
+  if (format === 'json' ? hasTooManyItems(wanted) : occursMoreThan(MAX_YAML_TOKENS, /[,[\]{}]|[^\s,[\]{}]+/g, wanted))
+    throw new FetchError(`${where} has more items than the limit of ${format === 'json' ? MAX_JSON_ITEMS : MAX_YAML_TOKENS}`)
   const entries = getAt(format === 'json' ? (parseJson(wanted)) : parseYaml(wanted), ['entries'])
   if (!isMap(entries)) throw new FetchError(`${where} is not the index of a chart repository`)
   return listAt(entries, name).flatMap((entry) => {
