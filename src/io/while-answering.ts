@@ -13,7 +13,7 @@ export interface Heartbeat {
 export async function whileAnswering<T>(heartbeat: Heartbeat, work: (frozen: AbortSignal) => Promise<T>): Promise<T> {
   const [frozen, ended] = [new AbortController(), new AbortController()]
   const watch = async (): Promise<void> => {
-    for (let silences = 0; silences < SILENCES_IN_A_ROW; ) {
+    for (let silences = 0; silences < SILENCES_IN_A_ROW;) {
       await sleep(heartbeat.everyMs, undefined, { signal: ended.signal })
       silences = (await heartbeat.answers(ended.signal)) ? 0 : silences + 1
     }

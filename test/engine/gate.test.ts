@@ -144,7 +144,8 @@ t.test('commas in a text and a few aliases count towards no limit', async (t) =>
 
 t.test('CRDs past their limit are a finding, where a rule reads their schemas', async (t) => {
   const manifest = `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\nspec:\n  openAPIV3Schema:\n    enum: [${'{},'.repeat(510_000)}]`
-  const under = (kinds) => judge({ rendered: { validate: [{ kinds, rule: "object.kind != 'A'" }] } }, record({ manifest }))
+  const under = (kinds) =>
+    judge({ rendered: { validate: [{ kinds, rule: "object.kind != 'A'" }] } }, record({ manifest }))
   t.match(under(['*']), { allowed: false, said: /CRDs of more than 1000000 items/ })
   t.ok(under(['Service']).allowed)
   const notCut = manifest.replace('openAPIV3Schema', 'other')

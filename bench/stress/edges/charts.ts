@@ -22,22 +22,30 @@ const nested = (depth: number): Buffer => chart(depth === 0 ? {} : { 'charts/a.t
 /** It does not compress. Helm takes no file of more than 5 MiB. */
 const noise = (mib: number): Buffer => chart(Object.fromEntries(times(mib, (i) => [`f${i}`, randomBytes(MIB)])))
 
-const embedded = (make: (size: number) => Buffer): Edge['attempt'] => (size) =>
-  chartInArchive(make(size).toString('base64')) ? undefined : 'its name is unknown'
+const embedded =
+  (make: (size: number) => Buffer): Edge['attempt'] =>
+  (size) =>
+    chartInArchive(make(size).toString('base64')) ? undefined : 'its name is unknown'
 
-const unpacked = (make: (size: number) => Buffer): Edge['attempt'] => (size, folder) =>
-  refusalBy(HelmError, () => copyChart(make(size), join(folder, 'chart')))
+const unpacked =
+  (make: (size: number) => Buffer): Edge['attempt'] =>
+  (size, folder) =>
+    refusalBy(HelmError, () => copyChart(make(size), join(folder, 'chart')))
 
-const fetched = (publish: (size: number, server: ChartRepository) => ArchiveSource): Edge['attempt'] => async (size) => {
-  const server = await startChartRepository()
-  try {
-    const source = publish(size, server)
-    const fetcher = new ChartFetcher({ origins: [server.url, server.url.replace('http', 'oci')] })
-    return await refusalBy(FetchError, async () => (await fetcher.resolve(source, new AbortController().signal)).download())
-  } finally {
-    await server.stop()
+const fetched =
+  (publish: (size: number, server: ChartRepository) => ArchiveSource): Edge['attempt'] =>
+  async (size) => {
+    const server = await startChartRepository()
+    try {
+      const source = publish(size, server)
+      const fetcher = new ChartFetcher({ origins: [server.url, server.url.replace('http', 'oci')] })
+      return await refusalBy(FetchError, async () =>
+        (await fetcher.resolve(source, new AbortController().signal)).download(),
+      )
+    } finally {
+      await server.stop()
+    }
   }
-}
 
 const indexed = (index: (size: number) => string): Edge['attempt'] =>
   fetched((size, { routes, url }) => {
@@ -58,15 +66,17 @@ function tagged(count: number, server: ChartRepository): ArchiveSource {
   return { type: 'oci', url: `${server.url.replace('http', 'oci')}/web`, version: '>=1', plainHttp: true }
 }
 
-const rendered = (make: (size: number) => Buffer): Edge['attempt'] => async (size) => {
-  let stop = (): Promise<void> => Promise.resolve()
-  const { client } = await startRenderer({ teardown: (work) => (stop = work) })
-  try {
-    return await refusalBy(RendererError, () => client.images(make(size), {}, {}))
-  } finally {
-    await stop()
+const rendered =
+  (make: (size: number) => Buffer): Edge['attempt'] =>
+  async (size) => {
+    let stop = (): Promise<void> => Promise.resolve()
+    const { client } = await startRenderer({ teardown: (work) => (stop = work) }, { flags: ['--helm-seconds=170'] })
+    try {
+      return await refusalBy(RendererError, () => client.images(make(size), {}, {}))
+    } finally {
+      await stop()
+    }
   }
-}
 
 export const CHART_EDGES: Edge[] = [
   { name: 'Embedded archive: MiB unpacked', sizes: [15, 17], attempt: embedded(zeros) },
@@ -82,7 +92,9 @@ export const CHART_EDGES: Edge[] = [
   {
     name: 'Fetching: MiB of short lines in an index',
     sizes: [49, 50],
-    attempt: indexed((mib) => `entries:\n a:\n${' - é\n'.repeat((mib * MIB) / 6)} web:\n - version: 1.0.0\n   urls: [web.tgz]\n`),
+    attempt: indexed(
+      (mib) => `entries:\n a:\n${' - é\n'.repeat((mib * MIB) / 6)} web:\n - version: 1.0.0\n   urls: [web.tgz]\n`,
+    ),
   },
   {
     name: 'Fetching: empty maps in a YAML index',
@@ -99,7 +111,8 @@ export const CHART_EDGES: Edge[] = [
     name: 'Fetching: redirects',
     sizes: [10, 11],
     attempt: fetched((count, { routes, url }) => {
-      for (let i = 0; i < count; i++) routes.set(`/${i}`, (_, response) => response.writeHead(302, { location: `/${i + 1}` }).end())
+      for (let i = 0; i < count; i++)
+        routes.set(`/${i}`, (_, response) => response.writeHead(302, { location: `/${i + 1}` }).end())
       routes.set(`/${count}`, chart())
       return { type: 'url', url: `${url}/0` }
     }),

@@ -22,5 +22,7 @@ assert.ok(edge)
 for (const size of edge.sizes) {
   const before = cpuSoFar()
   const refusal = await edge.attempt(size, mkdtempSync(join(tmpdir(), 'edge-')))
-  console.log(JSON.stringify({ refusal, cpuMs: cpuSoFar() - before, peakMiB: memoryMiB(process.pid) } satisfies Outcome))
+  console.log(
+    JSON.stringify({ refusal, cpuMs: cpuSoFar() - before, peakMiB: memoryMiB(process.pid) } satisfies Outcome),
+  )
 }

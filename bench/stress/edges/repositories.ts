@@ -8,22 +8,33 @@ import type { Value, ValueMap } from '../../../src/values/value.ts'
 import { application } from '../objects.ts'
 import { refusalBy, times, type Edge } from './edge.ts'
 
-const checked = (make: (size: number) => ValueMap): Edge['attempt'] => async (size, folder) => {
-  mkdirSync(join(folder, '.git'))
-  writeFileSync(join(folder, 'set.yaml'), JSON.stringify(make(size)))
-  return (await reviewPaths([folder], {})).diagnostics.errors[0]?.reason
-}
+const checked =
+  (make: (size: number) => ValueMap): Edge['attempt'] =>
+  async (size, folder) => {
+    mkdirSync(join(folder, '.git'))
+    writeFileSync(join(folder, 'set.yaml'), JSON.stringify(make(size)))
+    return (await reviewPaths([folder], {})).diagnostics.errors[0]?.reason
+  }
 
-const list = (key: string, count: number): Value => ({ list: { elements: times(count, (i) => ({ [key]: String(i) })) } })
+const list = (key: string, count: number): Value => ({
+  list: { elements: times(count, (i) => ({ [key]: String(i) })) },
+})
 
 function applicationSet(generator: Value, valuesObject: ValueMap = {}): ValueMap {
   const template = { metadata: { name: 'web-{{a}}' }, spec: application([{ valuesObject }]).spec ?? null }
   const metadata = { name: 'set', namespace: 'argocd' }
-  return { apiVersion: 'argoproj.io/v1alpha1', kind: 'ApplicationSet', metadata, spec: { generators: [generator], template } }
+  return {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'ApplicationSet',
+    metadata,
+    spec: { generators: [generator], template },
+  }
 }
 
-const substituted = (text: (size: number) => string, value: (size: number) => string): Edge['attempt'] => (size) =>
-  refusalBy(SubstitutionError, () => substitute(text(size), () => value(size)))
+const substituted =
+  (text: (size: number) => string, value: (size: number) => string): Edge['attempt'] =>
+  (size) =>
+    refusalBy(SubstitutionError, () => substitute(text(size), () => value(size)))
 
 export const REPOSITORY_EDGES: Edge[] = [
   { name: 'Generators: objects', sizes: [5000, 5001], attempt: checked((n) => applicationSet(list('a', n))) },
@@ -47,16 +58,25 @@ export const REPOSITORY_EDGES: Edge[] = [
   {
     name: 'Variables: uses of 100,000 characters',
     sizes: [41, 100_000],
-    attempt: substituted((n) => '${A}'.repeat(n), () => 'a'.repeat(100_000)),
+    attempt: substituted(
+      (n) => '${A}'.repeat(n),
+      () => 'a'.repeat(100_000),
+    ),
   },
   {
     name: 'Variables: replacements inside one another',
     sizes: [5, 15],
-    attempt: substituted((n) => `${'${A//a/'.repeat(n)}\${A}${'}'.repeat(n)}`, () => 'a'.repeat(10)),
+    attempt: substituted(
+      (n) => `${'${A//a/'.repeat(n)}\${A}${'}'.repeat(n)}`,
+      () => 'a'.repeat(10),
+    ),
   },
   {
     name: 'Variables: characters under a pattern',
     sizes: [4_000_000, 4_200_000],
-    attempt: substituted(() => '${A##*b}', (n) => 'a'.repeat(n)),
+    attempt: substituted(
+      () => '${A##*b}',
+      (n) => 'a'.repeat(n),
+    ),
   },
 ]

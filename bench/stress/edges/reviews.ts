@@ -15,13 +15,20 @@ const refusalIn = (verdict: Verdict): string | undefined => (verdict.allowed ? u
 const RENDERED = { podSecurity: 'baseline', validate: [{ rule: "object.kind != 'Namespace'" }] }
 
 /** `fields` gives a part of the record's JSON. */
-const gated = (fields: (size: number) => string): Edge['attempt'] => (size) => {
-  const json = `{"name":"web","version":1,"info":{},"chart":{"metadata":{"name":"web"}},${fields(size)}}`
-  const metadata = { name: 'web', namespace: 'team', labels: { owner: 'helm', name: 'web', version: '1' } }
-  const record = openRecord({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { release: gzipSync(json).toString('base64') } })
-  const context = contextOf({ ValuesPolicy: { rendered: RENDERED } })
-  return refusalIn(validateRecord({ record, owners: [], deployed: () => undefined }, context))
-}
+const gated =
+  (fields: (size: number) => string): Edge['attempt'] =>
+  (size) => {
+    const json = `{"name":"web","version":1,"info":{},"chart":{"metadata":{"name":"web"}},${fields(size)}}`
+    const metadata = { name: 'web', namespace: 'team', labels: { owner: 'helm', name: 'web', version: '1' } }
+    const record = openRecord({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata,
+      data: { release: gzipSync(json).toString('base64') },
+    })
+    const context = contextOf({ ValuesPolicy: { rendered: RENDERED } })
+    return refusalIn(validateRecord({ record, owners: [], deployed: () => undefined }, context))
+  }
 
 const manifest = (make: (size: number) => string[]): Edge['attempt'] =>
   gated((size) => `"manifest":${JSON.stringify(make(size).join('\n---\n'))}`)
@@ -33,10 +40,12 @@ const ALIASED = `${HEAD}\na: &a [${'0,'.repeat(200)}]\nb: [${'*a,'.repeat(90)}]`
 const crd = (maps: number, name = 0): string =>
   `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a${name}}\nspec:\n  openAPIV3Schema:\n    enum:\n${'    - {}\n'.repeat(maps)}`
 
-const admitted = (policy: ValueMap, make: (size: number) => KubeObject): Edge['attempt'] => (size) => {
-  const context = contextOf({ ValuesPolicy: policy })
-  return refusalIn(validate({ object: mutate({ object: make(size) }, context).object }, context))
-}
+const admitted =
+  (policy: ValueMap, make: (size: number) => KubeObject): Edge['attempt'] =>
+  (size) => {
+    const context = contextOf({ ValuesPolicy: policy })
+    return refusalIn(validate({ object: mutate({ object: make(size) }, context).object }, context))
+  }
 
 const ruled = (rule: string, list: (size: number) => Value[]): Edge['attempt'] =>
   admitted({ validate: [{ path: 'a', rule }] }, (size) => helmRelease({ values: { a: list(size) } }))
@@ -52,13 +61,37 @@ const FLEET_POLICY = { enforce: { safe: true }, lock: ['**.privileged'] }
 
 export const REVIEW_EDGES: Edge[] = [
   { name: 'Record: MiB of text', sizes: [31, 32], attempt: gated((mib) => `"a":"${'a'.repeat(mib * MIB)}"`) },
-  { name: 'Record: empty maps', sizes: [499_000, 10_000_000], attempt: gated((count) => `"a":[${'{},'.repeat(count)}0]`) },
+  {
+    name: 'Record: empty maps',
+    sizes: [499_000, 10_000_000],
+    attempt: gated((count) => `"a":[${'{},'.repeat(count)}0]`),
+  },
   { name: 'Record: documents', sizes: [5000, 5001], attempt: manifest((count) => times(count, () => HEAD)) },
-  { name: 'Record: documents of 64 KiB', sizes: [64, 65], attempt: manifest((count) => times(count, (i) => `${EMPTY_MAPS} #${i}`)) },
-  { name: 'Record: documents of aliases', sizes: [110, 5000], attempt: manifest((count) => times(count, (i) => `${ALIASED} #${i}`)) },
-  { name: 'Record: CRDs of 90,000 empty maps', sizes: [5, 33], attempt: manifest((count) => times(count, (i) => crd(90_000, i))) },
-  { name: 'Record: lines of one CRD', sizes: [99_000, 900_000], attempt: manifest((lines) => [crd(lines).replaceAll('- {}', '- a: b')]) },
-  { name: 'CEL: items in a loop in a loop', sizes: [400, 90_000], attempt: ruled('self.all(x, self.all(y, x == y))', (n) => times(n, () => 1)) },
+  {
+    name: 'Record: documents of 64 KiB',
+    sizes: [64, 65],
+    attempt: manifest((count) => times(count, (i) => `${EMPTY_MAPS} #${i}`)),
+  },
+  {
+    name: 'Record: documents of aliases',
+    sizes: [110, 5000],
+    attempt: manifest((count) => times(count, (i) => `${ALIASED} #${i}`)),
+  },
+  {
+    name: 'Record: CRDs of 90,000 empty maps',
+    sizes: [5, 33],
+    attempt: manifest((count) => times(count, (i) => crd(90_000, i))),
+  },
+  {
+    name: 'Record: lines of one CRD',
+    sizes: [99_000, 900_000],
+    attempt: manifest((lines) => [crd(lines).replaceAll('- {}', '- a: b')]),
+  },
+  {
+    name: 'CEL: items in a loop in a loop',
+    sizes: [400, 90_000],
+    attempt: ruled('self.all(x, self.all(y, x == y))', (n) => times(n, () => 1)),
+  },
   {
     name: 'CEL: quantities of 1e1000',
     sizes: [10_000, 90_000],
@@ -69,7 +102,11 @@ export const REVIEW_EDGES: Edge[] = [
     sizes: [20, 90_000],
     attempt: ruled("self.all(x, !'b'.matches(x))", (n) => times(n, (i) => `a{1000}${i}`)),
   },
-  { name: 'Fleet: targets', sizes: [100, 20_000], attempt: admitted(FLEET_POLICY, (n) => helmOp({}, { targets: targets(n) })) },
+  {
+    name: 'Fleet: targets',
+    sizes: [100, 20_000],
+    attempt: admitted(FLEET_POLICY, (n) => helmOp({}, { targets: targets(n) })),
+  },
   {
     name: 'Fleet: targets over 48,000 keys',
     sizes: [5, 100],

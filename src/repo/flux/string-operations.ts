@@ -18,7 +18,12 @@ export class Allowance {
   }
 }
 
-export function operate(value: string, operator: string, [first = '', second]: readonly string[], allowance: Allowance): string {
+export function operate(
+  value: string,
+  operator: string,
+  [first = '', second]: readonly string[],
+  allowance: Allowance,
+): string {
   if (/^[#%]/.test(operator)) allowance.spend(value.length * Math.floor(first.length / PATTERN_CHARACTERS_PER_PASS))
   const [initial = ''] = value
   switch (operator) {
@@ -43,9 +48,9 @@ export function operate(value: string, operator: string, [first = '', second]: r
       return value.replace(first, () => second ?? '')
     case '//':
       return value.replaceAll(first, () => {
- allowance.spend(second?.length ?? 0)
- return second ?? ''
-})
+        allowance.spend(second?.length ?? 0)
+        return second ?? ''
+      })
     case '/#':
       return second !== undefined && value.startsWith(first) ? second + value.slice(first.length) : value
     case '/%':
