@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 spec:
   maxUnavailable: 1
@@ -33,7 +33,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 ---
 apiVersion: v1
@@ -43,7 +43,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -53,7 +53,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
@@ -73,7 +73,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
@@ -104,7 +104,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
@@ -126,7 +126,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
@@ -182,7 +182,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [valuesguard.dev]
@@ -206,7 +206,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuesoverlays]
@@ -219,7 +219,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
@@ -246,7 +246,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [valuesguard.dev]
     resources: [valuespolicies, valuesexceptions, registrymirrors, chartprofiles]
@@ -273,7 +273,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: valuesguard-webhook}
 subjects:
   - {kind: ServiceAccount, name: valuesguard-webhook, namespace: "valuesguard"}
@@ -285,7 +285,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: valuesguard-webhook-releases}
 subjects:
   - {kind: ServiceAccount, name: valuesguard-webhook, namespace: "valuesguard"}
@@ -297,7 +297,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: valuesguard-controller}
 subjects:
   - {kind: ServiceAccount, name: valuesguard-controller, namespace: "valuesguard"}
@@ -309,7 +309,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: valuesguard-controller-releases}
 subjects:
   - {kind: ServiceAccount, name: valuesguard-controller, namespace: "valuesguard"}
@@ -321,7 +321,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 rules:
   - apiGroups: [""]
@@ -339,7 +339,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 rules:
   - apiGroups: [coordination.k8s.io]
@@ -357,7 +357,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: valuesguard-webhook}
 subjects:
@@ -370,7 +370,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: valuesguard-controller}
 subjects:
@@ -383,7 +383,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 spec:
   clusterIP: None
@@ -401,7 +401,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 spec:
   selector:
@@ -418,7 +418,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 spec:
   replicas: 1
@@ -436,7 +436,7 @@ spec:
         app.kubernetes.io/component: controller
         app.kubernetes.io/instance: valuesguard
         app.kubernetes.io/name: valuesguard
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: valuesguard-controller
       automountServiceAccountToken: false
@@ -469,7 +469,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
       containers:
         - name: controller
-          image: "valuesguard:0.1.0"
+          image: "valuesguard:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - controller
@@ -520,7 +520,7 @@ spec:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             - {name: socket, mountPath: /run/valuesguard, readOnly: true}
         - name: renderer
-          image: "valuesguard:0.1.0"
+          image: "valuesguard:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - renderer
@@ -567,7 +567,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   namespace: "valuesguard"
 spec:
   replicas: 2
@@ -585,7 +585,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/instance: valuesguard
         app.kubernetes.io/name: valuesguard
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: valuesguard-webhook
       enableServiceLinks: false
@@ -617,7 +617,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
       containers:
         - name: webhook
-          image: "valuesguard:0.1.0"
+          image: "valuesguard:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve

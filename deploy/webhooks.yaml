@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   # Also called for a write that changes nothing, which is how the controller re-admits a release.
   - name: releases.valuesguard.dev
@@ -79,7 +79,7 @@ metadata:
   labels:
     app.kubernetes.io/name: valuesguard
     app.kubernetes.io/instance: "valuesguard"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   # The only entry that fails closed. It is called only when something that an adapter reads has changed.
   - name: releases.valuesguard.dev

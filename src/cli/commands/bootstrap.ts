@@ -17,7 +17,7 @@ export function register(program: Command): void {
     .addHelpText(
       'after',
       examples(
-        'valuesguard bootstrap -p policies/ --image registry.example.com/valuesguard:0.1.0 --output-dir manifests',
+        'valuesguard bootstrap -p policies/ --image registry.example.com/valuesguard:0.2.0 --output-dir manifests',
         'valuesguard bootstrap -p policies/ --set readSecrets=true > 00-valuesguard.yaml',
       ),
     )
