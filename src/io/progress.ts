@@ -20,9 +20,14 @@ export function listenToProgress(next: Listener): void {
 }
 
 export async function withProgress<T>(activity: string, work: (report: ReportProgress) => Promise<T>): Promise<T> {
+  // Parts of the work may go on after one has failed, and must not write over its error.
+  let ended = false
   try {
-    return await work((progress) => listener?.({ activity, ...progress }))
+    return await work((progress) => {
+      if (!ended) listener?.({ activity, ...progress })
+    })
   } finally {
+    ended = true
     listener?.()
   }
 }

@@ -3,7 +3,7 @@ import { WriteStream } from 'node:tty'
 import t from 'tap'
 import { reviewPaths } from '../../src/check/review-paths.ts'
 import { showProgress } from '../../src/cli/output/progress.ts'
-import { eachWithProgress, listenToProgress } from '../../src/io/progress.ts'
+import { allWithProgress, eachWithProgress, listenToProgress } from '../../src/io/progress.ts'
 import { needs } from '../support/tools.ts'
 import { helmRelease, tree } from './tree.ts'
 
@@ -42,4 +42,12 @@ await t.test('a name stays text on one line, and a failure clears it too', async
   const [, line = '', rest] = written().split(CLEAR)
   t.match(line, /^Fetching, 0 of 1 done: a\P{Cc}+$/u)
   t.same([line.length < 60, rest], [true, ''])
+})
+
+await t.test('work that ends after another has failed leaves no line behind', async (t) => {
+  const written = watch(t, true)
+  const slow = new Promise<void>((resolve) => setImmediate(resolve))
+  await t.rejects(allWithProgress('Rendering', [Promise.reject(new Error('no')), slow], (work) => work))
+  await slow
+  t.equal(written(), `${CLEAR}Rendering, 0 of 2 done${CLEAR}`)
 })
