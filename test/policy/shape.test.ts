@@ -33,6 +33,18 @@ function near(schema) {
   return fc.oneof(ANYTHING, ...close.map((arbitrary) => ({ arbitrary, weight: 3 })))
 }
 
+/** `Schema` does not stop a constant from having more keywords, which the CRD would enforce and checkShape would not. */
+t.test('our schemas use only keywords that checkShape reads', async (t) => {
+  const read = `type description properties additionalProperties required items enum pattern minimum maximum minLength
+    maxLength minItems maxItems maxProperties`.split(/\s+/)
+  const unread = (schema) => {
+    const { properties = {}, additionalProperties, items } = schema
+    const inner = [...Object.values(properties), additionalProperties, items].filter((one) => typeof one === 'object')
+    return [...Object.keys(schema).filter((keyword) => !read.includes(keyword)), ...inner.flatMap(unread)]
+  }
+  t.strictSame(Object.values(SCHEMAS).flatMap(unread), [])
+})
+
 for (const [name, schema] of Object.entries(SCHEMAS)) {
   t.test(`${name}: the fields at fault are those that ajv names`, async (t) => {
     const validate = new Ajv({ allErrors: true, verbose: true, ownProperties: true, strict: false }).compile(schema)

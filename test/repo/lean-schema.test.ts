@@ -11,10 +11,11 @@ const object = (apiVersion, kind, rest = {}) => ({ apiVersion, kind, metadata: {
 const pod = (name) => object('v1', 'Pod', { spec: { containers: [{ name, image: name }] } })
 const release = (values) => object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', { spec: { values } })
 const patch = (value, kind?) => ({ patch: JSON.stringify(value), ...(kind && { target: { kind } }) })
+const list = (item) => ({ apiVersion: 'v1', kind: 'List', items: [item] })
 const MERGE = patch(release({ env: [{ name: 'b' }], gone: null, extra: { spec: pod('b').spec } }), 'HelmRelease')
 
-async function stage(t, kustomization, values: object = { env: [{ name: 'a' }], gone: 1 }) {
-  const objects = [release(values), pod('a'), object('v1', 'Namespace'), object('acme.io/v1', 'Thing')]
+async function stage(t, kustomization, values: object = { env: [{ name: 'a' }], gone: 1 }, more: object[] = []) {
+  const objects = [release(values), pod('a'), object('v1', 'Namespace'), object('acme.io/v1', 'Thing'), ...more]
   const { root } = tree(t, {
     'kustomization.yaml': JSON.stringify({ resources: ['all.yaml'], namespace: 'shop', ...kustomization }),
     'all.yaml': stream(...objects.map((one) => stringify(one))),
@@ -35,10 +36,15 @@ t.test('a build that merges only custom kinds is the same without the schema', n
 
 t.test('the schema stays wherever a built-in kind may be merged', async (t) => {
   const change = (path, value) => ({ patches: [patch([{ op: 'add', path, value }], 'Pod'), MERGE] })
-  const cases: Record<string, [object, object?]> = {
+  const deployment = object('apps/v1', 'Deployment', { spec: { template: { spec: pod('a').spec } } })
+  const without = { ...deployment, apiVersion: undefined }
+  const cases: Record<string, [object, object?, object[]?]> = {
     'a patch for it': [{ patches: [MERGE, patch(pod('b'))] }],
     'the older field': [{ patches: [MERGE], patchesStrategicMerge: [JSON.stringify(pod('b'))] }],
     'a target of another kind than the patch': [{ patches: [{ ...MERGE, target: { kind: 'Pod' } }] }],
+    'a patch with no apiVersion': [{ patches: [patch(without, 'Deployment')] }, {}, [deployment]],
+    'an item of a List': [{ patches: [patch(without, 'Deployment')] }, {}, [list(deployment)]],
+    'an item of a List in a List': [{ patches: [patch(without, 'Deployment')] }, {}, [list(list(deployment))]],
     'a pattern': [{ patches: [{ ...MERGE, target: { kind: '.*' } }] }],
     'a target with no kind': [{ patches: [{ ...MERGE, target: { name: 'web' } }] }],
     'a target in capitals': [{ patches: [{ patch: MERGE.patch, Target: { kind: 'Pod' } }] }],
