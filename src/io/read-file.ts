@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { getSystemErrorMap } from 'node:util'
@@ -63,6 +63,14 @@ function decode(bytes: Buffer, file: string): string {
   } catch {
     throw new InputError('not UTF-8 text; save it as UTF-8', { file })
   }
+}
+
+export function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile()
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory()
 }
 
 export function isInside(folder: string, path: string): boolean {

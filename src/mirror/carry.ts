@@ -71,7 +71,6 @@ export async function saveMirror(
     distinct,
     ({ from }) => from,
     'saved',
-
     problems,
     async (transfer) => {
       const digests = layout.manifestsOf(await save(transfer))
@@ -92,7 +91,6 @@ export async function loadMirror(folder: string, options: RegistryOptions): Prom
     layout.entries,
     ({ target }) => target,
     'loaded',
-
     result.problems,
     async (entry) => {
       if ((await skopeo.digest(entry.target)) === entry.descriptor.digest) result.unchanged++

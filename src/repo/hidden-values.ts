@@ -4,13 +4,12 @@ import { basename, dirname, join } from 'node:path'
 import { RELEASE_RESOURCES } from '../adapters/registry.ts'
 import { Diagnostics } from '../io/diagnostics.ts'
 import type { Position } from '../io/input-error.ts'
-import { readBytes } from '../io/read-file.ts'
+import { isFolder, readBytes } from '../io/read-file.ts'
 import { groupOf } from '../kube/object.ts'
 import { GROUP } from '../policy/kinds.ts'
 import { isSet, textAt } from '../values/fields.ts'
 import { getAt } from '../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../values/value.ts'
-import { isFolder } from './repositories.ts'
 
 /** By `Kind.group`: the field that holds charts or their values. */
 const HELM_FIELDS: Readonly<Record<string, string>> = {

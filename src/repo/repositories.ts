@@ -36,10 +36,6 @@ export function withoutLogin(url: string): string {
   return url.replace(/(?<=:\/\/)[^/]*@/, '')
 }
 
-export function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory()
-}
-
 function readRemotes(root: string): string[] {
   const args = ['config', '--local', '--get-regexp', '^remote\\..*\\.url$']
   const { status, stdout } = spawnSync('git', args, { cwd: root, encoding: 'utf8' })

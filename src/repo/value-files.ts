@@ -1,10 +1,10 @@
 // Argo CD's value files, read from a checkout.
 // Mirrors https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { readdirSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import picomatch from 'picomatch'
 import { InputError } from '../io/input-error.ts'
-import { displayPath, isInside, readText } from '../io/read-file.ts'
+import { displayPath, isFile, isFolder, isInside, readText } from '../io/read-file.ts'
 import type { Lookup } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { API_VERSION } from '../policy/kinds.ts'
@@ -13,7 +13,7 @@ import { API_VERSION } from '../policy/kinds.ts'
 export function readValueFiles(checkout: string, ref: ObjectRef): Lookup {
   const files = pathsOf(checkout, ref.name).flatMap((path) => {
     const file = displayPath(join(checkout, path))
-    if (!existsSync(file) || !statSync(file).isFile()) return []
+    if (!isFile(file)) return []
     if (!isInside(checkout, realpathSync(file))) throw new InputError('it links out of the repository', { file })
     return { path, content: readText(file) }
   })
@@ -45,7 +45,7 @@ function withoutFolderChoices(pattern: string): string[] {
 
 function matchesIn(checkout: string, folder: string, segment: string, above: readonly string[] = []): string[] {
   const here = join(checkout, folder)
-  if (!existsSync(here) || !statSync(here).isDirectory()) return []
+  if (!isFolder(here)) return []
   const real = realpathSync(here)
   if (!isInside(checkout, real)) throw new InputError('it links out of the repository', { file: displayPath(here) })
   const names = readdirSync(here)

@@ -8,10 +8,10 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Logger } from 'pino'
 import { messageOf } from '../../base/errors.ts'
+import { Slots } from '../../base/slots.ts'
 import { InputError } from '../../io/input-error.ts'
 import { JOBS_PATH, MAX_MESSAGE_MIB, type Answer } from './protocol.ts'
 import { runJob, type JobSettings } from './run-job.ts'
-import { Slots } from './slots.ts'
 
 const JOBS_AT_ONCE = 3
 

@@ -1,9 +1,9 @@
 // A chart as one controller builds it, ready to be learnt and rendered.
 import { availableParallelism } from 'node:os'
+import { Slots } from '../../base/slots.ts'
 import type { Capabilities, TemplateOptions } from '../../charts/helm.ts'
 import { learnChart } from '../../charts/learn/learn-chart.ts'
 import { LocalChart } from '../../charts/local-chart.ts'
-import { Slots } from '../../charts/renderer/slots.ts'
 import type { RenderRequest } from '../../engine/index.ts'
 import type { Profile } from '../../policy/kinds.ts'
 import { bundledProfiles } from '../../repo/policies.ts'

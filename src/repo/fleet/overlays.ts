@@ -3,8 +3,7 @@
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import type { Diagnostics } from '../../io/diagnostics.ts'
-import { displayPath, readBytes } from '../../io/read-file.ts'
-import { isFolder } from '../repositories.ts'
+import { displayPath, isFolder, readBytes } from '../../io/read-file.ts'
 import { findFiles } from '../walk.ts'
 
 const MAY_BE_RELEASE = /helm|argoproj|cattle\.io/i

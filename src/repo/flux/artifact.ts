@@ -1,13 +1,12 @@
 // The files of a Flux source, and how an ArtifactGenerator copies them.
 // Mirrors internal/builder/builder.go in https://github.com/fluxcd/source-watcher
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import picomatch from 'picomatch'
 import type { SkipReason } from '../../engine/index.ts'
-import { isInside } from '../../io/read-file.ts'
+import { isFile, isFolder, isInside } from '../../io/read-file.ts'
 import { listAt, textAt } from '../../values/fields.ts'
 import type { Value } from '../../values/value.ts'
-import { isFolder } from '../repositories.ts'
 
 export interface Artifact {
   /** The real path of the checkout. */
@@ -38,7 +37,7 @@ export function filesAt({ root, files }: Artifact, path: string): [string, strin
   if (basename(path) === '.git' || !existsSync(at)) return []
   const real = realpathSync(at)
   if (!isInside(root, real)) return []
-  if (statSync(real).isFile()) return [[path, real]]
+  if (isFile(real)) return [[path, real]]
   return isFolder(at) && real === at ? readdirSync(at).flatMap((name) => filesAt({ root }, join(path, name))) : []
 }
 

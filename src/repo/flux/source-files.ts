@@ -1,9 +1,9 @@
 // Which files of a checkout reach kustomize-controller, and which of them it applies from a folder with no kustomization.
 // Mirrors sourceignore/sourceignore.go and kustomize/kustomize_generator.go in https://github.com/fluxcd/pkg
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { readdirSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import picomatch from 'picomatch'
-import { accessing, displayPath, isInside, readText } from '../../io/read-file.ts'
+import { accessing, displayPath, isFile, isInside, readText } from '../../io/read-file.ts'
 import { KUSTOMIZATION_FILES } from '../kustomize/kustomization.ts'
 
 const IGNORE_FILE = '.sourceignore'
@@ -43,10 +43,6 @@ function entriesOf(folder: string): { path: string; name: string; isFolder: bool
     .filter(({ name }) => name !== '.git')
     .map((entry) => ({ path: join(folder, entry.name), name: entry.name, isFolder: entry.isDirectory() }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile()
 }
 
 export class SourceFiles {

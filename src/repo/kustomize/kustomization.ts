@@ -1,8 +1,8 @@
 // What a kustomization refers to. Every field through which kustomize loads a path or a URL is listed here.
 // Mirrors https://github.com/kubernetes-sigs/kustomize/blob/master/api/types/kustomization.go
-import { existsSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { displayPath, readText } from '../../io/read-file.ts'
+import { displayPath, isFile, readText } from '../../io/read-file.ts'
 import type { Path } from '../../values/tree.ts'
 import { isMap, type Value, type ValueMap } from '../../values/value.ts'
 import { parseDocuments, type Document } from '../documents.ts'
@@ -64,9 +64,7 @@ export const PLUGIN_FIELDS: Fields = {
 }
 
 export function kustomizationIn(folder: string): string | undefined {
-  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find(
-    (file) => existsSync(file) && statSync(file).isFile(),
-  )
+  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find(isFile)
 }
 
 export function readKustomization(path: string): Document {

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises'
 import { availableParallelism, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { messageOf } from '../../base/errors.ts'
-import { Slots } from '../../charts/renderer/slots.ts'
+import { Slots } from '../../base/slots.ts'
 import { displayPath } from '../../io/read-file.ts'
 
 export type Built = { ok: true; yaml: string } | { ok: false; reason: string }
