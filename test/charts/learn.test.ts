@@ -21,7 +21,8 @@ t.test(
     const learned = await run('profile charts/shapes')
     write('profile.yaml', succeeded(learned))
     const { spec } = parse(learned.stdout)
-    t.match(learned.stderr, /shapes: verifying.*no value moves quay\.io\/acme\/literal:1\.0\n/s)
+    t.match(learned.stderr, /shapes: no value moves quay\.io\/acme\/literal:1\.0\n/)
+    t.notMatch(learned.stderr, /verifying/, 'progress is for a terminal')
     t.strictSame(spec.unreachable, [{ image: 'quay.io/acme/literal:1.0' }, { image: 'curlimages/curl:8', use: 'test' }])
     t.same(
       spec.images
