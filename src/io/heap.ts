@@ -15,8 +15,8 @@ export function allowLargerHeap(): void {
 
 export async function keepHeapSmall(): Promise<void> {
   const { getHeapSpaceStatistics, setFlagsFromString } = await import('node:v8')
-  // By default the heap may grow to four times what is alive.
-  setFlagsFromString('--heap-growing-percent=50')
+  // By default the heap may grow to four times what is alive. Much less than this costs large reviews CPU, and saves nothing.
+  setFlagsFromString('--heap-growing-percent=80')
   const userChoseSize = /semi[-_]space/.test([...process.execArgv, process.env.NODE_OPTIONS].join(' '))
   if (userChoseSize) return
 
