@@ -10,7 +10,7 @@ import { refOf, type KubeObject } from '../kube/object.ts'
 import { SECRET } from '../kube/resources.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { limitProblem, MAX_NODES } from '../values/limits.ts'
-import { readValues } from '../values/read.ts'
+import { mayHaveAliases, readValues } from '../values/read.ts'
 import { getAt } from '../values/tree.ts'
 import { isEqual, isMap, ValuesError, type Value, type ValueMap } from '../values/value.ts'
 import { withoutSchemas } from './crd-outline.ts'
@@ -25,7 +25,6 @@ export const MAX_DOCUMENTS = 5000
 const MAX_CRD_ITEMS = 1_000_000
 
 const CORRUPT = 'it is corrupt'
-const ANCHOR = /&(?<=(?:^|[\s,:?[{])&)[\w-]/
 const GZIP = Buffer.from([0x1f, 0x8b, 0x08])
 
 export interface OpenedRecord extends HelmRecord {
@@ -114,7 +113,7 @@ function areLongerThan(limit: number, documents: readonly string[]): boolean {
   let left = limit
   return documents.some((text) => {
     if ((left -= text.length) < 0) return true
-    if (!text.includes('*') || !ANCHOR.test(text)) return false
+    if (!mayHaveAliases(text)) return false
     const { values, problem } = readValues(text, { cache: false })
     // A read that fails may have expanded to its limit first.
     return (left -= problem ? MAX_NODES : Math.max(0, JSON.stringify(values).length - text.length)) < 0

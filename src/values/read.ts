@@ -24,6 +24,8 @@ export interface ReadOptions {
   reader?: 'helm' | 'helm3'
 }
 
+const ANCHOR = /&(?<=(?:^|[\s,:?[{])&)[\w-]/
+
 const BYTES_PER_ENTRY = 1024
 const BYTES_PER_NODE = 64
 /** The text as a key, and strings decoded from it, at two bytes a character. */
@@ -39,6 +41,11 @@ const readings = new LRUCache<string, Sized>({ maxSize: READ_CACHE_BYTES })
 /** Once there is one, no further text is read, so it need not be fetched either. */
 export function budgetProblem({ spent }: ReadBudget): ValuesError | undefined {
   return spent > 1 ? new ValuesError(TOO_MANY_IN_ALL) : undefined
+}
+
+/** True when the text may expand as it is read. */
+export function mayHaveAliases(text: string): boolean {
+  return text.includes('*') && ANCHOR.test(text)
 }
 
 /** Reads a values file as Helm does. Text that Helm refuses, or that its readers disagree on, has a problem. */

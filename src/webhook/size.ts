@@ -8,7 +8,7 @@ import type { ObjectRef } from '../kube/reference.ts'
 import { SECRET } from '../kube/resources.ts'
 import { textAt } from '../values/fields.ts'
 import { MAX_DEPTH, type Limits } from '../values/limits.ts'
-import { readValues } from '../values/read.ts'
+import { mayHaveAliases, readValues } from '../values/read.ts'
 import { isMap, type Value } from '../values/value.ts'
 
 /** For the written object together with all that the review of one release reads. */
@@ -102,7 +102,7 @@ export class SizeLimit {
     if (text.includes('['))
       for (const [, index = ''] of text.matchAll(LIST_INDEX)) left.nodes -= Number(index.replace(/\D/g, ''))
     if (left.nodes < 0) throw new TooLarge()
-    if (!text.includes('*') || !/(^|[\s,:?[{])&[\w-]/.test(text)) return
+    if (!mayHaveAliases(text)) return
     // Only reading it tells what aliases expand to, and a read that fails does not tell.
     const { values, problem } = readValues(text, { cache })
     if (problem) throw new TooLarge()
