@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { MAIN } from '../test/support/cli.ts'
+import { BASE_POLICY } from './base-policy.ts'
 import { median } from './usage.ts'
 
 export interface Ratio {
@@ -18,13 +19,7 @@ export interface Ratio {
 
 const RELEASES_PER_FOLDER = 100
 
-const POLICIES = `apiVersion: valuesguard.dev/v1alpha1
-kind: ValuesPolicy
-metadata: {name: base}
-spec:
-  defaults: {resources: {requests: {cpu: 10m}}}
-  enforce: {securityContext: {runAsNonRoot: true}}
-  lock: [hostNetwork, '**.privileged']
+const POLICIES = `${BASE_POLICY}
 ---
 apiVersion: valuesguard.dev/v1alpha1
 kind: RegistryMirror

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
+import { BASE_POLICY } from './base-policy.ts'
 
 export interface App {
   name: string
@@ -18,13 +19,7 @@ const NAMESPACES = 10
 const CHARTS = 10
 const SOURCE = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' }
 
-const policies = (learn: boolean): string => `apiVersion: valuesguard.dev/v1alpha1
-kind: ValuesPolicy
-metadata: {name: base}
-spec:
-  defaults: {resources: {requests: {cpu: 10m}}}
-  enforce: {securityContext: {runAsNonRoot: true}}
-  lock: [hostNetwork, '**.privileged']
+const policies = (learn: boolean): string => `${BASE_POLICY}
 ---
 apiVersion: valuesguard.dev/v1alpha1
 kind: RegistryMirror
