@@ -101,6 +101,10 @@ function rulesFor(folder, mayNameControllers) {
       },
     ].filter(Boolean),
   )
+  rules['no-restricted-syntax'].push({
+    selector: 'ForInStatement > .body MemberExpression[computed=true]',
+    message: 'Node.js 24 can deoptimise a keyed read in for…in without end. Use Object.keys or Object.values.',
+  })
   if (isPure) {
     rules['no-restricted-syntax'].push({
       selector: 'NewExpression[callee.name="Date"][arguments.length=0]',

@@ -109,7 +109,7 @@ export function findByShape(values: ValueMap, claimed: ReadonlySet<string>): Sig
       !listsImages &&
       (typeof map.repository === 'string' || typeof map.registry === 'string' || isImageMapKey(name)) &&
       readImageMap(map)
-    for (const key in map) {
+    for (const key of Object.keys(map)) {
       const value = map[key]
       if (typeof value === 'object') visit(key, value)
       else if (typeof value !== 'string' || value === '' || (spellsImage && key === 'image')) continue

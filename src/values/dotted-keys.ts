@@ -14,8 +14,7 @@ function looksLikePath(key: string): boolean {
 /** The path to each such key. */
 export function dottedKeysIn(values: ValueMap): string[][] {
   const found: string[][] = []
-  for (const key in values) {
-    const value = values[key]
+  for (const [key, value] of Object.entries(values)) {
     if (looksLikePath(key)) found.push([key])
     if (!isMap(value)) continue
     for (const inner in value) if (looksLikePath(inner) && CHART_SETTING.test(inner)) found.push([key, inner])

@@ -1,5 +1,5 @@
 import { MAX_KEY_SPAN } from './limits.ts'
-import { ValuesError, type Value } from './value.ts'
+import { isMap, ValuesError, type Value } from './value.ts'
 
 /** JSON leaves these unescaped. go-yaml refuses them, but for U+0085, which it takes for a line break. */
 const UNSAFE = /[\x7f-\x9f\ufffe\uffff]/
@@ -17,8 +17,8 @@ export function inlineProblem(node: Value | undefined): ValuesError | undefined 
   if (typeof node === 'string') return isUnsafe(node) ? unsafeCharacter('string') : undefined
   if (typeof node !== 'object' || node === null) return undefined
   let problem: ValuesError | undefined
-  if (Array.isArray(node)) for (const item of node) problem ??= inlineProblem(item)
-  else for (const key in node) problem ??= keyProblem(key) ?? inlineProblem(node[key])
+  if (isMap(node)) for (const key in node) problem ??= keyProblem(key)
+  for (const child of isMap(node) ? Object.values(node) : node) problem ??= inlineProblem(child)
   return problem
 }
 

@@ -1,4 +1,4 @@
-import { ValuesError, type Value } from './value.ts'
+import { isMap, ValuesError, type Value } from './value.ts'
 
 /** Characters in one values text. A ConfigMap holds at most 1 MiB, and etcd 1.5 MiB by default. */
 export const MAX_TEXT_LENGTH = 2 * 1024 * 1024
@@ -45,17 +45,14 @@ function spend(node: Value | undefined, left: Limits, levels: number): string | 
   if (typeof node === 'string') left.characters -= node.length
   if (typeof node !== 'object' || node === null) return undefined
   if (levels === 0) return TOO_DEEP
-  if (Array.isArray(node)) {
-    for (const item of node) {
-      const problem = spend(item, left, levels - 1)
-      if (problem !== undefined) return problem
+  if (isMap(node)) {
+    for (const key in node) {
+      left.nodes--
+      left.characters -= key.length
     }
-    return undefined
   }
-  for (const key in node) {
-    left.nodes--
-    left.characters -= key.length
-    const problem = spend(node[key], left, levels - 1)
+  for (const child of isMap(node) ? Object.values(node) : node) {
+    const problem = spend(child, left, levels - 1)
     if (problem !== undefined) return problem
   }
   return undefined

@@ -88,8 +88,8 @@ export class SizeLimit {
         // A key is no YAML, but it may be the path of a `--set` argument.
         if (key.length > SHORT_TEXT || key.includes('[')) this.#countText(key, cache, depth)
         this.#left.nodes--
-        this.#countValue(value[key], cache, depth + 1)
       }
+      for (const child of Object.values(value)) this.#countValue(child, cache, depth + 1)
     }
   }
 
