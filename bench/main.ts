@@ -32,10 +32,15 @@ const BENCHMARKS: Record<string, (only?: string) => string | Promise<string>> = 
   scale: benchScale,
 }
 
+/** These measure programs that users start themselves. The others measure servers, and rivals, as the image runs them. */
+const COMMAND_LINE = ['cli', 'repo']
+
 const [chosen, only] = process.argv.slice(2)
 for (const name of chosen === undefined ? ['admission', 'cli'] : [chosen]) {
   const run = BENCHMARKS[name]
   if (!run) throw new Error(`Name one of: ${Object.keys(BENCHMARKS).join(', ')}.`)
+  if (COMMAND_LINE.includes(name)) delete process.env.MALLOC_ARENA_MAX
+  else process.env.MALLOC_ARENA_MAX = '1'
   const table = await run(only)
   const machine = `Node ${process.version}, ${availableParallelism()} cores, load average ${(loadavg()[1] ?? 0).toFixed(1)}`
   console.log(`\n## ${name} (${machine})\n\n${table}`)

@@ -1,4 +1,5 @@
 // The webhook's memory while it watches a real API server, beside that of a server that only parses. Linux only.
+import jsonPatch, { type Operation } from 'fast-json-patch'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { throwawayCertificate } from '../src/webhook/certificates/issue.ts'
 import { ControlPlane } from '../test/support/control-plane.ts'
@@ -17,11 +18,12 @@ const LOADS = [
   { bytes: 100_000, writes: 1_000 },
 ]
 
-/** Each write is two reviews, as an API server sends them. */
-async function write(server: Server, body: Buffer, writes: number): Promise<void> {
+type Reviews = Record<'/mutate' | '/validate', Buffer>
+
+async function write(server: Server, reviews: Reviews, writes: number): Promise<void> {
   const connection = async (): Promise<void> => {
     for (let i = 0; i < writes; i += CONNECTIONS) {
-      for (const path of ['/mutate', '/validate']) {
+      for (const [path, body] of Object.entries(reviews)) {
         if (!(await server.review(body, path)).allowed) throw new Error('A good object was refused.')
       }
     }
@@ -29,9 +31,14 @@ async function write(server: Server, body: Buffer, writes: number): Promise<void
   await Promise.all(Array.from({ length: CONNECTIONS }, connection))
 }
 
-async function checkWorks(server: Server, { good, bad }: Bodies): Promise<void> {
-  if ((await server.review(good, '/mutate')).patch === undefined) throw new Error('valuesguard sends no patch.')
+/** An API server sends a write twice, and has applied our patch by the second time. */
+async function reviewsOf(server: Server, { good, bad }: Bodies): Promise<Reviews> {
+  const { patch } = await server.review(good, '/mutate')
+  if (patch === undefined) throw new Error('valuesguard sends no patch.')
   if ((await server.review(bad, '/validate')).allowed) throw new Error('valuesguard admits a bad object.')
+  const review = JSON.parse(good.toString()) as { request: { object: unknown } }
+  jsonPatch.applyPatch(review.request.object, JSON.parse(atob(patch)) as Operation[])
+  return { '/mutate': good, '/validate': Buffer.from(JSON.stringify(review)) }
 }
 
 function row(state: string, ours: number, floor: number): string[] {
@@ -65,8 +72,8 @@ export async function benchMemory(): Promise<string> {
     const idle = memoryMiB(ours.pid, 'VmRSS')
     const rows: string[][] = []
     for (const { bytes, writes, bodies } of loads) {
-      await checkWorks(ours, bodies)
-      await Promise.all(servers.map((server) => write(server, bodies.good, writes)))
+      const reviews = await reviewsOf(ours, bodies)
+      await Promise.all(servers.map((server) => write(server, reviews, writes)))
       if (rows.length === 0) rows.push(row('Idle', idle, memoryMiB(floor.pid)))
       rows.push(row(`Peak, reviews of ${bytes / 1000} KB`, memoryMiB(ours.pid), memoryMiB(floor.pid)))
     }

@@ -38,6 +38,11 @@ t.test('the linter keeps I/O and clocks out of the engine alone', async (t) => {
   }
 })
 
+t.test('the linter refuses a keyed read in for…in', async (t) => {
+  t.ok(await isRefused('values', 'for (const key in map) f(map[key])'))
+  t.notOk(await isRefused('values', 'for (const key in maps[0]) f(key)'))
+})
+
 const NEUTRAL = ['engine', 'policy', 'webhook', 'values', 'cli/commands', 'adapters', 'adapters/registry.ts']
 const PARTICULAR = ['adapters/acme', 'adapters/list.ts', 'repo/flux', 'bootstrap', 'cli/commands/bootstrap.ts']
 

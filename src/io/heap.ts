@@ -3,8 +3,9 @@
 
 /** Sizes of a semi-space, which is half of the young generation. */
 const USUAL_MIB = 4
-/** In less, so much of a large review is alive at each collection that copying it adds a quarter to its CPU time. */
-const ROOMY_MIB = 16
+/** In less, large reviews outlive two collections and fill the old generation, which costs memory as well as time. */
+const ROOMY_MIB = 8
+const WORKER_MIB = 16
 
 let wantsRoom = false
 
@@ -21,7 +22,7 @@ export async function keepHeapSmall(): Promise<void> {
   if (userChoseSize) return
 
   // V8 reads a size only when a thread starts, so this one is for the worker thread, which has only large reviews.
-  setFlagsFromString(`--min-semi-space-size=${ROOMY_MIB}`)
+  setFlagsFromString(`--min-semi-space-size=${WORKER_MIB}`)
   // It reads the factor each time that it grows the young generation, which shrinks again when the server is idle.
   let factor: number | undefined
   const limitGrowth = (): void => {
@@ -34,4 +35,11 @@ export async function keepHeapSmall(): Promise<void> {
   }
   new PerformanceObserver(limitGrowth).observe({ type: 'gc' })
   limitGrowth()
+}
+
+/** For a process that nobody waits for. What it keeps of each release is scattered among garbage, and pins its pages. */
+export async function compactHeapOften(): Promise<void> {
+  const { setFlagsFromString } = await import('node:v8')
+  setFlagsFromString('--optimize-for-size')
+  setFlagsFromString('--heap-growing-percent=40')
 }

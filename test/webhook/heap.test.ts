@@ -27,6 +27,6 @@ async function semiSpaceMiB(t, { large = false, flags = [] }) {
 
 t.test("the young generation stays small, except for large reviews or by the user's own flag", async (t) => {
   t.equal(await semiSpaceMiB(t, {}), 4)
-  t.equal(await semiSpaceMiB(t, { large: true }), 16)
-  t.equal(await semiSpaceMiB(t, { flags: ['--max-semi-space-size=8'] }), 8)
+  t.equal(await semiSpaceMiB(t, { large: true }), 8)
+  t.equal(await semiSpaceMiB(t, { flags: ['--max-semi-space-size=16'] }), 16)
 })

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander'
+import { compactHeapOften } from '../../io/heap.ts'
 import { addClusterOptions, DEFAULT_NAMESPACE, type ClusterOptions } from '../cluster-options.ts'
 import { examples, wholeNumberUpTo } from '../options.ts'
 
@@ -39,6 +40,7 @@ export function register(program: Command): void {
       300,
     )
     .addHelpText('after', EXAMPLES)
+    .hook('preAction', compactHeapOften)
     .action(run)
 }
 
