@@ -1,10 +1,10 @@
 // A private copy of a chart that Helm renders without the network, and that tells what values its templates saw.
 // Relies on the order in which Helm renders: https://github.com/helm/helm/blob/main/pkg/engine/engine.go
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, sep } from 'node:path'
 import { yaml } from '../base/libraries.ts'
 import { once } from '../base/once.ts'
+import { makeScratch, removeScratch } from '../io/scratch.ts'
 import { listAt, textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import { merge } from '../values/tree.ts'
@@ -31,7 +31,7 @@ export class LocalChart {
   /** `source` is an archive, or the path of an archive or a folder. Call `close` when done. */
   constructor(source: string | Buffer, limits?: HelmLimits) {
     this.#limits = limits
-    this.#workspace = mkdtempSync(join(tmpdir(), 'valuesguard-'))
+    this.#workspace = makeScratch()
     this.#folder = join(this.#workspace, 'chart')
     try {
       for (const folder of copyChart(source, this.#folder)) keepOffline(folder)
@@ -79,7 +79,7 @@ export class LocalChart {
   }
 
   close(): void {
-    rmSync(this.#workspace, { recursive: true, force: true })
+    removeScratch(this.#workspace)
   }
 }
 

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander'
 import { Diagnostics } from '../io/diagnostics.ts'
 import { InputError } from '../io/input-error.ts'
 import { listenToProgress } from '../io/progress.ts'
+import { sweepScratchAfterKill } from '../io/scratch.ts'
 import { register as bootstrap } from './commands/bootstrap.ts'
 import { register as check } from './commands/check.ts'
 import { register as completion } from './commands/completion.ts'
@@ -63,6 +64,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 listenToProgress(showProgress)
+sweepScratchAfterKill()
 
 const program = new Command('valuesguard')
   .description('Policy for Helm values: base values, locks and image mirrors, whichever controller runs Helm')

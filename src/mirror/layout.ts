@@ -4,7 +4,6 @@
 import {
   existsSync,
   mkdirSync,
-  mkdtempSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -12,13 +11,13 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { digestOf } from '../adapters/archive-source.ts'
 import { jsonText } from '../base/text.ts'
 import { hasHost, parseImage } from '../images/reference.ts'
 import { InputError } from '../io/input-error.ts'
 import { accessing, readBytes, readText } from '../io/read-file.ts'
+import { makeScratch, removeScratch } from '../io/scratch.ts'
 import { countAt, textAt } from '../values/fields.ts'
 import { childOf, getAt } from '../values/tree.ts'
 import { parseJson, type Value } from '../values/value.ts'
@@ -108,13 +107,13 @@ export class Layout {
       files.set(`${hexOf(manifest)}.manifest.json`, manifest)
       for (const blob of this.#references(manifest, 'config', 'layers')) files.set(hexOf(blob), blob)
     }
-    const folder = mkdtempSync(join(tmpdir(), 'valuesguard-'))
+    const folder = makeScratch()
     try {
       writeFileSync(join(folder, 'version'), 'Directory Transport Version: 1.1\n')
       for (const [name, blob] of files) symlinkSync(this.#blob(blob), join(folder, name))
       await upload(folder)
     } finally {
-      rmSync(folder, { recursive: true })
+      removeScratch(folder)
     }
   }
 

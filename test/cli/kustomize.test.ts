@@ -1,8 +1,10 @@
 import { once } from 'node:events'
-import { symlinkSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import t from 'tap'
+import { startCli } from '../support/cli.ts'
+import { eventually } from '../support/eventually.ts'
 import { needs, tool } from '../support/tools.ts'
 import { configMap, denials, helmRelease, indent, policy, secret, stream, tree, valuesFrom } from './tree.ts'
 
@@ -211,4 +213,28 @@ t.test('kubectl stands in for kustomize, and having neither is an error', needs(
   t.match(await json('check base', { env }), { status: 2, stderr: /needs kustomize or kubectl/ })
   symlinkSync(tool('kubectl'), join(root, 'bin/kubectl'))
   t.match(await json('check base', { env }), { status: 0, releases: [{ values: { replicas: 2 } }] })
+})
+
+t.test('the copy of a repository is removed, however the command ends', async (t) => {
+  // It goes on until the command is gone, as a slow build would.
+  const slow = '#!/bin/sh\n: > "$STARTED"\nwhile echo "#"; do sleep 0.05; done\n'
+  const { root } = tree(t, { ...LOCK, ...GENERATED, 'slow/kustomize': slow, 'quick/kustomize': '#!/bin/sh\nexit 1\n' })
+  for (const signal of ['SIGINT', 'SIGTERM', undefined]) {
+    const [TMPDIR, STARTED] = [join(root, `a "$b" ${signal}`), join(root, `started-${signal}`)]
+    const bin = join(root, signal ? 'slow' : 'quick')
+    mkdirSync(TMPDIR)
+    chmodSync(join(bin, 'kustomize'), 0o755)
+    const env = { TMPDIR, STARTED, PATH: `${bin}:${process.env.PATH}` }
+    const command = startCli(['check', '-p', 'p.yaml', 'base'], { cwd: root, env })
+    const copies = () => readdirSync(TMPDIR).filter((name) => name.startsWith('valuesguard-'))
+    if (signal) {
+      await command.until('the build runs', () => existsSync(STARTED))
+      t.equal(copies().length, 1)
+      t.same(await command.stop(signal), { status: null, stdout: '', stderr: '' }, `it dies of ${signal}`)
+      await eventually('the copy is gone', () => copies().length === 0)
+    } else {
+      t.match(await command.exited, { status: 2, stderr: /kustomize: it failed/ })
+      t.same(copies(), [])
+    }
+  }
 })

@@ -1,6 +1,5 @@
 // Finds each release's chart, and keeps one open copy of it for all the releases that share it.
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync, realpathSync, writeFileSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
 import type { ChartFiles } from '../../adapters/installation.ts'
 import { VALUE_FILE } from '../../adapters/sources.ts'
@@ -11,6 +10,7 @@ import { LocalChart } from '../../charts/local-chart.ts'
 import { requestedVersion } from '../../charts/pulled.ts'
 import { Diagnostics } from '../../io/diagnostics.ts'
 import { isInside, readText } from '../../io/read-file.ts'
+import { makeScratch, removeScratch } from '../../io/scratch.ts'
 import { foundObject } from '../../kube/object.ts'
 import { refTo } from '../../kube/reference.ts'
 import { Repositories } from '../../repo/repositories.ts'
@@ -144,12 +144,12 @@ function valuesIn(
 }
 
 function withDefaults(source: string | Buffer, defaults: ValueMap): LocalChart {
-  const folder = mkdtempSync(join(tmpdir(), 'valuesguard-'))
+  const folder = makeScratch()
   try {
     copyChart(source, join(folder, 'chart'))
     writeFileSync(join(folder, 'chart', 'values.yaml'), JSON.stringify(defaults))
     return new LocalChart(join(folder, 'chart'))
   } finally {
-    rmSync(folder, { recursive: true, force: true })
+    removeScratch(folder)
   }
 }

@@ -1,10 +1,10 @@
 // The folder that a Flux Kustomization applies.
-import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { copyFileSync, mkdirSync, realpathSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { Diagnostics } from '../../io/diagnostics.ts'
 import type { Position } from '../../io/input-error.ts'
 import { accessing, displayPath, isFolder, isInside } from '../../io/read-file.ts'
+import { makeScratch } from '../../io/scratch.ts'
 import { groupOf, type KubeObject } from '../../kube/object.ts'
 import type { ObjectRef } from '../../kube/reference.ts'
 import { textAt } from '../../values/fields.ts'
@@ -79,19 +79,12 @@ function inPlace(root: string, files: ReadonlyMap<string, string>, path: string)
   return onDisk.every(([, file]) => files.has(relative(base, file))) ? { folder, root } : undefined
 }
 
-let scratch: string | undefined
 const copies = new Map<string, string>()
 
 /** Copies last as long as the process, since a finding's line is looked up only when it is reported. */
 function copyOf(files: ReadonlyMap<string, string>, path: string): Target {
-  if (scratch === undefined) {
-    const made = (scratch = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-'))))
-    process.once('exit', () => {
-      rmSync(made, { recursive: true, force: true })
-    })
-  }
   const key = JSON.stringify([...files])
-  const root = copies.get(key) ?? join(scratch, String(copies.size))
+  const root = copies.get(key) ?? makeScratch()
   const originals = new Map([...files].map(([name, real]) => [join(root, name), real]))
   for (const [copy, real] of copies.has(key) ? [] : originals) {
     accessing(displayPath(real), () => {

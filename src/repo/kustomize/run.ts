@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process'
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
-import { availableParallelism, tmpdir } from 'node:os'
+import { availableParallelism } from 'node:os'
 import { dirname, join } from 'node:path'
 import { messageOf } from '../../base/errors.ts'
 import { Slots } from '../../base/slots.ts'
 import { displayPath } from '../../io/read-file.ts'
+import { makeScratch } from '../../io/scratch.ts'
 
 export type Built = { ok: true; yaml: string } | { ok: false; reason: string }
 
@@ -22,7 +23,7 @@ const SLOTS = new Slots(PARALLEL_RUNS)
 
 /** Writes files into a temporary folder and builds `entry` there. Plugins, Helm and Git stay off. */
 export async function runKustomize(files: ReadonlyMap<string, string | Buffer>, entry: string): Promise<Built> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-')))
+  const folder = makeScratch()
   try {
     for (const [path, content] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true })
@@ -34,6 +35,7 @@ export async function runKustomize(files: ReadonlyMap<string, string | Buffer>, 
     }
     return { ok: false, reason: 'a kustomization needs kustomize or kubectl on the PATH' }
   } finally {
+    // Not `removeScratch`, for which the other builds would wait.
     await rm(folder, { recursive: true, force: true })
   }
 }

@@ -1,0 +1,47 @@
+// Temporary folders. They hold copies of a user's files, which may be secret, so none may outlast the process.
+import { spawn } from 'node:child_process'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+
+/** Its input ends when we do. A service manager may send it the same signal as us. */
+const SWEEPER = `trap '' HUP INT TERM; read -r _; PATH="$PATH:/usr/bin:/bin" rm -rf -- "$1"`
+
+let root: string | undefined
+let sweeps = false
+
+/**
+ * Has a shell, where there is one, remove the folders if this process is killed. A signal handler would keep Ctrl-C
+ * waiting for synchronous work, and would miss SIGKILL and a crash.
+ */
+export function sweepScratchAfterKill(): void {
+  sweeps = true
+}
+
+/** The real path of a new, empty folder. It lasts until `removeScratch`, or else as long as the process. */
+export function makeScratch(): string {
+  root ??= makeRoot()
+  return mkdtempSync(join(root, 'work-'))
+}
+
+export function removeScratch(folder: string): void {
+  rmSync(folder, { recursive: true, force: true })
+}
+
+function makeRoot(): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-')))
+  process.once('exit', () => {
+    removeScratch(folder)
+  })
+  if (sweeps) {
+    // Detached, so that what is sent to our process group does not reach it.
+    spawn('/bin/sh', ['-c', SWEEPER, 'valuesguard-sweeper', folder], {
+      cwd: '/',
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    })
+      .on('error', () => undefined)
+      .unref()
+  }
+  return folder
+}
