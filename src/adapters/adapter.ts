@@ -21,6 +21,11 @@ export interface Adapter {
   sources?: readonly Resource[]
   /** The releases that an object of `resources` belongs to. */
   releases(object: KubeObject, view: ObjectReader): Release[]
+  /**
+   * For an object that can hold many releases: one item for each, with what it may have in common with another and so
+   * is judged again, or null. It tells how much work a review is.
+   */
+  repeatedInput?(object: KubeObject): Value[]
   /** What an object of `resources` or `sources` refers to directly. */
   references?(object: KubeObject): ObjectRef[]
   /** The fields of an object that hold values as YAML text, set or not. */

@@ -15,6 +15,10 @@ export const RELEASE_RESOURCES: readonly ReleaseResource[] = ADAPTERS.flatMap((a
 export const RELEASE_KINDS = ADAPTERS.map(({ resources }) => resources[0].kind)
 /** What selectors and overlays may name: plain Helm too. */
 export const SELECTABLE_KINDS = [...RELEASE_KINDS, plainHelm.resources[0].kind]
+/** The kinds of which one object can hold many releases. */
+export const MANY_RELEASE_KINDS: ReadonlySet<string> = new Set(
+  ADAPTERS.flatMap((adapter) => (adapter.repeatedInput ? adapter.resources.map(({ kind }) => kind) : [])),
+)
 export const INJECTED_INTO_RECORDS = ADAPTERS.flatMap((adapter) => adapter.injectedIntoRecords ?? []).map(parsePattern)
 export const SOURCE_RESOURCES: readonly Resource[] = [...new Set(ADAPTERS.flatMap((adapter) => adapter.sources ?? []))]
 

@@ -1,11 +1,12 @@
 // How much input a review may have on the main thread, for which every other request waits.
 import { isSlowArchive } from '../adapters/chart-archive.ts'
-import { releaseResourceOf } from '../adapters/registry.ts'
+import { MANY_RELEASE_KINDS, releaseAdapterOf, releaseResourceOf } from '../adapters/registry.ts'
 import { recordText, type Context } from '../engine/index.ts'
 import { entryOf } from '../kube/entries.ts'
 import { refOf, type KubeObject } from '../kube/object.ts'
 import type { ObjectRef } from '../kube/reference.ts'
 import { SECRET } from '../kube/resources.ts'
+import { OVERLAY } from '../policy/kinds.ts'
 import { textAt } from '../values/fields.ts'
 import { MAX_DEPTH, type Limits } from '../values/limits.ts'
 import { mayHaveAliases, readValues } from '../values/read.ts'
@@ -13,6 +14,11 @@ import { isMap, type Value } from '../values/value.ts'
 
 /** For the written object together with all that the review of one release reads. */
 export const MAIN_THREAD_LIMITS: Limits = { nodes: 5000, characters: 256 * 1024 }
+
+/** A further release in one object takes about as long as this many keys and values. */
+export const NODES_PER_RELEASE = 200
+/** A Secret's text is encoded. An overlay may be for an object with many releases. */
+const ALWAYS_COUNTED = new Set([SECRET.kind, OVERLAY.kind, ...MANY_RELEASE_KINDS])
 
 /** Most strings are this short, and hide too little to be worth a look. */
 const SHORT_TEXT = 64
@@ -22,10 +28,10 @@ const SEPARATOR = /[\n\r,:.[{]|- /g
 /** `a[65000]=1` makes a list that long. */
 const LIST_INDEX = /\[([-+\\\d]+)\](?=[=.[\\]|$)/g
 
-/** False when a request can hold no YAML anchor and no list index, so that it is no larger than it looks. */
+/** False when a request can hold no YAML anchor, list index or second release, so that it is no larger than it looks. */
 export function mayExpand(body: string, { kind }: ObjectRef): boolean {
   // The pattern skips ahead only while each of its alternatives is longer than one character.
-  return kind === SECRET.kind || body.includes('&') || /\\u00(?:26|5b)|\[[-+\\\d]+\]/i.test(body)
+  return ALWAYS_COUNTED.has(kind) || body.includes('&') || /\\u00(?:26|5b)|\[[-+\\\d]+\]/i.test(body)
 }
 
 /** The review must be done on the worker thread. */
@@ -35,6 +41,8 @@ export class TooLarge extends Error {}
 export class SizeLimit {
   readonly #left: Limits
   readonly #counted = new Set<object>()
+  /** How many releases each overlay may be judged with. */
+  #releases = 1
 
   constructor(limits = MAIN_THREAD_LIMITS) {
     this.#left = { ...limits }
@@ -44,6 +52,7 @@ export class SizeLimit {
   count(object: KubeObject | undefined): this {
     if (!object || this.#counted.has(object)) return this
     this.#counted.add(object)
+    const { nodes, characters } = this.#left
     const secret = object.kind === SECRET.kind
     const data =
       secret && isMap(object.data)
@@ -54,11 +63,14 @@ export class SizeLimit {
     const archiveField = releaseResourceOf(refOf(object))?.archiveField
     const archive = archiveField && textAt(object, 'spec', archiveField)
     if (archive && isSlowArchive(archive)) throw new TooLarge()
+    if (this.#releases === 1 && MANY_RELEASE_KINDS.has(object.kind)) this.#countReleases(object, { nodes, characters })
     return this
   }
 
   copy(): SizeLimit {
-    return new SizeLimit(this.#left)
+    const copy = new SizeLimit(this.#left)
+    copy.#releases = this.#releases
+    return copy
   }
 
   /** The same objects, counted as they are read against a copy of what is left. */
@@ -72,10 +84,22 @@ export class SizeLimit {
       },
       overlays(...release) {
         const overlays = objects.overlays(...release)
-        for (const { values } of overlays) if (!limit.#counted.has(values)) limit.#countValue(values, true)
+        for (const { values } of overlays) {
+          if (!limit.#counted.has(values)) for (let i = 0; i < limit.#releases; i++) limit.#countValue(values, true)
+        }
         for (const { values } of overlays) limit.#counted.add(values)
         return overlays
       },
+    }
+  }
+
+  /** What was counted `before` the object, such as a written overlay, is judged with each release too. */
+  #countReleases(object: KubeObject, before: Limits): void {
+    for (const repeated of releaseAdapterOf(refOf(object))?.repeatedInput?.(object).slice(1) ?? []) {
+      this.#releases++
+      this.#left.nodes -= NODES_PER_RELEASE + MAIN_THREAD_LIMITS.nodes - before.nodes
+      this.#left.characters -= MAIN_THREAD_LIMITS.characters - before.characters
+      this.#countValue(repeated, true)
     }
   }
 

@@ -16,7 +16,7 @@ import { MAX_WAITING_BYTES, NAMESPACE_WAITING_BYTES } from '../../src/webhook/he
 import { openSyncPort } from '../../src/webhook/heavy/sync-port.ts'
 import { HEAP_MIB, WorkerThread } from '../../src/webhook/heavy/thread.ts'
 import { BODY_LIMIT, createServer } from '../../src/webhook/server.ts'
-import { MAIN_THREAD_LIMITS } from '../../src/webhook/size.ts'
+import { MAIN_THREAD_LIMITS, NODES_PER_RELEASE } from '../../src/webhook/size.ts'
 import { standalone } from '../../src/webhook/state.ts'
 import { eventually } from '../support/eventually.ts'
 import { recordingLogger } from '../support/log.ts'
@@ -40,6 +40,8 @@ const manyKeys = Object.fromEntries(times(10_000, (i) => [`k${i}`, 1]))
 const ALIASES = `host: &a [${times(50, () => 1)}]\nb: [${times(MAIN_THREAD_LIMITS.nodes / 50, () => '*a')}]\n`
 const HALF = `host: a\nb: [${times(MAIN_THREAD_LIMITS.nodes / 2, () => 1)}]\n`
 
+const SHARED = { b: times(MAIN_THREAD_LIMITS.nodes / 5, () => 1) }
+
 const STORED = [
   using('used'),
   configMap('used', 'b: 1'),
@@ -50,7 +52,7 @@ const STORED = [
   configMap('bad', 'host: a\n__proto__: {a: 1}'),
   configMap('long', `host: ${'a'.repeat(MAIN_THREAD_LIMITS.characters)}`),
 ]
-const OVERLAYS = { layered: { b: 2 }, buried: manyKeys }
+const OVERLAYS = { layered: { b: 2 }, buried: manyKeys, shared: SHARED }
 
 /** `onRead` runs before each read. */
 function start(t, { onRead = () => undefined, ...more } = {}) {
@@ -183,6 +185,55 @@ t.test('a small review stays on the main thread, whatever it looks like and howe
     t.match(await review('/validate', object), { status: { code: 403, message: /host is locked/ } })
   }
   t.equal(await heavy(), 0)
+})
+
+t.test('a small object is heavy when it holds many releases, or several that share much', async (t) => {
+  const of = (apiVersion, kind, spec, name = 'web') => ({ ...core(kind, name, { spec }), apiVersion })
+  const own = (i) => ({ helm: { values: { own: i } } })
+  const helmOp = (count, values, more, name) =>
+    of(
+      'fleet.cattle.io/v1alpha1',
+      'HelmOp',
+      { helm: { chart: 'web', values }, targets: times(count, own), ...more },
+      name,
+    )
+  const application = (count) =>
+    of('argoproj.io/v1alpha1', 'Application', { sources: times(count, (i) => ({ chart: `c${i}`, repoURL: 'a.test' })) })
+  const cluster = (count) =>
+    of('provisioning.cattle.io/v1', 'Cluster', {
+      rkeConfig: { chartValues: Object.fromEntries(times(count, (i) => [`c${i}`, {}])) },
+    })
+  const onRead = ({ kind, name }) =>
+    kind === 'HelmOp' ? { state: 'found', object: helmOp(Number(name), {}, {}, name) } : undefined
+  const overlayOn = (count) =>
+    ours(
+      'ValuesOverlay',
+      'o',
+      { release: { kind: 'HelmOp', name: `${count}` }, values: SHARED },
+      { namespace: 'default' },
+    )
+  const { review, heavy } = start(t, { onRead })
+  const many = MAIN_THREAD_LIMITS.nodes / NODES_PER_RELEASE + 1
+  const cases = {
+    targets: [(count) => helmOp(count, {}), 10, many],
+    'shared values': [(count) => helmOp(count, SHARED), 2, 5],
+    combinations: [
+      (count) => helmOp(count, {}, { targetCustomizationMode: 'AllMatches', targetRestrictions: [{}] }),
+      3,
+      6,
+    ],
+    'a stored overlay': [(count) => helmOp(count, {}, {}, 'shared'), 2, 5],
+    'a written overlay': [overlayOn, 2, 5],
+    sources: [application, 10, many],
+    charts: [cluster, 10, many],
+  }
+  for (const [name, [make, few, more]] of Object.entries(cases)) {
+    const before = await heavy()
+    t.ok(reviewOf(make(more)).length < IMMEDIATE_BODY)
+    const url = make(few).kind === 'ValuesOverlay' ? '/validate' : '/mutate'
+    t.same([(await review(url, make(few))).allowed, await heavy()], [true, before], `${name}: ${few}`)
+    t.same([(await review(url, make(more))).allowed, await heavy()], [true, before + 1], `${name}: ${more}`)
+  }
 })
 
 t.test('a small write to a source is heavy when a release that uses it is large', async (t) => {
@@ -366,6 +417,7 @@ t.test('the manual states the limits', async (t) => {
   const stated = [
     `over ${MAIN_THREAD_LIMITS.characters / 1024} KiB`,
     `${MAIN_THREAD_LIMITS.nodes.toLocaleString('en')} keys and values`,
+    `${NODES_PER_RELEASE} more values`,
     `${NAMESPACE_WAITING_BYTES / 2 ** 20} MiB of its own`,
     `over ${LARGE_BODY / 2 ** 20} MiB is refused unread`,
     `${MAX_WAITING_BYTES / 2 ** 20} MiB of requests`,

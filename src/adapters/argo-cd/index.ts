@@ -2,9 +2,9 @@ import type { Adapter } from '../adapter.ts'
 import { argoPulls } from './chart.ts'
 import { argoHealth } from './health.ts'
 import { argoInstallation } from './installation.ts'
-import { argoReleases } from './releases.ts'
+import { argoReleases, SYNC } from './releases.ts'
 import { APPLICATION } from './resources.ts'
-import { specSources } from './sources.ts'
+import { sourcesUnder, specSources } from './sources.ts'
 import { argoClaims, argoTrail } from './status.ts'
 import { strayHelmValues } from './typos.ts'
 import { argoUnjudged } from './unjudged.ts'
@@ -14,6 +14,7 @@ export const argoCd: Adapter = {
   title: 'Argo CD',
   resources: [APPLICATION],
   releases: argoReleases,
+  repeatedInput: (app) => [...specSources(app), ...sourcesUnder(app, SYNC)].map(() => null),
   textFields: (app) => specSources(app).map((at) => [...at, 'helm', 'values']),
   pulls: (app) => specSources(app).flatMap((at) => argoPulls(app, at)),
   installation: argoInstallation,

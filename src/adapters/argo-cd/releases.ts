@@ -30,7 +30,7 @@ import {
 } from './sources.ts'
 import { fileParameterLayers, valueFileLayers } from './value-files.ts'
 
-const SYNC = ['operation', 'sync']
+export const SYNC = ['operation', 'sync']
 export const LOCAL_CLUSTER = ['in-cluster', 'https://kubernetes.default.svc']
 
 /** What the sources of one Application share. */

@@ -5,6 +5,7 @@ import { fleetReleases } from './releases.ts'
 import { BUNDLE, HELM_OP } from './resources.ts'
 import { fleetClaims, fleetHealth } from './status.ts'
 import { strayFleetValues } from './typos.ts'
+import { optionsByVariant } from './variants.ts'
 
 /** One for each kind, since a HelmOp and a Bundle are releases of their own and not the members of one. */
 function adapterFor(resource: ReleaseResource): Adapter {
@@ -14,6 +15,7 @@ function adapterFor(resource: ReleaseResource): Adapter {
     optional: true,
     resources: [resource],
     releases: fleetReleases,
+    repeatedInput: optionsByVariant,
     pulls: fleetPulls,
     typos: strayFleetValues,
     unjudged: (object, view) => [...unseenIn(fleetReleases(object, view)), ...encodedFilesIn(object)],

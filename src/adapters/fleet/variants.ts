@@ -37,6 +37,21 @@ const SELECTORS = ['clusterName', 'clusterSelector', 'clusterGroup', 'clusterGro
 const OVERRIDES = ['helm', 'namespace', 'defaultNamespace', 'kustomize', 'yaml']
 
 export function variantsOf(object: KubeObject): Variant[] {
+  const variants = possibleVariants(object)
+  if (variants.length === 1 && variants[0]?.blocks.length === 1) return variants
+  const fits = variants.length <= MAX_VARIANTS && !haveTooManyValues(object, variants)
+  return fits ? variants : variants.map((one) => ({ ...one, editable: [], surplus: true }))
+}
+
+/** The blocks of options of each variant. */
+export function optionsByVariant(object: KubeObject): Value[] {
+  const common = { ...(isMap(object.spec) && object.spec), targets: null, targetRestrictions: null }
+  return possibleVariants(object).map(({ blocks }) =>
+    blocks.map((at) => (at === SPEC ? common : (getAt(object, at) ?? null))),
+  )
+}
+
+function possibleVariants(object: KubeObject): Variant[] {
   const all = targetsOf(object)
   const restrictions = listAt(object, 'spec', 'targetRestrictions').length
   // Fleet tells fleet.yaml's customizations from the GitRepo's targets by their number alone.
@@ -50,12 +65,9 @@ export function variantsOf(object: KubeObject): Variant[] {
   if (customizations.length === 0 && plain.every(isAlike)) {
     return [{ blocks: [SPEC], cluster, slot: SPEC, editable: [SPEC] }]
   }
-  const variants =
-    textAt(object, 'spec', 'targetCustomizationMode') === 'AllMatches' && customizations.length > 0
-      ? allMatches(plain, customizations)
-      : firstMatch(plain, customizations)
-  const fits = variants.length <= MAX_VARIANTS && !haveTooManyValues(object, variants)
-  return fits ? variants : variants.map((one) => ({ ...one, editable: [], surplus: true }))
+  return textAt(object, 'spec', 'targetCustomizationMode') === 'AllMatches' && customizations.length > 0
+    ? allMatches(plain, customizations)
+    : firstMatch(plain, customizations)
 }
 
 function haveTooManyValues(object: KubeObject, variants: readonly Variant[]): boolean {

@@ -10,6 +10,7 @@ export const rancherCluster: Adapter = {
   optional: true,
   resources: [CLUSTER],
   releases: clusterReleases,
+  repeatedInput: (cluster) => clusterReleases(cluster).map(() => null),
   injectedValues: k3s.injectedValues,
   adviceRules: { configuredTwice: "A Cluster's chartValues and additionalManifest both configure one chart." },
   sample: ({ chart, values }) => [{ resource: CLUSTER, spec: { rkeConfig: { chartValues: { [chart]: values } } } }],
