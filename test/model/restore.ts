@@ -1,4 +1,4 @@
-// The order in which the rollout runbook restores a backup, and what the other order does.
+// The order in which docs/operations.md restores a backup, and what the other order does.
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { specText } from '../../src/policy/rollout.ts'
