@@ -51,6 +51,8 @@ export interface Adapter {
   unjudged?(object: KubeObject, view: ObjectReader): Unjudged[]
   /** The objects of a release for `valuesguard test`, the one of the wanted kind last. */
   sample(wanted: Sample): { resource: Resource; spec: ValueMap }[]
+  /** Where a sample goes when no namespace is asked for, if the controller would ignore it in `default`. */
+  sampleNamespace?: string
   /** What an object of the first kind says of the releases that it declares, for `valuesguard releases`. */
   claims(object: KubeObject, declared: readonly Release[]): Claim[]
   /**

@@ -87,12 +87,13 @@ export const CHART_SOURCES: readonly Resource[] = SOURCE_RESOURCES.filter(({ gro
 export const ARTIFACT_ORIGINS: readonly string[] = ADAPTERS.flatMap(({ artifactOrigin }) => artifactOrigin ?? [])
 
 /** The objects of a made-up release, the one of the wanted kind last. */
-export function sampleObjects(name: string, wanted: Sample): ValueMap[] {
+export function sampleObjects(name: string, wanted: Omit<Sample, 'namespace'> & { namespace?: string }): ValueMap[] {
   const adapter = ADAPTERS.find(({ resources }) => resources.some(({ kind }) => kind === wanted.kind))
-  return (adapter?.sample(wanted) ?? []).map(({ resource: { group, versions, kind }, spec }) => ({
+  const namespace = wanted.namespace ?? adapter?.sampleNamespace ?? 'default'
+  return (adapter?.sample({ ...wanted, namespace }) ?? []).map(({ resource: { group, versions, kind }, spec }) => ({
     apiVersion: `${group}/${versions[0] ?? ''}`,
     kind,
-    metadata: { name, namespace: wanted.namespace },
+    metadata: { name, namespace },
     spec: kind === wanted.kind ? merge(spec, wanted.spec) : spec,
   }))
 }

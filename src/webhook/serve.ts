@@ -63,7 +63,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   })
   const signalled = Promise.race(['SIGTERM', 'SIGINT'].map((signal) => once(process, signal).then(() => signal)))
   try {
-    warmUp()
+    warmUp(options.adapters)
     const url = await listen(app, host, port)
     log.info({ url, standalone: !client, policyFiles: files.length }, 'listening')
     if (options.tls === 'throwaway') showThrowaway(url, options)

@@ -1,5 +1,6 @@
 // Node compiles a function when it is first called. Made-up reviews pay for that, and not the first real one.
-import { RELEASE_KINDS, sampleObjects } from '../adapters/registry.ts'
+import { sampleObjects } from '../adapters/registry.ts'
+import { adaptersOn, type SwitchedOn } from '../adapters/switches.ts'
 import { mutate, validate, type Verdict } from '../engine/index.ts'
 import type { KubeObject } from '../kube/object.ts'
 import { parseResource } from '../policy/parse.ts'
@@ -12,15 +13,15 @@ const POLICY = {
   spec: { defaults: { replicas: 2 }, enforce: { tls: { enabled: true } }, lock: ['host'] },
 }
 
-/** Updates one release of each controller. Nothing is read, logged or counted. */
-export function warmUp(): Verdict[] {
+/** Updates one release of each controller whose adapter is on. Nothing is read, logged or counted. */
+export function warmUp(on: SwitchedOn): Verdict[] {
   const context = {
     policies: new PolicySet([parseResource(POLICY)]),
     objects: { get: () => ({ state: 'missing' }) as const, overlays: () => [] },
     now: Date.now(),
   }
-  return RELEASE_KINDS.flatMap((kind) =>
-    sampleObjects('web', { kind, namespace: 'kube-system', chart: 'web', values: { host: 'a' }, spec: {} }).map(
+  return adaptersOn(on).flatMap(({ resources: [{ kind }] }) =>
+    sampleObjects('web', { kind, chart: 'web', values: { host: 'a' }, spec: {} }).map(
       (sample) => {
         const oldObject = mutate({ object: sample as KubeObject }, context).object
         return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)

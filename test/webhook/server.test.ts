@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers'
 import { connect } from 'node:tls'
 import t from 'tap'
 import { RELEASE_KINDS } from '../../src/adapters/registry.ts'
+import { OPTIONAL_ADAPTERS } from '../../src/adapters/switches.ts'
 import { ApiError } from '../../src/cluster/api-error.ts'
 import { refOf } from '../../src/kube/object.ts'
 import { parseResource } from '../../src/policy/parse.ts'
@@ -313,11 +314,14 @@ t.test('a connection stays open when a large review follows a large patch at onc
 })
 
 t.test("the warm-up takes each controller's release through mutation, a rule and the ratchet", async (t) => {
-  const seen = warmUp().flatMap(({ allowed, releases }) =>
+  const seen = warmUp(OPTIONAL_ADAPTERS).flatMap(({ allowed, releases }) =>
     releases.map(({ kind, findings }) => [kind, allowed, findings.map(({ rule }) => rule)]),
   )
   t.same(
     seen,
     RELEASE_KINDS.map((kind) => [kind, true, ['lock']]),
   )
+  const kinds = (on) => warmUp(on).flatMap(({ releases }) => releases.map(({ kind }) => kind))
+  t.notOk(kinds(undefined).includes('HelmOp'), 'but not one whose adapter is off')
+  t.same(kinds(['k0s']).sort(), [...kinds(undefined), 'Chart'].sort())
 })

@@ -2,7 +2,7 @@ import { rewriteText } from '../../values/edit-text.ts'
 import type { Adapter } from '../adapter.ts'
 import { k0sPulls } from './chart.ts'
 import { k0sRelease, k0sStorage, VALUES } from './releases.ts'
-import { K0S_CHART } from './resources.ts'
+import { K0S_CHART, WATCHED_NAMESPACE } from './resources.ts'
 import { k0sClaims, k0sHealth } from './status.ts'
 
 export const k0s: Adapter = {
@@ -25,6 +25,7 @@ export const k0s: Adapter = {
       },
     },
   ],
+  sampleNamespace: WATCHED_NAMESPACE,
   storage: k0sStorage,
   claims: k0sClaims,
   health: k0sHealth,
