@@ -4,7 +4,7 @@ import { occursMoreThan } from '../base/text.ts'
 import { textAt } from '../values/fields.ts'
 import { readValues } from '../values/read.ts'
 import { withValue } from '../values/tree.ts'
-import { isMap, type Value, type ValueMap } from '../values/value.ts'
+import { isMap, type ValueMap } from '../values/value.ts'
 
 export interface ManifestDocument {
   text: string
@@ -14,8 +14,9 @@ export interface ManifestDocument {
   object: ValueMap
 }
 
-/** The dashes come first, so that the search can skip ahead to them. */
-const SEPARATOR = /---(?<=(?:^|\n)---)[ \t\r]*(?:#[^\n]*)?(?:\n|$)/
+/** The dashes come first, so that the search can skip ahead to them. Whatever Go takes for a space may follow. */
+const SEPARATOR =
+  /---(?<=(?:^|\n)---)[ \t\v\f\r\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*(?:#[^\n]*)?(?:\n|$)/
 /** With these, or with other keys at the top, the general YAML library could read another kind than Helm does. */
 const UNUSUAL_BREAK = /[\x85\u2028\u2029]|\r(?!\n)/
 const CRD_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status']
@@ -25,6 +26,7 @@ export const YAML_ITEM = /[\n,[{]/g
 const MAX_ITEMS_IN_CRD = 100_000
 const HOOK = ['metadata', 'annotations', 'helm.sh/hook']
 
+/** The text between the separators, each of which is one line. */
 export function textsOf(manifest: string): string[] {
   return manifest.split(SEPARATOR)
 }
@@ -57,19 +59,25 @@ function objectIn(text: string): ValueMap | undefined {
   }
 }
 
-/** The objects that a document stands for. To the client, whatever has `items` is a list, and lists may nest. */
-export function itemsOf(object: ValueMap): ValueMap[] {
+/** Nothing for what is no list. To the client, whatever has `items` is one, and an item may leave its type to it. */
+export function listedIn(object: ValueMap): ValueMap[] | undefined {
   const { items, apiVersion = null } = object
-  const kind = textAt(object, 'kind') ?? ''
-  if (!Array.isArray(items)) return kind === 'List' ? [] : [object]
-  const completed = (item: Value): ValueMap => {
-    if (!isMap(item)) return { text: item }
+  if (!Array.isArray(items)) return undefined
+  const kind = textAt(object, 'kind')?.replace(/List$/, '') ?? ''
+  return items.flatMap((item): ValueMap[] => {
+    if (!isMap(item)) return item === null ? [] : [{ text: item }]
     const isBare = !textAt(item, 'kind') && !textAt(item, 'apiVersion')
-    return isBare ? { ...item, apiVersion, kind: kind.replace(/List$/, '') } : item
-  }
+    return [isBare ? { ...item, apiVersion, kind } : item]
+  })
+}
+
+/** The objects that a document stands for. Lists may nest. */
+export function itemsOf(object: ValueMap): ValueMap[] {
+  const items = listedIn(object)
+  if (!items) return object.kind === 'List' ? [] : [object]
   // Helm reads the annotation of the document, and never that of an item.
   const marked = (item: ValueMap): ValueMap => (isTestHook(object) ? withValue(item, HOOK, 'test') : asApplied(item))
-  return items.flatMap((item) => (item === null ? [] : itemsOf(marked(completed(item)))))
+  return items.flatMap((item) => itemsOf(marked(item)))
 }
 
 export function isHook(object: ValueMap): boolean {

@@ -21,11 +21,9 @@ export function warmUp(on: SwitchedOn): Verdict[] {
     now: Date.now(),
   }
   return adaptersOn(on).flatMap(({ resources: [{ kind }] }) =>
-    sampleObjects('web', { kind, chart: 'web', values: { host: 'a' }, spec: {} }).map(
-      (sample) => {
-        const oldObject = mutate({ object: sample as KubeObject }, context).object
-        return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
-      },
-    ),
+    sampleObjects('web', { kind, chart: 'web', values: { host: 'a' }, spec: {} }).map((sample) => {
+      const oldObject = mutate({ object: sample as KubeObject }, context).object
+      return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
+    }),
   )
 }

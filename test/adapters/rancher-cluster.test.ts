@@ -112,7 +112,9 @@ t.test('every way to save the manifest gives one verdict', async (t) => {
   const forms = [
     `---\n# none\n--- # next\n${text}---\n`,
     `\ufeff${text}`.replaceAll('\n', '\r\n'),
+    `kind: Namespace\n---\u00a0# pasted\n${text.trimEnd()}`,
     JSON.stringify(object),
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [null, { ...object, items: [] }] }),
     JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [object] }),
     JSON.stringify({ apiVersion, kind: `${kind}List`, items: [untyped] }),
   ]
@@ -126,6 +128,7 @@ t.test('what cannot be read is refused, with its line in the manifest', async (t
     [manifest(first, config('a: 1\n    b: c: d')), /valuesContent in .* at line 10/],
     [manifest(config(ON), 'kind: a: b\n'), /additionalManifest cannot be read at line 8/],
     [manifest(config(ON), 'a: 1\n'), /line 8: the document has no kind/],
+    [manifest('', '', config(ON), 'a: 1\r\n'), /line 10: the document has no kind/],
     [manifest(config(ON), config(ON)), /line 8: it holds HelmChartConfig.rke2-cilium twice/],
     [manifest(`${config(ON)}  x: [\n`), /additionalManifest cannot be read/],
     [entry('a: 1'), /it must be a map/],

@@ -1,11 +1,12 @@
 // The HelmCharts and HelmChartConfigs in a Cluster's `additionalManifest`. Mirrors how k3s and RKE2 read the file:
 // https://github.com/k3s-io/k3s/blob/master/pkg/deploy/controller.go
+import { listedIn, textsOf } from '../../kube/manifest.ts'
 import { groupOf, refOf, type KubeObject } from '../../kube/object.ts'
 import { isOf, refKey } from '../../kube/reference.ts'
-import { listAt, textAt } from '../../values/fields.ts'
+import { textAt } from '../../values/fields.ts'
 import { readValues, type ReadBudget } from '../../values/read.ts'
 import { getAt } from '../../values/tree.ts'
-import { isMap, parseJson, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
+import { parseJson, ValuesError, type Value, type ValueMap } from '../../values/value.ts'
 import { HELM_CHART, HELM_CHART_CONFIG, MANAGED_BY, UNMANAGED } from '../k3s/resources.ts'
 
 export interface Document {
@@ -26,8 +27,6 @@ export interface Manifest {
   problem?: ValuesError
 }
 
-const SEPARATOR = /^---\s*(#[^]*)?$/
-
 export function readManifest(text: Value): Manifest {
   const manifest: Manifest = { objects: new Map() }
   if (typeof text !== 'string')
@@ -39,7 +38,8 @@ export function readManifest(text: Value): Manifest {
     }
     const { values, problem } = readObject(document.text, budget)
     if (problem) fail(problem)
-    for (const object of itemsOf(values).flatMap(helmObjectOf)) {
+    // Unlike Helm, k3s does not open a list inside a list. So an item that has `items` is still applied.
+    for (const object of (listedIn(values) ?? [values]).flatMap(helmObjectOf)) {
       const key = refKey(refOf(object))
       if (manifest.objects.has(key)) fail(new ValuesError(`it holds ${object.kind}/${object.metadata.name} twice`))
       manifest.objects.set(key, { object, document })
@@ -48,18 +48,15 @@ export function readManifest(text: Value): Manifest {
   return manifest
 }
 
-function documentsOf(text: string): Document[] {
-  const documents: Document[] = []
-  let current: Document | undefined
-  for (const [offset, line] of text
-    .replace(/\r?\n$/, '')
-    .split(/\r?\n/)
-    .entries()) {
-    if (SEPARATOR.test(line)) current = undefined
-    else if (current) current.text += `${line}\n`
-    else documents.push((current = { text: `${line}\n`, offset }))
-  }
-  return documents
+function documentsOf(manifest: string): Document[] {
+  // The reader hands on each line with a plain line feed, the last one too.
+  const lines = manifest.replaceAll('\r\n', '\n').replace(/(?<!\n)$/, '\n')
+  let next = 0
+  return textsOf(lines).map((text) => {
+    const offset = next
+    next += text.split('\n').length
+    return { text, offset }
+  })
 }
 
 function readObject(text: string, budget: ReadBudget): ReturnType<typeof readValues> {
@@ -70,15 +67,6 @@ function readObject(text: string, budget: ReadBudget): ReturnType<typeof readVal
   }
   const lacksKind = Object.keys(values).length > 0 && textAt(values, 'kind') === undefined
   return lacksKind ? { values, problem: new ValuesError('the document has no kind') } : { values }
-}
-
-/** An item of a list such as `HelmChartList` may leave its type to the list. */
-function itemsOf(document: ValueMap): ValueMap[] {
-  if (!Array.isArray(document.items)) return [document]
-  const type = { apiVersion: document.apiVersion ?? '', kind: textAt(document, 'kind')?.replace(/List$/, '') ?? '' }
-  return listAt(document, 'items')
-    .filter(isMap)
-    .map((item) => (textAt(item, 'kind') === undefined ? { ...item, ...type } : item))
 }
 
 /** Without the marks of a distribution or an operator: whatever this text holds is the team's. */
