@@ -1,9 +1,10 @@
 // The cost of `check`, as ratios of CPU time within one run.
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { MAIN } from '../test/support/cli.ts'
+import { writerUnder } from '../test/support/files.ts'
 import { BASE_POLICY } from './base-policy.ts'
 import { median } from './usage.ts'
 
@@ -53,10 +54,7 @@ data:
 }
 
 function writeFiles(folder: string): void {
-  const write = (path: string, text: string): void => {
-    mkdirSync(dirname(join(folder, path)), { recursive: true })
-    writeFileSync(join(folder, path), text)
-  }
+  const write = writerUnder(folder)
   write('policies.yaml', POLICIES)
   write('one.yaml', release(0))
   write('cpu.cjs', "process.on('exit', () => require('fs').writeSync(3, JSON.stringify(process.cpuUsage())))")

@@ -1,8 +1,9 @@
 // A Flux repository laid out as public ones are: one Kustomization applies the others, and each of those one release.
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
+import { writerUnder } from '../test/support/files.ts'
 import { BASE_POLICY } from './base-policy.ts'
 
 export interface App {
@@ -112,10 +113,7 @@ function sharedFiles(apps: readonly App[]): Record<string, object> {
 
 /** Writes `repo/`, three files of policies, and `charts/` with archives of what `helm create` makes. */
 export function writeFluxRepository(root: string, size: number): App[] {
-  const write = (path: string, text: string): void => {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), text)
-  }
+  const write = writerUnder(root)
   const apps = Array.from({ length: size }, (_, i): App => {
     const [name, namespace] = [`app-${i}`, `team-${Math.floor((i * NAMESPACES) / size)}`]
     const values = valuesOf(i, name, 'example.com')

@@ -1,13 +1,14 @@
 // Fuzzes `check` on a repository: Flux Kustomizations, generators and a fleet.yaml. No damage spells a remote address.
 import assert from 'node:assert/strict'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { parseAllDocuments, stringify } from 'yaml'
 import { reviewPaths } from '../src/check/review-paths.ts'
 import type { Value } from '../src/values/value.ts'
 import { fluxTree, SOURCE_URL } from '../test/generate/flux-tree.ts'
 import type { Random } from '../test/generate/random.ts'
+import { writerUnder } from '../test/support/files.ts'
 import { damagedValue } from './fuzz-damage.ts'
 
 type Files = Record<string, string>
@@ -130,10 +131,8 @@ export function trees(random: Random): { input: Value; check: () => Promise<void
   const check = async (): Promise<void> => {
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-fuzz-')))
     try {
-      for (const [path, text] of Object.entries({ ...files, '.git/HEAD': '', 'policy.yaml': POLICY })) {
-        mkdirSync(dirname(join(root, path)), { recursive: true })
-        writeFileSync(join(root, path), text)
-      }
+      const write = writerUnder(root)
+      for (const [path, text] of Object.entries({ ...files, '.git/HEAD': '', 'policy.yaml': POLICY })) write(path, text)
       const options = { policies: [join(root, 'policy.yaml')], repo: [`${SOURCE_URL}=${root}`] }
       const { releases, diagnostics } = await reviewPaths([join(root, 'cluster')], options)
       assert.ok(releases.length + diagnostics.all.length > 0, 'it passed in silence')

@@ -1,17 +1,15 @@
 // Small repositories in temporary folders, and the objects that go into them.
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { packagePath } from '../../src/io/package-root.ts'
 import { runCli } from '../support/cli.ts'
+import { writerUnder } from '../support/files.ts'
 
 export function tree(t, files) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'valuesguard-')))
   t.teardown(() => rmSync(root, { recursive: true, force: true }))
-  const write = (path, content) => {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), content)
-  }
+  const write = writerUnder(root)
   for (const [path, content] of Object.entries(files)) write(path, content)
   const run = (args, options = {}) => runCli(Array.isArray(args) ? args : args.split(' '), { cwd: root, ...options })
   const json = async (args, options = {}) => {

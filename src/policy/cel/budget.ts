@@ -1,5 +1,5 @@
 // What one rule may spend on one release. It counts steps and not time, so every replica gives the same verdict.
-export const MAX_STEPS = 1_000_000
+const MAX_STEPS = 1_000_000
 
 /** An error of ours while a rule runs. Its message is fixed text, and never holds a value. */
 export class Failure extends Error {}
