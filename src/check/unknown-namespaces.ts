@@ -49,15 +49,22 @@ export class LabelSelectors {
         .filter((author) => this.#selecting.has(author))
         .map((author) => {
           const found = would?.findings.filter((finding) => finding.violation && authorOf(finding) === author) ?? []
+          const isPartial = would?.rendered?.policies.some((name) => `ValuesPolicy/${name}` === author) === true
           const outcome = matchedBy(report).includes(author)
             ? 'It was applied, but the labels may exempt the release.'
-            : `If it applies, it finds${found.length > 0 ? `: ${found.map(({ message }) => message).join(' ')}` : ' nothing.'}`
+            : ifItApplies(found, isPartial)
           const lacking = unknown.map((name) => `Namespace/${name}`).join(' and ')
           const message = `${describeRelease(report)}: ${author} selects by labels, and the inputs lack ${lacking}. ${outcome}`
           return { message, refuses: found.some(({ severity }) => severity === 'deny') }
         })
     })
   }
+}
+
+function ifItApplies(found: ReleaseReport['findings'], hasRenderedRules: boolean): string {
+  const listed = found.map(({ message }) => message).join(' ')
+  const inValues = `If it applies, it finds${listed ? `: ${listed}` : ' nothing in the values.'}`
+  return hasRenderedRules ? `${inValues} Its rules on rendered objects were not tried.` : inValues
 }
 
 function matchedBy({ matched }: ReleaseReport): string[] {

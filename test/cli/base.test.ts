@@ -115,6 +115,8 @@ t.test('a policy that selects by the labels of a missing Namespace is named, wit
   }
   const tenants = 'namespaceSelector: {matchLabels: {tier: tenant}}'
   t.match(await skipped(`match: [{${tenants}}]`), [/^namespace: .*Namespace\/default.*finds: hostNetwork is locked/])
+  t.notMatch(await skipped(`match: [{${tenants}}]`), [/not tried/])
+  t.match(await skipped(`match: [{${tenants}}]\nrendered: {ownNamespace: true}`), [/rendered objects were not tried/])
   t.match(await skipped(`exclude: [{${tenants}}]`), [/labels may exempt/])
   t.same(await skipped(`match: [{${tenants}}]`, namespace('{}')), [])
   t.same(await skipped(`match: [{charts: [other], ${tenants}}]`), [])
