@@ -30,3 +30,18 @@ t.test("the young generation stays small, except for large reviews or by the use
   t.equal(await semiSpaceMiB(t, { large: true }), 8)
   t.equal(await semiSpaceMiB(t, { flags: ['--max-semi-space-size=16'] }), 16)
 })
+
+t.test("the controller's full collections are those that give memory back", async (t) => {
+  const isCompacted = async (call) => {
+    const program = `
+      import { compactHeapOften, keepHeapSmall } from '${HEAP}'
+      await keepHeapSmall()
+      ${call}
+      const kept = Array.from({ length: 600 }, (_, i) => new Array(12_000).fill(i))`
+    const { stdout, stderr } = await run(process.execPath, ['--trace-gc', '--input-type=module', '-e', program])
+    t.match({ stdout, stderr }, { stdout: /Mark-Compact/, stderr: /^$/ })
+    return stdout.includes('Mark-Compact (reduce)')
+  }
+  t.equal(await isCompacted('await compactHeapOften()'), true)
+  t.equal(await isCompacted(''), false)
+})
