@@ -17,10 +17,10 @@ import { withoutSchemas } from './crd-outline.ts'
 import { parseRecordJson } from './record-json.ts'
 
 const MIB = 2 ** 20
-export const MAX_EXPANDED_MIB = 32
+const MAX_EXPANDED_MIB = 32
 /** Of the manifest and the hooks, without the schemas of CRDs. More could not be judged before a review times out. */
-export const MAX_MANIFEST_MIB = 4
-export const MAX_DOCUMENTS = 5000
+const MAX_MANIFEST_MIB = 4
+const MAX_DOCUMENTS = 5000
 /** Lines and items in brackets, in all the CRDs of a record whose schemas a rule reads. */
 const MAX_CRD_ITEMS = 1_000_000
 
