@@ -14,7 +14,7 @@ t.test("the README's example prints what it shows, and passes without the locked
   const files = Object.fromEntries(
     [...page.matchAll(/^```yaml\n(# (\S+)\n[^`]+)```/gm)].map(([, text, path]) => [path, text]),
   )
-  const [, args, output] = /^\$ npx valuesguard (.*)\n([^`]*)```/m.exec(page)
+  const [, args, output] = /^\$ valuesguard (.*)\n([^`]*)```/m.exec(page)
   t.equal((await tree(t, files).run(args)).stdout, output)
   const mended = tree(t, { ...files, 'cilium.yaml': files['cilium.yaml'].replace(/ *ipam.*\n/, '') })
   t.match(await mended.run(args.replace('check', 'render')), { status: 0, stdout: /^ {4}kubeProxyReplacement: true$/m })
