@@ -7,6 +7,7 @@ import { copyChart } from '../../../src/charts/chart-copy.ts'
 import { ChartFetcher, FetchError } from '../../../src/charts/fetch/fetcher.ts'
 import { HelmError } from '../../../src/charts/helm.ts'
 import { RendererError } from '../../../src/charts/renderer/client.ts'
+import type { ValueMap } from '../../../src/values/value.ts'
 import { packChart, startChartRepository, type ChartRepository } from '../../../test/support/chart-repository.ts'
 import { OCI_MANIFEST } from '../../../test/support/registry.ts'
 import { startRenderer } from '../../../test/support/renderer.ts'
@@ -66,13 +67,24 @@ function tagged(count: number, server: ChartRepository): ArchiveSource {
   return { type: 'oci', url: `${server.url.replace('http', 'oci')}/web`, version: '>=1', plainHttp: true }
 }
 
+function paged(pages: number, server: ChartRepository): ArchiveSource {
+  const source = tagged(pages, server)
+  let page = 0
+  server.routes.set('/v2/web/tags/list', (_, response) => {
+    const tags = [`1.${page++}.0`]
+    if (page < pages) response.setHeader('link', `</v2/web/tags/list?page=${page}>; rel="next"`)
+    response.end(JSON.stringify({ tags }))
+  })
+  return source
+}
+
 const rendered =
-  (make: (size: number) => Buffer): Edge['attempt'] =>
+  (make: (size: number) => Buffer, values: (size: number) => ValueMap = () => ({})): Edge['attempt'] =>
   async (size) => {
     let stop = (): Promise<void> => Promise.resolve()
     const { client } = await startRenderer({ teardown: (work) => (stop = work) }, { flags: ['--helm-seconds=170'] })
     try {
-      return await refusalBy(RendererError, () => client.images(make(size), {}, {}))
+      return await refusalBy(RendererError, () => client.images(make(size), values(size), {}))
     } finally {
       await stop()
     }
@@ -107,6 +119,7 @@ export const CHART_EDGES: Edge[] = [
     attempt: indexed((count) => `{"entries":{"web":[${'{},'.repeat(count)}${WEB_JSON}]}}`),
   },
   { name: 'Fetching: tags', sizes: [50_000, 50_001], attempt: fetched(tagged) },
+  { name: 'Fetching: pages of tags', sizes: [200, 201], attempt: fetched(paged) },
   {
     name: 'Fetching: redirects',
     sizes: [10, 11],
@@ -118,6 +131,14 @@ export const CHART_EDGES: Edge[] = [
     }),
   },
   { name: 'Renderer: MiB of an archive', sizes: [19, 20], attempt: rendered(noise) },
+  {
+    name: 'Renderer: MiB of values beside an archive of 19 MiB',
+    sizes: [6, 7],
+    attempt: rendered(
+      () => noise(19),
+      (mib) => ({ text: 'a'.repeat(mib * MIB) }),
+    ),
+  },
   {
     name: 'Renderer: MiB that Helm prints',
     sizes: [63, 65],
