@@ -14,9 +14,12 @@ export interface ManifestDocument {
   object: ValueMap
 }
 
-/** The dashes come first, so that the search can skip ahead to them. Whatever Go takes for a space may follow. */
+/**
+ * The dashes come first, so that the search can skip ahead to them. Whatever Go takes for a space may follow. A comment
+ * with one of YAML's other line breaks can hide a document, so its line stays in the text, to be read or refused.
+ */
 const SEPARATOR =
-  /---(?<=(?:^|\n)---)[ \t\v\f\r\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*(?:#[^\n]*)?(?:\n|$)/
+  /---(?<=(?:^|\n)---)[ \t\v\f\r\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]*(?:#[^\n\r\x85\u2028\u2029]*\r?)?(?:\n|$)/
 /** With these, or with other keys at the top, the general YAML library could read another kind than Helm does. */
 const UNUSUAL_BREAK = /[\x85\u2028\u2029]|\r(?!\n)/
 const CRD_KEYS = ['apiVersion', 'kind', 'metadata', 'spec', 'status']

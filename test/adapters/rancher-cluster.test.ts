@@ -131,6 +131,7 @@ t.test('what cannot be read is refused, with its line in the manifest', async (t
     [manifest('', '', config(ON), 'a: 1\r\n'), /line 10: the document has no kind/],
     [manifest(config(ON), config(ON)), /line 8: it holds HelmChartConfig.rke2-cilium twice/],
     [manifest(`${config(ON)}  x: [\n`), /additionalManifest cannot be read/],
+    [manifest(`--- # a\n${config(ON)}`.replaceAll('\n', '\r')), /additionalManifest cannot be read/],
     [entry('a: 1'), /it must be a map/],
   ]
   for (const [request, message] of cases) t.match(refusals(request), [{ severity: 'deny', message }])

@@ -77,10 +77,11 @@ t.test('a document that cannot be read is a finding, which quotes none of it', a
     `{"kind": "ConfigMap", "apiVersion": "v1"} {"kind": "hunter2"}`,
     `${pod('a', '')}\n--- {hunter2: a}`,
     `${crd}# hunter2\u2028kind: Pod`,
+    ...['\r', '\x85', '\u2028', '\u2029'].map((lineBreak) => `--- # hunter2${lineBreak}kind: Pod`),
     `${crd}<<: {kind: Pod}\nspec: {a: ${'['.repeat(300)}hunter2${']'.repeat(300)}}`,
   ]) {
     const findings = judged(BASELINE, `---\n# Source: web/templates/a.yaml\n${text}\n`)
-    t.match(findings, [{ severity: 'deny', object: 'Document/web/templates/a.yaml' }], text.slice(0, 40))
+    t.match(findings, [{ severity: 'deny', object: 'Document/web/templates/a.yaml' }], encodeURI(text.slice(0, 40)))
     t.notMatch(JSON.stringify(findings), 'hunter2')
   }
   t.same(judged(BASELINE, `${crd}spec: {a: ${'['.repeat(300)}${']'.repeat(300)}}`), [], 'a CRD may be deep')
