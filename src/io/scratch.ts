@@ -33,15 +33,23 @@ function makeRoot(): string {
   process.once('exit', () => {
     removeScratch(folder)
   })
-  if (sweeps) {
-    // Detached, so that what is sent to our process group does not reach it.
-    spawn('/bin/sh', ['-c', SWEEPER, 'valuesguard-sweeper', folder], {
-      cwd: '/',
-      stdio: ['pipe', 'ignore', 'ignore'],
-      detached: true,
-    })
-      .on('error', () => undefined)
-      .unref()
-  }
+  if (sweeps) startSweeper(folder)
   return folder
+}
+
+function startSweeper(folder: string): void {
+  const sweeper = spawn('/bin/sh', ['-c', SWEEPER, 'valuesguard-sweeper', folder], {
+    cwd: '/',
+    // Where sh is bash, an inherited TMOUT would end its wait early.
+    env: { PATH: process.env.PATH },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    // So that what is sent to our process group does not reach it.
+    detached: true,
+  })
+  sweeper.on('error', () => undefined).unref()
+  // We wait for it after a normal run, because a container's first process may never collect an orphan.
+  process.once('beforeExit', () => {
+    sweeper.ref()
+    sweeper.kill('SIGKILL')
+  })
 }
