@@ -39,7 +39,13 @@ export class LabelSelectors {
   /** One for each policy or mirror of which it is not known whether it applies to a release. */
   doubtsAbout(reports: readonly ReleaseReport[], context: Context, review: (context: Context) => Preview): Doubt[] {
     if (this.#selecting.size === 0) return []
-    const assumed = once(() => review({ ...context, policies: this.#assumed() }).releases)
+    const renderedParts = new Set<ReleaseReport['part']>()
+    const rendered: Context['rendered'] = (release) => {
+      const objects = context.rendered?.(release)
+      if (objects) renderedParts.add(release.part)
+      return objects
+    }
+    const assumed = once(() => review({ ...context, rendered, policies: this.#assumed() }).releases)
     return reports.flatMap((report) => {
       const unknown = [...new Set([report.namespace, report.targetNamespace])].filter(
         (name) => !foundObject(context.objects.get(refTo(NAMESPACE, '', name))),
@@ -49,7 +55,8 @@ export class LabelSelectors {
         .filter((author) => this.#selecting.has(author))
         .map((author) => {
           const found = would?.findings.filter((finding) => finding.violation && authorOf(finding) === author) ?? []
-          const isPartial = would?.rendered?.policies.some((name) => `ValuesPolicy/${name}` === author) === true
+          const untried = renderedParts.has(report.part) ? [] : (would?.rendered?.policies ?? [])
+          const isPartial = untried.some((name) => `ValuesPolicy/${name}` === author)
           const outcome = matchedBy(report).includes(author)
             ? 'It was applied, but the labels may exempt the release.'
             : ifItApplies(found, isPartial)
@@ -61,10 +68,10 @@ export class LabelSelectors {
   }
 }
 
-function ifItApplies(found: ReleaseReport['findings'], hasRenderedRules: boolean): string {
+function ifItApplies(found: ReleaseReport['findings'], isPartial: boolean): string {
   const listed = found.map(({ message }) => message).join(' ')
   const inValues = `If it applies, it finds${listed ? `: ${listed}` : ' nothing in the values.'}`
-  return hasRenderedRules ? `${inValues} Its rules on rendered objects were not tried.` : inValues
+  return isPartial ? `${inValues} Its rules on rendered objects were not tried.` : inValues
 }
 
 function matchedBy({ matched }: ReleaseReport): string[] {

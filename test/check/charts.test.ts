@@ -62,6 +62,16 @@ t.test('with learn, a mirror alone moves what a chart renders, in test and diff 
   })
 })
 
+t.test('rendered rules are not called untried where the chart was rendered', needs('helm'), async (t) => {
+  const spec = 'match: [{namespaceSelector: {matchLabels: {tier: tenant}}}]\nrendered: {denyKinds: [Pod]}'
+  const { skipped } = await setUp(t, {
+    ...fixed('acme/web:1'),
+    'm.yaml': stream(mirror(), ours('ValuesPolicy', 'tenants', spec)),
+    'r.yaml': release('a'),
+  }).review()
+  t.match(skipped, [{ reason: 'namespace', message: /finds: Pod\/web .* denies\.$/ }])
+})
+
 t.test("an image that only a later release's values bring out is learnt too", needs('helm'), async (t) => {
   const templates = {
     'a.yaml': pod('a', '{{ .Values.main }}:1'),
