@@ -86,14 +86,19 @@ export const CHART_SOURCES: readonly Resource[] = SOURCE_RESOURCES.filter(({ gro
 /** The default of `--chart-origins`. */
 export const ARTIFACT_ORIGINS: readonly string[] = ADAPTERS.flatMap(({ artifactOrigin }) => artifactOrigin ?? [])
 
+const adapterOfKind = (wanted: string | undefined): Adapter | undefined =>
+  ADAPTERS.find(({ resources }) => resources.some(({ kind }) => kind === wanted))
+
+export function sampleNamespaceOf(kind: string | undefined): string | undefined {
+  return adapterOfKind(kind)?.sampleNamespace
+}
+
 /** The objects of a made-up release, the one of the wanted kind last. */
-export function sampleObjects(name: string, wanted: Omit<Sample, 'namespace'> & { namespace?: string }): ValueMap[] {
-  const adapter = ADAPTERS.find(({ resources }) => resources.some(({ kind }) => kind === wanted.kind))
-  const namespace = wanted.namespace ?? adapter?.sampleNamespace ?? 'default'
-  return (adapter?.sample({ ...wanted, namespace }) ?? []).map(({ resource: { group, versions, kind }, spec }) => ({
+export function sampleObjects(name: string, wanted: Sample): ValueMap[] {
+  return (adapterOfKind(wanted.kind)?.sample(wanted) ?? []).map(({ resource: { group, versions, kind }, spec }) => ({
     apiVersion: `${group}/${versions[0] ?? ''}`,
     kind,
-    metadata: { name, namespace },
+    metadata: { name, namespace: wanted.namespace },
     spec: kind === wanted.kind ? merge(spec, wanted.spec) : spec,
   }))
 }

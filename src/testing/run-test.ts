@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path'
 import { ADAPTERS } from '../adapters/list.ts'
-import { sampleObjects } from '../adapters/registry.ts'
+import { sampleNamespaceOf, sampleObjects } from '../adapters/registry.ts'
 import { BaseTree } from '../check/base-tree.ts'
 import { ChartShelf } from '../check/charts/chart-shelf.ts'
 import { reviewWithCharts, type ChartReview } from '../check/charts/review-charts.ts'
@@ -109,7 +109,7 @@ async function manifestsOf(
   options: InputOptions,
 ): Promise<Manifest[]> {
   const release = merge((test.spec.release ?? {}) as ValueMap, (testCase.release ?? {}) as ValueMap) as TestRelease
-  const namespace = release.namespace ?? options.namespace
+  const namespace = release.namespace ?? sampleNamespaceOf(release.kind) ?? options.namespace
   const inline = (value: unknown, field: Path): Manifest => ({
     ...manifestOf({ ...test.document, value: value as ValueMap }, [], namespace),
     locate: (spot) => positionOf(test.document, [...field, ...(spot?.field ?? [])]),

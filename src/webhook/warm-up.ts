@@ -20,8 +20,8 @@ export function warmUp(on: SwitchedOn): Verdict[] {
     objects: { get: () => ({ state: 'missing' }) as const, overlays: () => [] },
     now: Date.now(),
   }
-  return adaptersOn(on).flatMap(({ resources: [{ kind }] }) =>
-    sampleObjects('web', { kind, chart: 'web', values: { host: 'a' }, spec: {} }).map((sample) => {
+  return adaptersOn(on).flatMap(({ resources: [{ kind }], sampleNamespace: namespace = 'default' }) =>
+    sampleObjects('web', { kind, namespace, chart: 'web', values: { host: 'a' }, spec: {} }).map((sample) => {
       const oldObject = mutate({ object: sample as KubeObject }, context).object
       return validate({ object: mutate({ object: oldObject, oldObject }, context).object, oldObject }, context)
     }),

@@ -19,6 +19,7 @@ t.test('cases pass for every kind of release, for files, and for an exception un
 - name: spec
   release: {kind: HelmChart}
   expect: {allowed: true, findings: [], spec: {timeout: 5m, valuesContent: {a: {b: 1}}}}
+- {name: k0s, release: {kind: Chart}, expect: {allowed: true, findings: []}}
 - name: files
   files: [web.yaml]
   expect: {allowed: false, findings: [{source: ConfigMap/v}]}
@@ -37,7 +38,7 @@ t.test('cases pass for every kind of release, for files, and for an exception un
     'policies/p.test.yaml': suite(kinds.join('') + more),
     'policies/web.yaml': stream(helmRelease('web', valuesFrom('v')), configMap('v', 'host: 1')),
   })
-  t.match(await run('test policies'), { status: 0, stderr: /^$/, stdout: /9 cases: 9 passed, 0 failed/ })
+  t.match(await run('test policies'), { status: 0, stderr: /^$/, stdout: /10 cases: 10 passed, 0 failed/ })
 })
 
 t.test('each kind of expectation can fail, and says how', async (t) => {
