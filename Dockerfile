@@ -1,4 +1,4 @@
-# Both need Node.js 20.19 or later on the PATH. The build image also needs npm.
+# Both need Node.js 20.19, 22.13 or 24 on the PATH. The build image also needs npm.
 ARG BUILD_IMAGE=docker.io/library/node:24-slim
 ARG RUNTIME_IMAGE=docker.io/library/node:24-slim
 

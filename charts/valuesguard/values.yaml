@@ -40,7 +40,8 @@ releaseGate:
 watchNamespaces: []
 policySelector: {}
 
-# The HelmRelease, HelmChart or Application that installs this chart, as {kind, namespace, name}. No entry sees it.
+# The HelmRelease, HelmChart, Application or k0s Chart that installs this chart, as {kind, namespace, name}.
+# No entry sees it.
 ownRelease: {}
 
 # For a cluster that has no CNI yet. The webhook becomes a DaemonSet that each API server calls on its own loopback.

@@ -22,7 +22,11 @@ export interface ClusterOptions {
 /** Our namespace when neither `--namespace` nor a service account names one. */
 export const DEFAULT_NAMESPACE = 'valuesguard'
 
-export function addClusterOptions(command: Command, port: { description: string; default?: number }): Command {
+export function addClusterOptions(
+  command: Command,
+  port: { description: string; default?: number },
+  defaultNamespace: string,
+): Command {
   return command
     .option('--kubeconfig <file>', "the cluster to use (default: KUBECONFIG, ~/.kube/config, or the pod's account)")
     .option('--context <name>', "the kubeconfig's context")
@@ -32,7 +36,7 @@ export function addClusterOptions(command: Command, port: { description: string;
       repeated,
     )
     .option('--name <name>', "this installation's name", parseName, 'valuesguard')
-    .option('--namespace <name>', `our own namespace (default: the pod's, else ${DEFAULT_NAMESPACE})`, parseName)
+    .option('--namespace <name>', `our own namespace (default: ${defaultNamespace})`, parseName)
     .option('--watch-namespaces <a,b>', 'the only namespaces to look after (default: all)', parseNames)
     .option('--secret-namespaces <a,b>', 'the only namespaces in which to read Secrets (default: all)', parseNames)
     .option('--policy-selector <selector>', 'use only the cluster-scoped policy objects with these labels')

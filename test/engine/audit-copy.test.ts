@@ -1,4 +1,4 @@
-// The way that docs/rollouts.md previews a changed value: a copy in Audit, with a higher priority.
+// A changed value can be tried on a copy of its policy, in Audit and with a higher priority.
 import t from 'tap'
 import { previewReadmission } from '../../src/engine/index.ts'
 import { admit, argo, check, configMap, flux, FROM_CONFIG_MAP, helmChart, world } from './world.ts'

@@ -25,7 +25,8 @@ const SLOWEST_RATE = 0.001
 
 export function register(program: Command): void {
   const command = program.command('controller').description('keep stored releases in line with policy, and report')
-  addClusterOptions(command, { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' })
+  const port = { description: 'serve /healthz, /readyz and /metrics over HTTP (default: not served)' }
+  addClusterOptions(command, port, DEFAULT_NAMESPACE)
     .option('--rate <number>', 'the most re-admissions a second; each is a Helm upgrade', parseRate, 2)
     .option('--job-logs', "put Helm's error line in an Event when a release's Helm job fails")
     .option('--release-records', "also judge what Helm has deployed, and report drift from a release's object")

@@ -31,7 +31,11 @@ const NEED_A_CLUSTER = [
 
 export function register(program: Command): void {
   const command = program.command('serve').description('run the admission webhook')
-  addClusterOptions(command, { description: 'the port for HTTPS', default: 8443 })
+  addClusterOptions(
+    command,
+    { description: 'the port for HTTPS', default: 8443 },
+    `the pod's, else ${DEFAULT_NAMESPACE}`,
+  )
     .addOption(new Option('--standalone', 'use the policy files alone, and touch no cluster').conflicts(NEED_A_CLUSTER))
     .option('--tls-cert <file>', 'the certificate in PEM, reloaded when it changes (default: a throwaway one)')
     .option('--tls-key <file>', "the certificate's key in PEM")
