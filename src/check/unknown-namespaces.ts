@@ -39,13 +39,7 @@ export class LabelSelectors {
   /** One for each policy or mirror of which it is not known whether it applies to a release. */
   doubtsAbout(reports: readonly ReleaseReport[], context: Context, review: (context: Context) => Preview): Doubt[] {
     if (this.#selecting.size === 0) return []
-    const renderedParts = new Set<ReleaseReport['part']>()
-    const rendered: Context['rendered'] = (release) => {
-      const objects = context.rendered?.(release)
-      if (objects) renderedParts.add(release.part)
-      return objects
-    }
-    const assumed = once(() => review({ ...context, rendered, policies: this.#assumed() }).releases)
+    const assumed = once(() => review({ ...context, policies: this.#assumed() }).releases)
     return reports.flatMap((report) => {
       const unknown = [...new Set([report.namespace, report.targetNamespace])].filter(
         (name) => !foundObject(context.objects.get(refTo(NAMESPACE, '', name))),
@@ -55,7 +49,7 @@ export class LabelSelectors {
         .filter((author) => this.#selecting.has(author))
         .map((author) => {
           const found = would?.findings.filter((finding) => finding.violation && authorOf(finding) === author) ?? []
-          const untried = renderedParts.has(report.part) ? [] : (would?.rendered?.policies ?? [])
+          const untried = would?.rendered?.judged ? [] : (would?.rendered?.policies ?? [])
           const isPartial = untried.some((name) => `ValuesPolicy/${name}` === author)
           const outcome = matchedBy(report).includes(author)
             ? 'It was applied, but the labels may exempt the release.'

@@ -282,7 +282,12 @@ export interface ReleaseReport extends ReleaseFindings {
   /** It may read other objects the first time. */
   renderRequest(): RenderRequest
   /** Present when `rendered` rules apply: their policies, and what they would hold against some objects. */
-  rendered?: { policies: readonly string[]; breachesIn(objects: readonly ValueMap[]): BreachKey[] }
+  rendered?: {
+    policies: readonly string[]
+    /** True when the context had the rendered objects, so that `findings` covers these rules. */
+    judged: boolean
+    breachesIn(objects: readonly ValueMap[]): BreachKey[]
+  }
 }
 
 export interface Preview {

@@ -43,7 +43,7 @@ export function preview(object: KubeObject, outer: Context, stored?: ObjectView)
     const rendered = context.rendered?.(judgement.release)
     const fromRender = rendered ? judgeRendered(rendered, judgement, context) : []
     const notes = [...judgement.notes, ...changes, ...fromOverlays, ...fromRender]
-    return reportOn({ ...judgement, notes }, readmission.context, () => readmission)
+    return reportOn({ ...judgement, notes }, readmission.context, () => readmission, rendered !== undefined)
   })
   const objects = steps.map(({ before, outcome }) => ({ before, after: outcome.object }))
   const audited = judgements.flatMap(({ notes }) => notes.filter((note) => note.pending && note.severity === 'audit'))
@@ -84,7 +84,12 @@ function authorsOfChange(before: KubeObject, after: KubeObject): string[] {
   return (differing.length > 0 ? differing : fresh).map(({ by }) => by)
 }
 
-function reportOn(judgement: Judgement, context: Context, readmission: () => Readmission): ReleaseReport {
+function reportOn(
+  judgement: Judgement,
+  context: Context,
+  readmission: () => Readmission,
+  isRendered = false,
+): ReleaseReport {
   const { release, governance, notes, required } = judgement
   const { profile, learning } =
     required && governance.mirrors.length > 0 ? profileOf(release, governance.mirrors, context) : {}
@@ -112,7 +117,7 @@ function reportOn(judgement: Judgement, context: Context, readmission: () => Rea
     permissions: () => permissionsOf(governance),
     settings: () => settingsOf(judgement, context),
     renderRequest: once(() => renderRequestOf(release, context)),
-    rendered: renderedRulesOf(judgement, context),
+    rendered: renderedRulesOf(judgement, context, isRendered),
   }
 }
 

@@ -35,11 +35,16 @@ export function judgeRendered(
   )
 }
 
-export function renderedRulesOf({ release, governance }: Judgement, { unknowns }: Context): ReleaseReport['rendered'] {
+export function renderedRulesOf(
+  { release, governance }: Judgement,
+  { unknowns }: Context,
+  judged: boolean,
+): ReleaseReport['rendered'] {
   const bindings = governance.bindings.filter(({ rules }) => rules.rendered)
   if (bindings.length === 0) return undefined
   return {
     policies: bindings.map(({ policy }) => policy.name),
+    judged,
     breachesIn: (objects) =>
       bindings
         .flatMap((binding) => breachesOf(objects.flatMap(itemsOf), binding, release, unknowns))
